@@ -1,0 +1,99 @@
+/* The IR: SSA with one scalar a lane, as a list of instructions in which markers open and close scopes.
+ *
+ * Scopes:    a value is visible from its definition to the end of its scope, and leaves it only through a variable.
+ *            So no value depends on when a lane left a loop, and a scope without active lanes can be skipped. After
+ *            ir_optimize() each variable is a phi: set on the edges into one merge or loop head, and read there.
+ * Ownership: a function lives in an arena that has `on_failure` set, so nothing here returns an error.
+ * Threads:   one thread builds or changes a function. Any number may inline one that no longer changes. */
+#pragma once
+#include "compiler/ir/flat.h"
+#include <stdio.h>
+
+/* An instruction, and the value that it defines. */
+struct ir_value {
+    struct ir_value *prev, *next;
+    /* The innermost opener or `else` around it; NULL at the top. For `else` and `end`, the opener that they belong to. */
+    struct ir_value *scope;
+    struct ir_value *end; /* For an opener or `else`: the marker that closes its scope; NULL while that is open. */
+    union ir_immediate imm;
+    struct ir_shape shape; /* Filled by ir_find_shapes(). */
+    uint32_t id;           /* Below the function's value_count: the index for a pass's own tables. */
+    uint8_t op;            /* enum ir_op */
+    uint8_t type;          /* enum ir_type */
+    uint16_t source_count;
+    struct ir_value *src[];
+};
+
+struct ir_function {
+    struct util_arena *arena;
+    struct ir_value *first, *last;
+    uint32_t value_count;
+    uint32_t scratch_bytes; /* Filled by flattening. */
+    /* Only the lanes in ABI_PARAMETER_LANES start active. Otherwise all do. */
+    bool masked_entry;
+    UTIL_ARRAY(uint8_t) data;
+    struct ir_value_set {
+        struct ir_value **slots;
+        uint32_t count, capacity;
+    } known; /* Constants and pure values, for the builder to find again. */
+};
+
+/* The current instruction may be removed or moved. */
+#define IR_FOR_EACH(instr, fn)                                                                                         \
+    for (struct ir_value *instr = (fn)->first, *instr##_next; (instr) && (instr##_next = (instr)->next, true);         \
+         (instr) = instr##_next)
+
+struct ir_function *ir_function_new(struct util_arena *arena);
+
+static inline bool ir_is_constant(const struct ir_value *value)
+{
+    return value->op == IR_OP_constant;
+}
+
+static inline bool ir_is_bits(const struct ir_value *value, uint64_t bits)
+{
+    return ir_is_constant(value) && value->imm.bits == bits;
+}
+
+static inline bool ir_opens_scope(const struct ir_value *instr)
+{
+    return ir_op_infos[instr->op].flags & IR_OPENS;
+}
+
+/* Whether it may run anywhere that its sources are visible, or not at all. */
+bool ir_is_pure(const struct ir_value *instr);
+bool ir_has_effect(const struct ir_value *instr);
+
+/* The `end` of an opener, past any `else`. */
+static inline struct ir_value *ir_end_of(const struct ir_value *opener)
+{
+    return opener->end->op == IR_OP_else ? opener->end->end : opener->end;
+}
+
+/* The opener of a scope, which is the scope itself unless that is an `else`. */
+static inline struct ir_value *ir_opener_of(struct ir_value *scope)
+{
+    return scope->op == IR_OP_else ? scope->scope : scope;
+}
+
+/* The scope around a scope. */
+static inline struct ir_value *ir_outer_scope(struct ir_value *scope)
+{
+    return ir_opener_of(scope)->scope;
+}
+
+/* For passes. A new instruction is in no list and its sources are NULL; `after` NULL inserts at the start. */
+struct ir_value *ir_value_new(struct ir_function *fn, enum ir_op op, enum ir_type type, uint32_t source_count);
+void ir_insert_after(struct ir_function *fn, struct ir_value *after, struct ir_value *instr);
+void ir_remove(struct ir_function *fn, struct ir_value *instr);
+
+void ir_print(const struct ir_function *fn, FILE *file);
+void ir_print_flat(const struct ir_flat *flat, FILE *file);
+
+/* Checks types, scopes and structure. On failure, `message` names the instruction and the rule. */
+MUST_USE bool ir_validate(const struct ir_function *fn, char *message, size_t message_bytes);
+
+/* Structured IR as pointer-free bytes in the function's arena, and back. Reading checks all that it relies on, and
+ * returns NULL for bytes that are not a valid function. */
+void *ir_serialize(const struct ir_function *fn, struct util_arena *arena, size_t *size_bytes);
+struct ir_function *ir_deserialize(struct util_arena *arena, const void *bytes, size_t size_bytes);

@@ -1,0 +1,4 @@
+subdir('ir')
+subdir('passes')
+subdir('lower')
+subdir('spirv')

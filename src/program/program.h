@@ -1,0 +1,64 @@
+/* program: turns shaders and recipes into code that runs, and decides on which tier.
+ *
+ * Ownership: a shader is counted, and owns its routines. Routines without a shader belong to the context, and last as
+ *            long as it does. All memory is the driver's own, never the application's.
+ * Threads:   any thread may call anything; a worker belongs to one thread at a time. Callers that run code have our
+ *            floating-point state (util_fp_enter). Creating a shader or a routine sets it itself.
+ * Failure:   running returns nothing. Code that cannot get memory or a routine marks the context as failed, which
+ *            cancels all running code, and the caller asks program_failure() when its work is done. */
+#pragma once
+#include "compiler/lower/recipe.h"
+
+struct program_context; /* One for each device. */
+struct program_shader;
+struct program_routine;
+struct program_worker;
+struct spirv_request;
+
+enum program_status { PROGRAM_OK, PROGRAM_NO_MEMORY, PROGRAM_BAD_SHADER };
+
+struct program_error {
+    enum program_status status;
+    char message[256];
+};
+
+MUST_USE struct program_context *program_context_create(void);
+/* Drops queued compiles and joins the compiler's thread. Every shader and worker is gone by then. */
+void program_context_destroy(struct program_context *context);
+
+/* Ends all unbounded loops, now and later. The first reason is kept. */
+void program_cancel(struct program_context *context, const char *reason);
+/* That reason, or NULL. Cheap enough to ask between batches. */
+const char *program_failure(const struct program_context *context);
+
+/* Parses and lowers, or finds the same shader in use; starts no compile. Returns NULL and fills `error` on failure. */
+MUST_USE struct program_shader *program_shader_create(struct program_context *context,
+                                                      const struct spirv_request *request, struct program_error *error);
+void program_shader_ref(struct program_shader *shader);
+void program_shader_unref(struct program_shader *shader); /* Accepts NULL. */
+const struct shader_info *program_shader_info(const struct program_shader *shader);
+
+/* For pipeline caches: a request's identity, and a shader as bytes that hold IR and no machine code. The caller frees
+ * them with free(). Loading returns NULL for bytes that it cannot use. */
+struct util_digest program_request_digest(const struct spirv_request *request);
+MUST_USE void *program_shader_save(const struct program_shader *shader, size_t *size_bytes);
+MUST_USE struct program_shader *program_shader_load(struct program_context *context, struct util_digest digest,
+                                                    const void *bytes, size_t size_bytes);
+
+/* The routine for a recipe and key: a hash and a look-up when it exists. With a shader, `resources` are what it will
+ * run with, so that its image operations can be specialized; ask again when the descriptors change. Without one,
+ * `resources` is NULL. Returns NULL when it cannot be built, and the context has then failed. */
+MUST_USE struct program_routine *program_routine(struct program_context *context, const struct lower_recipe *recipe,
+                                                 const void *key, struct program_shader *shader,
+                                                 const struct abi_resources *resources);
+
+/* Says that the routine is about to run on about this many groups of 16 lanes, so that a compile can start early. */
+void program_expect(struct program_routine *routine, uint64_t lane_groups);
+
+MUST_USE struct program_worker *program_worker_create(struct program_context *context);
+void program_worker_destroy(struct program_worker *worker);
+/* Forgets decoded texel blocks. Call it between work that may write an image and work that may sample it. */
+void program_worker_forget_texels(struct program_worker *worker);
+
+/* Runs the best code that the routine has now. */
+void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments);

@@ -1,0 +1,25 @@
+/* The thread pool that every stage runs on.
+ *
+ * Threads: any number may call util_pool_run() at once, and each works on its own job. The pool's threads start on
+ *          first need, spin briefly between jobs and then sleep.
+ * Order:   items start in ascending order, so an item may wait for a lower one. */
+#pragma once
+#include "util/base.h"
+#include <pthread.h>
+
+struct util_pool;
+
+/* `seat` is below util_pool_seats(), and no two threads have the same seat in one job: it indexes the caller's
+ * per-worker state. The caller's own thread has seat 0. */
+typedef void util_pool_fn(void *context, uint32_t item, uint32_t seat);
+
+MUST_USE struct util_pool *util_pool_create(void);
+void util_pool_destroy(struct util_pool *pool);
+uint32_t util_pool_seats(const struct util_pool *pool);
+
+/* Returns when all items have finished. It cannot fail: without threads, the caller does all the work. A job of one
+ * item wakes nobody. Items do not start jobs. */
+void util_pool_run(struct util_pool *pool, uint32_t item_count, util_pool_fn *fn, void *context);
+
+/* Starts a driver thread: named, with all signals blocked, our floating-point state and a stack of 8 MiB. */
+MUST_USE bool util_thread_start(pthread_t *thread, const char *name, void *(*main)(void *), void *argument);

@@ -1,0 +1,9 @@
+/* util: what every room needs and no room owns. */
+#pragma once
+#include "util/arena.h"
+#include "util/base.h"
+#include "util/cpu.h"
+#include "util/hash.h"
+#include "util/log.h"
+#include "util/options.h"
+#include "util/pool.h"
