@@ -1,0 +1,10 @@
+core_sources += files(
+  'arena.c',
+  'cpu.c',
+  'half.c',
+  'hash.c',
+  'log.c',
+  'options.c',
+  'pool.c',
+  'quota.c',
+)

@@ -1,0 +1,101 @@
+#include "util/arena.h"
+#include <stdlib.h>
+
+enum { FIRST_CHUNK_BYTES = 16 << 10, LARGEST_CHUNK_BYTES = 1 << 20, LARGEST_ALIGNMENT = 64 };
+
+struct util_arena_chunk {
+    struct util_arena_chunk *older;
+    size_t size_bytes; /* With this header. */
+};
+
+static struct util_arena_chunk *take_spare(struct util_arena *arena, size_t size_bytes)
+{
+    for (struct util_arena_chunk **link = &arena->spare; *link; link = &(*link)->older) {
+        struct util_arena_chunk *chunk = *link;
+        if (chunk->size_bytes >= size_bytes) {
+            *link = chunk->older;
+            return chunk;
+        }
+    }
+    return NULL;
+}
+
+/* Chunks grow with the arena, so a small one stays small and a large one has few. */
+static struct util_arena_chunk *new_chunk(struct util_arena *arena, size_t size_bytes)
+{
+    size_t usual_bytes = CLAMP(arena->held_bytes, (size_t)FIRST_CHUNK_BYTES, (size_t)LARGEST_CHUNK_BYTES);
+    size_bytes = MAX(size_bytes, usual_bytes);
+    struct util_arena_chunk *chunk = malloc(size_bytes);
+    if (chunk) {
+        chunk->size_bytes = size_bytes;
+        arena->held_bytes += size_bytes;
+    }
+    return chunk;
+}
+
+void *util_arena_grow(struct util_arena *arena, size_t size_bytes, size_t alignment)
+{
+    struct util_arena_chunk *chunk = NULL;
+    if (size_bytes < SIZE_MAX / 2) {
+        size_t needed_bytes = sizeof(*chunk) + LARGEST_ALIGNMENT + size_bytes;
+        chunk = take_spare(arena, needed_bytes);
+        if (!chunk)
+            chunk = new_chunk(arena, needed_bytes);
+    }
+    if (!chunk) {
+        if (arena->on_failure)
+            longjmp(*arena->on_failure, 1);
+        return NULL;
+    }
+
+    chunk->older = arena->chunk;
+    arena->chunk = chunk;
+    uint8_t *memory = (uint8_t *)(chunk + 1);
+    memory += -(uintptr_t)memory & (alignment - 1);
+    arena->next = memory + size_bytes;
+    arena->end = (uint8_t *)chunk + chunk->size_bytes;
+    return memory;
+}
+
+void *util_arena_copy(struct util_arena *arena, const void *data, size_t size_bytes)
+{
+    void *memory = util_arena_take(arena, size_bytes, 16);
+    return memory && size_bytes ? memcpy(memory, data, size_bytes) : memory;
+}
+
+void util_arena_release(struct util_arena *arena, struct util_arena_mark mark)
+{
+    while (arena->chunk != mark.chunk) {
+        struct util_arena_chunk *chunk = arena->chunk;
+        arena->chunk = chunk->older;
+        chunk->older = arena->spare;
+        arena->spare = chunk;
+    }
+    arena->next = mark.next;
+    arena->end = mark.chunk ? (uint8_t *)mark.chunk + mark.chunk->size_bytes : NULL;
+}
+
+void util_arena_reset(struct util_arena *arena)
+{
+    util_arena_release(arena, (struct util_arena_mark){0});
+}
+
+void util_arena_free(struct util_arena *arena)
+{
+    util_arena_reset(arena);
+    while (arena->spare) {
+        struct util_arena_chunk *chunk = arena->spare;
+        arena->spare = chunk->older;
+        free(chunk);
+    }
+    arena->held_bytes = 0;
+}
+
+void *util_array_grow(struct util_arena *arena, void *items, uint32_t *capacity, size_t item_bytes)
+{
+    assert(arena->on_failure);
+    uint32_t count = *capacity;
+    *capacity = MAX(2 * count, 8U);
+    void *grown = util_arena_take(arena, *capacity * item_bytes, 16);
+    return count ? memcpy(grown, items, count * item_bytes) : grown;
+}
