@@ -1,0 +1,71 @@
+/* spirv: turns one entry point of a SPIR-V module into a shader.
+ *
+ * Input:     any bytes at all. Every id, length and type that the result relies on is checked, and a refusal names the
+ *            instruction and its word offset. Modules of either byte order are read.
+ * Ownership: a request is only read, and the shader points into none of it.
+ * Threads:   any number at once, each with its own arena, and with our floating-point state (util_fp_enter). */
+#pragma once
+#include "compiler/shader.h"
+
+/* Past these a module is refused, with a message that names the limit. */
+enum {
+    SPIRV_MAX_MODULE_BYTES = 64 << 20,
+    SPIRV_MAX_ID_BOUND = 1 << 22,
+    SPIRV_MAX_NESTING = 1024,             /* Of control flow and calls together. */
+    SPIRV_MAX_TYPE_DEPTH = 255,           /* Of structs and arrays. */
+    SPIRV_MAX_INLINED_SIZE = 1 << 21,     /* Scalar operations, once every call is inlined. */
+    SPIRV_MAX_PRIVATE_BYTES = 1 << 20,    /* For each invocation. */
+    SPIRV_MAX_WORKGROUP_INVOCATIONS = 1024,
+};
+
+enum spirv_binding_kind {
+    SPIRV_BINDING_BUFFER,         /* struct abi_range, in the set. */
+    SPIRV_BINDING_DYNAMIC_BUFFER, /* struct abi_range; the offset is into abi_resources.dynamic_buffers[set]. */
+    SPIRV_BINDING_INLINE_BLOCK,   /* The bytes themselves, in the set; `count` is their number. */
+    SPIRV_BINDING_IMAGE,          /* struct abi_image_descriptor or abi_texel_buffer_descriptor. */
+    SPIRV_BINDING_SAMPLER,        /* struct abi_sampler_descriptor. */
+    SPIRV_BINDING_COMBINED,       /* struct abi_combined_descriptor. */
+};
+
+/* Element i is at offset_bytes + i * stride_bytes. It is null from `count` on, and past the end of the bound set. */
+struct spirv_binding {
+    uint32_t set, binding;
+    uint32_t kind; /* enum spirv_binding_kind */
+    uint32_t count;
+    uint32_t offset_bytes, stride_bytes;
+};
+
+struct spirv_specialization {
+    uint32_t id;
+    uint32_t unused; /* Zero. */
+    uint64_t bits;   /* The application's bytes, extended with zeros. */
+};
+
+/* Nothing here chooses robustness: every access is bounded as robustBufferAccess2 and nullDescriptor ask. */
+struct spirv_request {
+    const uint32_t *words;
+    size_t size_bytes;
+    enum shader_stage stage;
+    const char *entry_point;
+    const struct spirv_specialization *specializations;
+    uint32_t specialization_count;
+    /* The pipeline layout, sorted by set and then by binding. A variable that it lacks is a null descriptor. */
+    const struct spirv_binding *bindings;
+    uint32_t binding_count;
+    bool view_index_is_zero; /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */
+};
+
+struct spirv_error {
+    char message[256];
+};
+
+/* Returns a finished shader, or NULL with a message. The arena has `on_failure` set, and also holds what was needed on
+ * the way: a caller that keeps the shader for long copies it out. */
+MUST_USE struct shader *spirv_to_shader(struct util_arena *arena, const struct spirv_request *request,
+                                        struct spirv_error *error);
+
+/* Equal for requests that give the same shader because they have the same contents. */
+struct util_digest spirv_request_digest(const struct spirv_request *request);
+
+/* One pass without allocation, over the header and the instructions' lengths: for vkCreateShaderModule. */
+MUST_USE bool spirv_check_module(const uint32_t *words, size_t size_bytes, struct spirv_error *error);
