@@ -1,0 +1,189 @@
+/* The command stream: what a command buffer records, with no handle in it.
+ *
+ * Ownership: a stream copies each command. What a command points to must live until the stream has last run: memory,
+ *            shaders, pools and events by Vulkan's rules, and anything else by exec_stream_copy().
+ * Failure:   recording returns nothing. A stream that could not grow sets `failed`, and must not be run.
+ * State:     bound state is patched in place, as bytes, so any part of it can be dynamic. A secondary stream runs on
+ *            its primary's state, pass and queries. */
+#pragma once
+#include "abi/state.h"
+#include "exec/query.h"
+#include "exec/transfer.h"
+#include "raster/raster.h"
+
+/* A zeroed struct with the first three members set is an empty stream. */
+struct exec_stream {
+    void *(*allocate)(void *owner, size_t size_bytes); /* Aligned to 16 bytes. */
+    void (*free)(void *owner, void *memory);
+    void *owner;
+    bool failed;
+
+    struct exec_chunk *first, *current;
+    uint64_t cost; /* For exec_stream_is_brief(). */
+    uint32_t workgroup_cost;
+};
+
+enum exec_bind_point { EXEC_GRAPHICS, EXEC_COMPUTE, EXEC_BIND_POINT_COUNT };
+
+/* Bytes of a buffer, from a bound offset to the end of the bound range. Zero is null. */
+struct exec_span {
+    uint8_t *data;
+    uint64_t size_bytes;
+};
+
+/* Replaces the shaders of a bind point. `name` is the pipeline's debug name, or NULL. */
+struct exec_cmd_bind_shaders {
+    enum exec_bind_point bind_point;
+    struct program_shader *shaders[SHADER_STAGE_COUNT];
+    const char *name;
+};
+
+struct exec_cmd_bind_vertex_buffer {
+    uint32_t binding;
+    struct exec_span span;
+};
+
+struct exec_cmd_bind_index_buffer {
+    struct exec_span span;
+    uint32_t index_bytes;
+};
+
+struct exec_cmd_bind_feedback_buffer {
+    uint32_t binding;
+    struct exec_span span;
+};
+
+/* Any direct draw; a multi-draw is one of these for each `draw_index`. */
+struct exec_cmd_draw {
+    uint32_t first, count; /* Vertices, or indices. */
+    uint32_t first_instance, instance_count;
+    int32_t vertex_offset;
+    uint32_t draw_index;
+    bool indexed;
+};
+
+struct exec_cmd_draw_indirect {
+    const void *commands;
+    const uint32_t *count; /* NULL: `max_count` draws. */
+    uint32_t max_count, stride_bytes;
+    bool indexed;
+};
+
+struct exec_cmd_draw_byte_count {
+    const uint32_t *counter;
+    uint32_t counter_offset_bytes, vertex_stride_bytes;
+    uint32_t first_instance, instance_count;
+};
+
+struct exec_cmd_dispatch {
+    uint32_t base[3], count[3];
+    const uint32_t *indirect_count; /* Replaces `count` unless NULL. */
+};
+
+/* A resumed pass begins anew, with attachments that load; a suspended one stores and does not resolve. */
+struct exec_cmd_begin_pass {
+    struct raster_pass pass;
+};
+
+/* One attachment and rectangle of vkCmdClearAttachments. Under multiview, the views replace the layers. */
+struct exec_cmd_clear_attachment {
+    VkClearAttachment attachment;
+    VkClearRect rect;
+};
+
+/* Only needed inside a pass. A barrier is local when it is by region and all its stages are framebuffer-space. */
+struct exec_cmd_barrier {
+    bool framebuffer_local;
+};
+
+struct exec_cmd_transfer {
+    struct exec_transfer transfer;
+};
+
+struct exec_cmd_execute {
+    const struct exec_stream *secondary;
+};
+
+struct exec_cmd_set_event {
+    struct exec_event *event;
+    bool set;
+};
+
+struct exec_cmd_wait_event {
+    const struct exec_event *event;
+};
+
+/* Under multiview these three fill one query for each view by themselves. */
+struct exec_cmd_begin_query {
+    const struct exec_query_pool *pool;
+    uint32_t query, stream;
+};
+
+struct exec_cmd_end_query {
+    const struct exec_query_pool *pool;
+    uint32_t query;
+};
+
+struct exec_cmd_write_timestamp {
+    const struct exec_query_pool *pool;
+    uint32_t query;
+};
+
+struct exec_cmd_reset_queries {
+    struct exec_query_range range;
+};
+
+struct exec_cmd_copy_queries {
+    struct exec_query_read read;
+};
+
+/* Begins conditional rendering, or with a NULL predicate ends it. */
+struct exec_cmd_set_condition {
+    const uint32_t *predicate;
+    bool inverted;
+};
+
+/* Begins or ends transform feedback. Counters are by binding, and may be NULL. */
+struct exec_cmd_set_feedback {
+    uint32_t *counters[SHADER_MAX_XFB_BUFFERS];
+    bool active;
+};
+
+/* clang-format off */
+#define EXEC_COMMANDS(X)                                                                                               \
+    X(bind_shaders) X(bind_vertex_buffer) X(bind_index_buffer) X(bind_feedback_buffer)                                 \
+    X(draw) X(draw_indirect) X(draw_byte_count) X(dispatch)                                                            \
+    X(begin_pass) X(clear_attachment) X(barrier) X(transfer) X(execute) X(set_event) X(wait_event)                     \
+    X(begin_query) X(end_query) X(write_timestamp) X(reset_queries) X(copy_queries) X(set_condition) X(set_feedback)
+
+enum exec_op {
+#define EXEC_OP(name) EXEC_OP_##name,
+    EXEC_COMMANDS(EXEC_OP)
+#undef EXEC_OP
+    EXEC_OP_end_pass,
+    EXEC_OP_set_state,
+    EXEC_OP_set_resources,
+    EXEC_OP_data,
+};
+/* clang-format on */
+
+void exec_record(struct exec_stream *stream, enum exec_op op, const void *command, size_t size_bytes);
+
+/* EXEC_RECORD(stream, set_event, .event = event, .set = true) */
+#define EXEC_RECORD(stream, name, ...)                                                                                 \
+    exec_record(stream, EXEC_OP_##name, &(struct exec_cmd_##name){__VA_ARGS__}, sizeof(struct exec_cmd_##name))
+
+void exec_record_end_pass(struct exec_stream *stream);
+/* Overwrites bytes of the struct abi_graphics_state. Bytes that are already there cost nothing more when run. */
+void exec_record_state(struct exec_stream *stream, size_t offset_bytes, const void *data, size_t size_bytes);
+/* Overwrites bytes of a bind point's struct abi_resources. */
+void exec_record_resources(struct exec_stream *stream, enum exec_bind_point bind_point, size_t offset_bytes,
+                           const void *data, size_t size_bytes);
+
+/* Memory that lasts until the stream is reset, aligned to 16 bytes: for push descriptors, dynamic buffers and inline
+ * updates. It is a copy of `data`, or zero if that is NULL. Returns NULL when the stream has failed. */
+MUST_USE void *exec_stream_copy(struct exec_stream *stream, const void *data, size_t size_bytes);
+
+/* Empties the stream and clears `failed`. The first keeps the memory, and the second gives it back. */
+void exec_stream_reset(struct exec_stream *stream);
+void exec_stream_free(struct exec_stream *stream);
