@@ -1,0 +1,134 @@
+/* What the rasterizer hands to the routines that test, shade and resolve the fragments of one tile.
+ *
+ * A tile is made of blocks of 4x4 pixels, and a block of four quads. Lane i is pixel (i & 1 | i >> 1 & 2,
+ * i >> 1 & 1 | i >> 2 & 2) of its block, which is also the order of its texels in memory. */
+#pragma once
+#include "abi/state.h"
+
+enum {
+    ABI_TILE_SHIFT = 6,
+    ABI_TILE_PIXELS = 1 << ABI_TILE_SHIFT,
+    ABI_TILE_BLOCKS = ABI_TILE_PIXELS / 4, /* In a row. */
+};
+
+enum abi_attachment {
+    ABI_ATTACHMENT_DEPTH = ABI_MAX_COLOR_ATTACHMENTS,
+    ABI_ATTACHMENT_STENCIL,
+    ABI_ATTACHMENT_COUNT,
+};
+
+static inline uint32_t abi_lane_x(uint32_t lane)
+{
+    return (lane & 1) | (lane >> 1 & 2);
+}
+
+static inline uint32_t abi_lane_y(uint32_t lane)
+{
+    return (lane >> 1 & 1) | (lane >> 2 & 2);
+}
+
+/* The standard sample locations in sixteenths of a pixel, as x | y << 4 with sample 0 in the lowest byte. */
+static inline uint64_t abi_sample_locations(uint32_t samples)
+{
+    return samples == 8 ? 0x1ffb71d3359db759 : samples == 4 ? 0xeaa26e26 : samples == 2 ? 0x44cc : 0x88;
+}
+
+/* An axis of one of them; x is axis 0. */
+static inline uint32_t abi_sample_sixteenths(uint32_t samples, uint32_t sample, uint32_t axis)
+{
+    return abi_sample_locations(samples) >> (8 * sample + 4 * axis) & 15;
+}
+
+/* origin + dx * x + dy * y, where x and y are pixels from the centre of the primitive's origin pixel. */
+struct abi_plane {
+    float origin, dx, dy;
+};
+
+enum { ABI_PLANES_VIEWPORT_BITS = 4, ABI_PLANES_BACK_FACING = 1 << ABI_PLANES_VIEWPORT_BITS };
+
+/* All that is interpolated over a primitive, in four groups of four words. An attribute is
+ * a0 + (u * (a1 - a0) + v * (a2 - a0)) / q, and vertex 0 is the provoking one.
+ *
+ * A point has one vertex three times, and its PointCoord in u / q and v / q. A smooth line has its coverage in v. */
+struct abi_planes {
+    struct abi_plane z;
+    uint16_t origin_x, origin_y;
+    struct abi_plane q;      /* 1 / w */
+    uint16_t vertex0, flags; /* The viewport's index, and ABI_PLANES_BACK_FACING. */
+    struct abi_plane u;
+    uint16_t vertex1, vertex2;
+    struct abi_plane v;
+    uint32_t id;
+};
+
+/* The pixels of one block that one primitive covers. In a list, each is followed by abi_sample_mask_words() words of
+ * 64 bits, which hold a mask of 16 lanes for each sample. */
+struct abi_block {
+    uint32_t planes_offset_bytes;
+    uint16_t position; /* The block's index in its tile, row by row. */
+    uint16_t pixels;   /* A bit for each lane with a covered sample. */
+};
+
+static inline uint32_t abi_sample_mask_words(uint32_t samples)
+{
+    return samples > 1 ? DIV_ROUND_UP(samples, 4) : 0;
+}
+
+static inline uint32_t abi_block_bytes(uint32_t samples)
+{
+    return (uint32_t)sizeof(struct abi_block) + 8 * abi_sample_mask_words(samples);
+}
+
+/* Four quads from anywhere in the tile, each with a primitive of its own. No quad that has pixels is there twice, and
+ * the others name a valid primitive and a quad that is in the attachments. */
+struct abi_quads {
+    uint32_t planes_offset_bytes[4];
+    uint32_t positions[4]; /* 4 * the block's position + the quad's index in it */
+    uint16_t samples[ABI_MAX_SAMPLES];
+    uint32_t pixels;
+    uint32_t unused[3];
+};
+
+/* One attachment from the tile's first pixel on. Blocks of a row lie one after another. */
+struct abi_tile_surface {
+    uint8_t *texels;
+    uint64_t sample_stride_bytes;
+    uint32_t row_stride_bytes; /* From one row of blocks to the next. */
+    uint32_t unused;
+};
+
+/* The state that routines read, rather than being built for. */
+struct abi_fragment_constants {
+    const struct abi_resources *resources;
+    float blend[4];
+    float depth_bounds[2];
+    struct abi_stencil_face {
+        uint32_t compare_mask, write_mask, reference;
+    } stencil[2]; /* Front, back. */
+    float line_width;
+    struct abi_depth_range {
+        float min, max;
+    } depth_ranges[]; /* One for each viewport. */
+};
+
+struct abi_fragment_results {
+    uint32_t kept_bytes;                  /* What the tests left of a list of blocks. */
+    uint32_t samples_passed, invocations; /* Routines that count add to these. */
+};
+
+struct abi_fragment_arguments {
+    struct abi_tile_surface surfaces[ABI_ATTACHMENT_COUNT];
+    const struct abi_fragment_constants *constants;
+    const void *planes;
+    const uint32_t *vertices;
+    struct abi_fragment_results *results;
+    void *list; /* Of abi_block or abi_quads, not empty. One more can be read past its end. */
+    uint32_t list_bytes;
+    uint32_t tile_x, tile_y; /* In pixels. */
+    uint32_t layer, view_index;
+};
+
+struct abi_resolve_arguments {
+    struct abi_tile_surface source, destination;
+    uint32_t x0, y0, x1, y1; /* Pixels of the tile, the last ones included. */
+};

@@ -1,0 +1,112 @@
+/* setup: clips and culls one batch of primitives, makes their plane equations, and sorts them into bins.
+ *
+ * Ownership: bins live in the arena given to setup_bin_batch() and end when it is reset. They point to the batch's
+ *            vertices, which must live as long; its primitives need not.
+ * Threads:   one worker bins a batch. Once its job has finished, any number may read the bins. No locks.
+ * Order:     a bin lists primitives as the batch had them; the caller keeps the batches in API order. */
+#pragma once
+#include "abi/batch.h"
+#include "abi/fragment.h"
+#include "abi/state.h"
+
+enum {
+    SETUP_SUBPIXEL_BITS = 8,
+    SETUP_SUBPIXELS = 1 << SETUP_SUBPIXEL_BITS,
+    SETUP_MAX_EXTENT_PIXELS = 16384,
+    /* Coverage is clipped this far from the origin, so that edge functions within a tile fit 32 bits. */
+    SETUP_GUARD_PIXELS = 32000,
+    SETUP_MAX_POINT_SIZE = 256,
+    SETUP_MAX_LINE_WIDTH = 256,
+    /* A bin is a square of tiles: as few as keep a layer within this many bins. That bounds a batch's memory. */
+    SETUP_BIN_BITS = 10,
+};
+
+/* Pixels from (x0, y0) to (x1, y1), both included. Empty if either first is past its last. */
+struct setup_box {
+    int16_t x0, y0, x1, y1;
+};
+
+/* What all draws of a pass share. */
+struct setup_target {
+    struct setup_box area;
+    uint32_t layer_count;
+    uint32_t bin_shift, bins_per_row;
+    bool multiview;
+    bool float_depth;
+    float depth_unit; /* The smallest step of a fixed-point depth attachment. */
+};
+
+/* Window coordinates are offset + scale * (clip / w): subpixels in x and y, depth in z. */
+struct setup_viewport {
+    float scale[3], offset[3];
+    struct setup_box scissor; /* Within the render area, and for filled triangles within the viewport. */
+};
+
+/* Which corners of a setup_shape are edges. */
+enum setup_outline {
+    SETUP_OUTLINE_TRIANGLE,
+    SETUP_OUTLINE_PARALLELOGRAM, /* The fourth corner is opposite the second. */
+    SETUP_OUTLINE_STRIP, /* Between the line through the first two corners and its parallel through the third. */
+};
+
+/* What all batches of a draw share. */
+struct setup_state {
+    const struct setup_target *target;
+    const struct setup_viewport *viewports;
+    uint32_t viewport_count;
+    struct abi_rasterization rasterization;
+    enum abi_primitive_kind kind;  /* What the batches hold. */
+    enum abi_primitive_kind drawn; /* What the polygon mode makes of that. */
+    enum setup_outline outline;
+    bool multisampled; /* Coverage is taken at each sample, not at the pixel's centre. */
+    uint32_t stride_words;
+    /* Words of a vertex; zero where it has none. */
+    uint8_t point_size_word, layer_word, viewport_word, cull_word;
+    uint8_t cull_count;
+};
+
+/* Where a primitive covers samples. Corners are in subpixels, and run clockwise with y pointing down. */
+struct setup_shape {
+    int32_t x[3], y[3];
+    struct setup_box box; /* Scissored, and never empty. */
+};
+
+struct setup_primitive {
+    struct abi_planes planes;
+    struct setup_shape shape;
+};
+
+struct setup_bin {
+    uint32_t key; /* layer << SETUP_BIN_BITS | the bin's index in its layer */
+    uint32_t count;
+    const uint32_t *primitives;
+};
+
+struct setup_bins {
+    const uint32_t *vertices;
+    const struct setup_primitive *primitives;
+    const struct setup_bin *bins; /* Those that are not empty, by ascending key. */
+    uint32_t bin_count;
+    uint32_t view_index;
+    uint32_t unclipped_count; /* Primitives of the batch that clipping did not discard. */
+};
+
+void setup_target_init(struct setup_target *target, VkRect2D area, uint32_t layer_count, bool multiview,
+                       VkFormat depth_format);
+
+/* The viewports go into the arena. Returns false when that cannot grow. */
+MUST_USE bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
+                               const struct abi_graphics_state *graphics, enum abi_primitive_kind kind,
+                               const struct abi_vertex_layout *layout);
+
+/* `scratch` is another arena, which is left as it was found. Returns NULL when either cannot grow. */
+MUST_USE struct setup_bins *setup_bin_batch(struct util_arena *arena, struct util_arena *scratch,
+                                            const struct setup_state *state, const struct abi_batch *batch);
+
+/* A bin's key and something that lies in it. */
+struct setup_item {
+    uint32_t key, index;
+};
+
+/* Sorts by key, keeping the order of equal ones. Returns `items` or `spare`, whichever then holds them. */
+struct setup_item *setup_sort_items(struct setup_item *items, struct setup_item *spare, uint32_t count);
