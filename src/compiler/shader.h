@@ -81,6 +81,11 @@ enum shader_slot {
     SHADER_SLOT_COUNT = SHADER_SLOT_INTERPOLATION + 3 * SHADER_VERTEX_SLOTS + 32,
 };
 
+static inline enum ir_type shader_slot_type(uint32_t slot)
+{
+    return slot == SHADER_SLOT_RESOURCES || slot == SHADER_SLOT_SHARED_MEMORY ? IR_U64 : IR_U32;
+}
+
 struct shader_slots {
     uint64_t bits[UTIL_BITSET_WORDS(SHADER_SLOT_COUNT)];
 };
@@ -117,7 +122,7 @@ struct shader_xfb_output {
 struct shader_info {
     /* What the optimized body has an `input` for, and an `output` or `read_back`. */
     struct shader_slots inputs, outputs;
-    uint8_t stage; /* enum shader_stage */
+    uint8_t stage;                                    /* enum shader_stage */
     uint8_t clip_distance_count, cull_distance_count; /* Of the outputs. */
     bool has_side_effects;                            /* Stores or atomics that outlive the invocation. */
     bool has_barrier, has_unbounded_loop;
@@ -140,7 +145,7 @@ struct shader_info {
         uint8_t interpolation[SHADER_VERTEX_SLOTS]; /* enum shader_interpolation */
         uint8_t depth;                              /* enum shader_depth */
         bool early_tests;
-        bool per_sample; /* It declares SampleId, SamplePosition or a Sample input. */
+        bool per_sample;    /* It declares SampleId, SamplePosition or a Sample input. */
         bool needs_helpers; /* It takes derivatives, or otherwise reads across a quad. */
         bool reads_attachments;
     } fragment;

@@ -24,6 +24,11 @@ static inline struct ir_builder ir_builder_for(struct ir_function *fn)
 struct ir_value *ir_emit(struct ir_builder *b, enum ir_op op, enum ir_type type, union ir_immediate imm,
                          uint32_t source_count, struct ir_value *const *sources);
 
+/* Any opener; `condition` is NULL except for `if`. */
+struct ir_value *ir_push(struct ir_builder *b, enum ir_op op, uint64_t imm, struct ir_value *condition);
+/* Makes room for so many values ahead of time. */
+void ir_reserve(struct ir_function *fn, uint32_t value_count);
+
 /* Constants. */
 struct ir_value *ir_constant(struct ir_builder *b, enum ir_type type, uint64_t bits);
 struct ir_value *ir_bool(struct ir_builder *b, bool value);
@@ -101,9 +106,11 @@ struct ir_value *ir_result(struct ir_builder *b, struct ir_value *tuple, uint32_
 
 /* A field of a struct that is always readable and does not change during the call. */
 struct ir_value *ir_load_field(struct ir_builder *b, enum ir_type type, struct ir_value *base, size_t offset_bytes);
-/* An array with an item for each lane, in memory that this thread owns: all of it can be read. */
+/* An array with an item for each lane, in memory that this thread owns: all of it can be read. The second
+ * store writes inactive lanes too, which is faster. */
 struct ir_value *ir_load_lanes(struct ir_builder *b, enum ir_type type, struct ir_value *base, size_t offset_bytes);
 void ir_store_lanes(struct ir_builder *b, struct ir_value *base, size_t offset_bytes, struct ir_value *value);
+void ir_store_all_lanes(struct ir_builder *b, struct ir_value *base, size_t offset_bytes, struct ir_value *value);
 /* Uninitialized memory, aligned to 64 bytes, that lasts to the end of the current scope. */
 struct ir_value *ir_scratch(struct ir_builder *b, uint32_t size_bytes);
 struct ir_value *ir_call(struct ir_builder *b, enum abi_service service, struct ir_value *first,
@@ -144,7 +151,6 @@ void ir_barrier(struct ir_builder *b);
 /* Sees each instruction of an inlined function but for markers, breaks and variables, with its sources already copied.
  * Returns false to have it copied, or true after emitting its replacement: a value in results[0], or for a tuple, its
  * members from there on. */
-enum { IR_MAX_RESULTS = 8, IR_MAX_SOURCES = 32 };
 typedef bool ir_rewrite_fn(struct ir_builder *b, const struct ir_value *instr, struct ir_value *const *sources,
                            struct ir_value **results, void *context);
 

@@ -12,23 +12,31 @@
 /* An instruction, and the value that it defines. */
 struct ir_value {
     struct ir_value *prev, *next;
-    /* The innermost opener or `else` around it; NULL at the top. For `else` and `end`, the opener that they belong to. */
+    /* The innermost opener or `else` around it; NULL at the top. For `else` and `end`, the opener that they belong to.
+     */
     struct ir_value *scope;
     struct ir_value *end; /* For an opener or `else`: the marker that closes its scope; NULL while that is open. */
     union ir_immediate imm;
     struct ir_shape shape; /* Filled by ir_find_shapes(). */
     uint32_t id;           /* Below the function's value_count: the index for a pass's own tables. */
+    uint32_t largest;      /* No lane of a U32 is above this, read without a sign. */
     uint8_t op;            /* enum ir_op */
     uint8_t type;          /* enum ir_type */
     uint16_t source_count;
     struct ir_value *src[];
 };
 
+/* The immediate of `variable`: what ir_optimize() has made sure of. A phi is set before it is read. */
+enum ir_variable_kind {
+    IR_VARIABLE_PLAIN,
+    IR_VARIABLE_MERGE, /* Set on each edge to the end of one construct, and read after it. */
+    IR_VARIABLE_HEAD,  /* Set before a loop and at its bottom, and read at its top. */
+};
+
 struct ir_function {
     struct util_arena *arena;
     struct ir_value *first, *last;
     uint32_t value_count;
-    uint32_t scratch_bytes; /* Filled by flattening. */
     /* Only the lanes in ABI_PARAMETER_LANES start active. Otherwise all do. */
     bool masked_entry;
     UTIL_ARRAY(uint8_t) data;
@@ -42,6 +50,8 @@ struct ir_function {
 #define IR_FOR_EACH(instr, fn)                                                                                         \
     for (struct ir_value *instr = (fn)->first, *instr##_next; (instr) && (instr##_next = (instr)->next, true);         \
          (instr) = instr##_next)
+
+enum { IR_MAX_RESULTS = 8, IR_MAX_SOURCES = 32 };
 
 struct ir_function *ir_function_new(struct util_arena *arena);
 
@@ -64,6 +74,28 @@ static inline bool ir_opens_scope(const struct ir_value *instr)
 bool ir_is_pure(const struct ir_value *instr);
 bool ir_has_effect(const struct ir_value *instr);
 
+/* A table operation's T. */
+enum ir_type ir_instance_type(enum ir_op op, struct ir_value *const *sources);
+
+bool ir_sources_fit(enum ir_op op, struct ir_value *const *sources);
+
+/* Constants and parameters, which are in no list. */
+static inline bool ir_is_floating(const struct ir_value *value)
+{
+    return value->op == IR_OP_constant || value->op == IR_OP_parameter;
+}
+
+static inline bool ir_is_marker(const struct ir_value *instr)
+{
+    return ir_opens_scope(instr) || instr->op == IR_OP_else || instr->op == IR_OP_end;
+}
+
+/* While a function is being built: whether the next instruction may use the value. */
+static inline bool ir_is_in_sight(const struct ir_value *value)
+{
+    return !value->scope || !value->scope->end;
+}
+
 /* The `end` of an opener, past any `else`. */
 static inline struct ir_value *ir_end_of(const struct ir_value *opener)
 {
@@ -82,10 +114,21 @@ static inline struct ir_value *ir_outer_scope(struct ir_value *scope)
     return ir_opener_of(scope)->scope;
 }
 
+/* The instruction after this one in the same scope, or the marker that closes it. */
+static inline struct ir_value *ir_next_in_scope(const struct ir_value *instr)
+{
+    return ir_opens_scope(instr) ? ir_end_of(instr)->next : instr->next;
+}
+
 /* For passes. A new instruction is in no list and its sources are NULL; `after` NULL inserts at the start. */
 struct ir_value *ir_value_new(struct ir_function *fn, enum ir_op op, enum ir_type type, uint32_t source_count);
 void ir_insert_after(struct ir_function *fn, struct ir_value *after, struct ir_value *instr);
+void ir_insert_before(struct ir_function *fn, struct ir_value *before, struct ir_value *instr);
 void ir_remove(struct ir_function *fn, struct ir_value *instr);
+struct ir_value *ir_declare_before(struct ir_function *fn, struct ir_value *opener, enum ir_type type,
+                                   enum ir_variable_kind kind);
+void ir_insert_set(struct ir_function *fn, struct ir_value *after, struct ir_value *scope, struct ir_value *variable,
+                   struct ir_value *value);
 
 void ir_print(const struct ir_function *fn, FILE *file);
 void ir_print_flat(const struct ir_flat *flat, FILE *file);

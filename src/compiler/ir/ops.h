@@ -78,6 +78,8 @@ enum ir_access_flag {
     IR_VOLATILE = 1 << 4,
     /* A hint for an offset of unknown shape: runs of lanes are often contiguous, so a test for that pays. */
     IR_OFTEN_CONTIGUOUS = 1 << 5,
+    /* A store that ignores which lanes are active: its own mask alone decides. */
+    IR_ALL_LANES = 1 << 6,
 };
 
 enum ir_atomic {

@@ -22,7 +22,7 @@ struct lower_recipe {
 
 /* A body's inputs and outputs by slot, as U32 (or U64 where the slot is one). */
 struct lower_io {
-    struct ir_value *inputs[SHADER_SLOT_COUNT]; /* Those in info.inputs; NULL reads as zero. */
+    struct ir_value *inputs[SHADER_SLOT_COUNT];  /* Those in info.inputs; NULL reads as zero. */
     struct ir_value *outputs[SHADER_SLOT_COUNT]; /* Filled for those in info.outputs, and NULL for the rest. */
 };
 

@@ -1,0 +1,11 @@
+core_sources += files(
+  'barriers.c',
+  'compile.c',
+  'dead_code.c',
+  'flatten.c',
+  'hoist.c',
+  'linearize.c',
+  'optimize.c',
+  'shapes.c',
+  'unroll.c',
+)

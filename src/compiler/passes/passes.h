@@ -15,4 +15,4 @@ enum ir_effort {
 };
 
 /* The whole way from structured IR without a body's operations to the blob, which is in the function's arena. */
-struct ir_flat *ir_compile(const struct ir_function *fn, enum ir_effort effort);
+struct ir_flat *ir_compile(struct ir_function *fn, enum ir_effort effort);

@@ -1,0 +1,32 @@
+/* The steps of ir_compile(), in its order. */
+#pragma once
+#include "compiler/passes/passes.h"
+
+/* Removes, in place, what no effect depends on. */
+void ir_remove_dead_code(struct ir_function *fn);
+
+/* Moves pure instructions, in place, out of the loops that they do not depend on. */
+void ir_hoist_invariants(struct ir_function *fn);
+
+/* What divergence analysis finds out about an opener. */
+enum ir_divergence {
+    /* Lanes may wait at its end while others still run inside. For `if`: its condition is not uniform. */
+    IR_DIVERGES = 1 << 0,
+    /* Lanes may leave it for the end of an outer construct while others go on. */
+    IR_LEAKS = 1 << 1,
+    /* For `break` and `set`: some lanes that could reach its target or see its variable are waiting elsewhere. */
+    IR_PARTIAL = 1 << 2,
+};
+
+/* Fills every value's shape. Returns enum ir_divergence for each id. */
+uint8_t *ir_find_shapes(struct ir_function *fn);
+
+/* Turns divergent control flow into masks. Afterwards every lane runs every instruction that any lane runs.
+ * `literal` is the builder's. */
+struct ir_function *ir_flatten(struct ir_function *fn, bool literal);
+
+/* After flattening: keeps what lives across a barrier in its subgroup's own memory. The result has its shapes. */
+struct ir_function *ir_save_across_barriers(struct ir_function *fn);
+
+/* Turns scopes into basic blocks, and barriers into a round over the subgroups. */
+struct ir_flat *ir_linearize(struct ir_function *fn);
