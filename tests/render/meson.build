@@ -1,0 +1,27 @@
+# Ordinary Vulkan programs: they reach the driver through the loader, under the validation layer.
+render_tests = {
+  'basics': files(
+    'basics.c',
+  ),
+  'api': files(
+  ),
+  'shaders': files(
+  ),
+  'geometry': files(
+  ),
+  'raster': files(
+  ),
+  'formats': files(
+  ),
+  'sampling': files(
+  ),
+  'tiers': files(
+  ),
+}
+
+foreach name, sources : render_tests
+  if sources.length() > 0
+    program = executable('render_' + name, sources, dependencies: gpu_harness)
+    test(name, program, suite: 'render', kwargs: test_defaults)
+  endif
+endforeach

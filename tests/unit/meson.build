@@ -1,0 +1,36 @@
+# One program for each room, linked with the driver's code below src/vk/.
+unit_tests = {
+  'util': files(
+  ),
+  'format': files(
+  ),
+  'ir': files(
+  ),
+  'passes': files(
+  ),
+  'spirv': files(
+  ),
+  'lower': files(
+  ),
+  'interp': files(
+  ),
+  'gallivm': files(
+  ),
+  'program': files(
+  ),
+  'setup': files(
+  ),
+  'raster': files(
+  ),
+  'draw': files(
+  ),
+  'exec': files(
+  ),
+}
+
+foreach name, sources : unit_tests
+  if sources.length() > 0
+    program = executable('unit_' + name, sources, dependencies: [harness, core])
+    test(name, program, suite: 'unit', kwargs: test_defaults)
+  endif
+endforeach
