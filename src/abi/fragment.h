@@ -49,7 +49,7 @@ enum { ABI_PLANES_VIEWPORT_BITS = 4, ABI_PLANES_BACK_FACING = 1 << ABI_PLANES_VI
 /* All that is interpolated over a primitive, in four groups of four words. An attribute is
  * a0 + (u * (a1 - a0) + v * (a2 - a0)) / q, and vertex 0 is the provoking one.
  *
- * A point has one vertex three times, and its PointCoord in u / q and v / q. A smooth line has its coverage in v. */
+ * A point has one vertex three times, and its PointCoord in u / q and v / q. */
 struct abi_planes {
     struct abi_plane z;
     uint16_t origin_x, origin_y;
@@ -60,6 +60,15 @@ struct abi_planes {
     struct abi_plane v;
     uint32_t id;
 };
+
+/* What a smooth line has at ABI_SMOOTH_LINE_OFFSET_BYTES from its planes: distances from its middle, in pixels. */
+struct abi_smooth_line {
+    struct abi_plane across;
+    float half_width;
+    struct abi_plane along;
+    float half_length;
+};
+enum { ABI_SMOOTH_LINE_OFFSET_BYTES = 96 };
 
 /* The pixels of one block that one primitive covers. In a list, each is followed by abi_sample_mask_words() words of
  * 64 bits, which hold a mask of 16 lanes for each sample. */
@@ -105,7 +114,6 @@ struct abi_fragment_constants {
     struct abi_stencil_face {
         uint32_t compare_mask, write_mask, reference;
     } stencil[2]; /* Front, back. */
-    float line_width;
     struct abi_depth_range {
         float min, max;
     } depth_ranges[]; /* One for each viewport. */

@@ -1,0 +1,13 @@
+core_sources += files(
+  'bins.c',
+  'clip.c',
+  'line.c',
+  'output.c',
+  'point.c',
+  'polygon.c',
+  'sort.c',
+  'state.c',
+)
+isa_sources += files(
+  'triangles.c',
+)

@@ -26,6 +26,19 @@ struct setup_box {
     int16_t x0, y0, x1, y1;
 };
 
+static inline bool setup_box_is_empty(struct setup_box box)
+{
+    return box.x0 > box.x1 || box.y0 > box.y1;
+}
+
+static inline struct setup_box setup_box_intersect(struct setup_box a, struct setup_box b)
+{
+    return (struct setup_box){MAX(a.x0, b.x0), MAX(a.y0, b.y0), MIN(a.x1, b.x1), MIN(a.y1, b.y1)};
+}
+
+/* The part of a rectangle that a framebuffer can have. */
+struct setup_box setup_box_of_rect(VkRect2D rect);
+
 /* What all draws of a pass share. */
 struct setup_target {
     struct setup_box area;
@@ -72,9 +85,14 @@ struct setup_shape {
 };
 
 struct setup_primitive {
-    struct abi_planes planes;
+    union {
+        struct abi_planes planes;
+        struct abi_smooth_line smooth_line; /* Of the primitive before it; this one is in no bin. */
+    };
     struct setup_shape shape;
 };
+
+_Static_assert(sizeof(struct setup_primitive) == ABI_SMOOTH_LINE_OFFSET_BYTES, "routines find it there");
 
 struct setup_bin {
     uint32_t key; /* layer << SETUP_BIN_BITS | the bin's index in its layer */
@@ -98,6 +116,8 @@ void setup_target_init(struct setup_target *target, VkRect2D area, uint32_t laye
 MUST_USE bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
                                const struct abi_graphics_state *graphics, enum abi_primitive_kind kind,
                                const struct abi_vertex_layout *layout);
+/* What the polygon mode makes of a kind of primitive. */
+enum abi_primitive_kind setup_drawn_kind(enum abi_primitive_kind kind, VkPolygonMode mode);
 
 /* `scratch` is another arena, which is left as it was found. Returns NULL when either cannot grow. */
 MUST_USE struct setup_bins *setup_bin_batch(struct util_arena *arena, struct util_arena *scratch,

@@ -1,0 +1,124 @@
+/* Turns a pass's extent and a draw's state into the form that setup reads for each primitive. */
+#include "compiler/shader.h"
+#include "setup/private.h"
+#include <math.h>
+
+_Static_assert((int)ABI_VERTEX_SLOTS == SHADER_VERTEX_SLOTS && (int)ABI_POSITION_SLOT == SHADER_SLOT_POSITION,
+               "vertices are laid out by the compiler's slots");
+
+static int16_t first_pixel(int64_t x)
+{
+    return (int16_t)CLAMP(x, 0, SETUP_MAX_EXTENT_PIXELS);
+}
+
+struct setup_box setup_box_of_rect(VkRect2D rect)
+{
+    return (struct setup_box){
+        .x0 = first_pixel(rect.offset.x),
+        .y0 = first_pixel(rect.offset.y),
+        .x1 = (int16_t)(first_pixel((int64_t)rect.offset.x + rect.extent.width) - 1),
+        .y1 = (int16_t)(first_pixel((int64_t)rect.offset.y + rect.extent.height) - 1),
+    };
+}
+
+void setup_target_init(struct setup_target *target, VkRect2D area, uint32_t layer_count, bool multiview,
+                       VkFormat depth_format)
+{
+    *target = (struct setup_target){
+        .area = setup_box_of_rect(area),
+        .layer_count = layer_count,
+        .bin_shift = ABI_TILE_SHIFT,
+        .multiview = multiview,
+        .float_depth = depth_format == VK_FORMAT_D32_SFLOAT,
+        .depth_unit = depth_format == VK_FORMAT_D16_UNORM ? 1.0F / 0xffff : 0x1p-23F,
+    };
+    uint32_t last_x = (uint32_t)MAX(target->area.x1, 0), last_y = (uint32_t)MAX(target->area.y1, 0);
+    while (((last_x >> target->bin_shift) + 1) * ((last_y >> target->bin_shift) + 1) > 1U << SETUP_BIN_BITS)
+        target->bin_shift++;
+    target->bins_per_row = (last_x >> target->bin_shift) + 1;
+}
+
+enum abi_primitive_kind setup_drawn_kind(enum abi_primitive_kind kind, VkPolygonMode mode)
+{
+    if (kind != ABI_TRIANGLES)
+        return kind;
+    return mode == VK_POLYGON_MODE_POINT ? ABI_POINTS : mode == VK_POLYGON_MODE_LINE ? ABI_LINES : ABI_TRIANGLES;
+}
+
+/* The first pixel whose centre is not before x. */
+static int16_t first_centre(float x)
+{
+    return x > 0 ? first_pixel((int64_t)ceilf(MIN(x, 0x1p20F) - 0.5F)) : 0;
+}
+
+static struct setup_viewport make_viewport(const struct setup_state *state, const VkViewport *from, VkRect2D scissor)
+{
+    float half_width = from->width / 2, half_height = from->height / 2, depth = from->maxDepth - from->minDepth;
+    struct setup_viewport viewport = {
+        .scale = {half_width * SETUP_SUBPIXELS, half_height * SETUP_SUBPIXELS, depth},
+        .offset = {(from->x + half_width) * SETUP_SUBPIXELS, (from->y + half_height) * SETUP_SUBPIXELS, from->minDepth},
+        .scissor = setup_box_intersect(setup_box_of_rect(scissor), state->target->area),
+    };
+    if (state->rasterization.depth_negative_one_to_one) {
+        viewport.scale[2] = depth / 2;
+        viewport.offset[2] = (from->minDepth + from->maxDepth) / 2;
+    }
+    if (state->drawn == ABI_TRIANGLES) {
+        struct setup_box inside = {
+            .x0 = first_centre(from->x),
+            .y0 = first_centre(from->y + MIN(from->height, 0)),
+            .x1 = (int16_t)(first_centre(from->x + from->width) - 1),
+            .y1 = (int16_t)(first_centre(from->y + MAX(from->height, 0)) - 1),
+        };
+        viewport.scissor = setup_box_intersect(viewport.scissor, inside);
+    }
+    return viewport;
+}
+
+static uint8_t word_or_zero(const struct abi_vertex_layout *layout, uint32_t slot)
+{
+    return abi_vertex_has(layout, slot) ? (uint8_t)abi_vertex_word(layout, slot) : 0;
+}
+
+bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
+                      const struct abi_graphics_state *graphics, enum abi_primitive_kind kind,
+                      const struct abi_vertex_layout *layout)
+{
+    *state = (struct setup_state){
+        .target = target,
+        .viewport_count = CLAMP(graphics->viewports.count, 1, ABI_MAX_VIEWPORTS),
+        .rasterization = graphics->rasterization,
+        .kind = kind,
+        .drawn = setup_drawn_kind(kind, graphics->rasterization.polygon_mode),
+        .outline = SETUP_OUTLINE_PARALLELOGRAM,
+        .multisampled = graphics->multisample.samples > 1,
+        .stride_words = abi_vertex_stride_words(layout),
+        .point_size_word = word_or_zero(layout, SHADER_SLOT_POINT_SIZE),
+        .layer_word = target->multiview ? 0 : word_or_zero(layout, SHADER_SLOT_LAYER),
+        .viewport_word = word_or_zero(layout, SHADER_SLOT_VIEWPORT_INDEX),
+    };
+    if (util_bit_rank(layout->slots, SHADER_VERTEX_SLOTS) > util_bit_rank(layout->slots, SHADER_SLOT_CULL_DISTANCE)) {
+        state->cull_word = (uint8_t)abi_vertex_word(layout, SHADER_SLOT_CULL_DISTANCE);
+        state->cull_count = (uint8_t)(abi_vertex_word(layout, SHADER_VERTEX_SLOTS) - state->cull_word);
+    }
+
+    VkLineRasterizationMode line_mode = state->rasterization.line_mode;
+    if (state->drawn == ABI_TRIANGLES) {
+        state->outline = SETUP_OUTLINE_TRIANGLE;
+    } else if (state->drawn == ABI_LINES && line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM) {
+        state->outline = SETUP_OUTLINE_STRIP;
+        state->multisampled = false;
+    } else if (state->drawn == ABI_LINES && line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH) {
+        state->multisampled = false;
+    }
+
+    if (!state->viewport_word)
+        state->viewport_count = 1;
+    struct setup_viewport *viewports = util_arena_take(arena, state->viewport_count * sizeof(*viewports), 8);
+    if (!viewports)
+        return false;
+    for (uint32_t i = 0; i < state->viewport_count; i++)
+        viewports[i] = make_viewport(state, &graphics->viewports.viewports[i], graphics->viewports.scissors[i]);
+    state->viewports = viewports;
+    return true;
+}
