@@ -1,7 +1,7 @@
 /* program: turns shaders and recipes into code that runs, and decides on which tier.
  *
- * Ownership: a shader is counted, and owns its routines. Routines without a shader belong to the context, and last as
- *            long as it does. All memory is the driver's own, never the application's.
+ * Ownership: a shader is counted, and owns its routines. Routines without a shader last as long as any context does. All
+ *            contexts share them, and equal shaders. Memory is the driver's own, never the application's.
  * Threads:   any thread may call anything; a worker belongs to one thread at a time. Callers that run code have our
  *            floating-point state (util_fp_enter). Creating a shader or a routine sets it itself.
  * Failure:   running returns nothing. Code that cannot get memory or a routine marks the context as failed, which
@@ -23,7 +23,7 @@ struct program_error {
 };
 
 MUST_USE struct program_context *program_context_create(void);
-/* Drops queued compiles and joins the compiler's thread. Every shader and worker is gone by then. */
+/* Its shaders and workers are gone by then. The last one drops queued compiles and joins the compiler's threads. */
 void program_context_destroy(struct program_context *context);
 
 /* Ends all unbounded loops, now and later. The first reason is kept. */
@@ -57,8 +57,6 @@ void program_expect(struct program_routine *routine, uint64_t lane_groups);
 
 MUST_USE struct program_worker *program_worker_create(struct program_context *context);
 void program_worker_destroy(struct program_worker *worker);
-/* Forgets decoded texel blocks. Call it between work that may write an image and work that may sample it. */
-void program_worker_forget_texels(struct program_worker *worker);
 
 /* Runs the best code that the routine has now. */
 void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments);

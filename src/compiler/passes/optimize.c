@@ -29,7 +29,8 @@ struct change {
 
 struct edge {
     struct edge *next;
-    struct ir_value *before, *scope; /* Where its sets go: before a break or a closing marker. */
+    struct ir_value *before; /* Where its sets go: a break, or the marker that closes `closed`. */
+    struct ir_value *closed;
     UTIL_ARRAY(struct change) changes;
 };
 
@@ -110,10 +111,10 @@ static void go_back_to_entry(struct optimizer *o, const struct construct *constr
     }
 }
 
-static void add_edge(struct optimizer *o, struct construct *to, struct ir_value *before, struct ir_value *scope)
+static void add_edge(struct optimizer *o, struct construct *to, struct ir_value *before, struct ir_value *closed)
 {
     struct edge *edge = UTIL_NEW(o->arena, struct edge, 1);
-    *edge = (struct edge){to->edges, before, scope};
+    *edge = (struct edge){to->edges, before, closed};
     to->edges = edge;
     to->edge_count++;
     for (uint32_t i = to->trail_start; i < o->trail.count; i++) {
@@ -123,6 +124,12 @@ static void add_edge(struct optimizer *o, struct construct *to, struct ir_value 
             UTIL_PUSH(o->arena, &edge->changes) = (struct change){variable, variable->value};
         variable->seen_on = edge;
     }
+}
+
+/* A break's scope is not kept with the edge, since it may dissolve. */
+static struct ir_value *scope_of(const struct edge *edge)
+{
+    return edge->closed ? edge->closed : edge->before->scope;
 }
 
 /* A variable, and its value on each edge in the order of their list. */
@@ -142,7 +149,7 @@ static struct ir_value *make_phi(struct optimizer *o, const struct construct *co
     struct ir_value *phi = ir_declare_before(o->b.fn, construct->copy, values[0]->type, IR_VARIABLE_MERGE);
     uint32_t largest = 0;
     for (const struct edge *edge = construct->edges; edge; edge = edge->next, values++) {
-        ir_insert_set(o->b.fn, edge->before->prev, edge->scope, phi, *values);
+        ir_insert_set(o->b.fn, edge->before->prev, scope_of(edge), phi, *values);
         largest = MAX(largest, (*values)->largest);
     }
     struct ir_value *get = ir_get(&o->b, phi);
@@ -240,7 +247,7 @@ static void leave_block(struct optimizer *o, struct construct *block)
 
     if (block->edge_count == 0) {
         dissolve(fn, block->copy);
-    } else if (block->edge_count == 1 && block->edges->scope == block->copy) {
+    } else if (block->edge_count == 1 && scope_of(block->edges) == block->copy) {
         if (block->edges->before->op == IR_OP_break)
             ir_remove(fn, block->edges->before);
         dissolve(fn, block->copy);
@@ -342,7 +349,7 @@ static struct ir_value *visit(struct optimizer *o, struct ir_value *instr)
     case IR_OP_end: leave(o, instr->scope); break;
     case IR_OP_break:
         ir_clone(&o->cloner, instr);
-        add_edge(o, o->facts[instr->src[0]->id], o->b.fn->last, o->b.scope);
+        add_edge(o, o->facts[instr->src[0]->id], o->b.fn->last, NULL);
         o->reachable = false;
         break;
     default: ir_clone(&o->cloner, instr);
