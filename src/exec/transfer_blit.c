@@ -1,0 +1,288 @@
+/* Blits and resolves. This file maps the target's rows and slices to the source's, and lower/blit.h does the rest.
+ * A resolve is a blit without scaling, from a source of several samples. */
+#include "compiler/lower/blit.h"
+#include "exec/transfer_internal.h"
+#include "program/program.h"
+
+enum { TEXEL_COST_BYTES = 32 };
+
+/* Target texels `first` up to `end` along one axis, and where they are in the source. */
+struct axis {
+    uint32_t first, end;
+    int32_t source_from, source_to; /* The edges that `first` and `end` map to; descending for a mirror image. */
+    uint32_t source_last;
+};
+
+struct blit {
+    const struct exec_transfer_context *context;
+    struct exec_slices target, source; /* Along z, the axis counts from their first slices. */
+    struct axis x, y, z;
+    struct lower_blit_key key;
+    struct program_routine *routine;
+};
+
+/* The two source texels around the centre of a target texel. Without a filter, both are the nearest. */
+struct taps {
+    uint32_t at[2];
+    float second_weight;
+};
+
+static struct axis make_axis(int32_t source_from, int32_t source_to, int32_t target_from, int32_t target_to,
+                             uint32_t source_extent)
+{
+    if (target_from > target_to)
+        return (struct axis){(uint32_t)target_to, (uint32_t)target_from, source_to, source_from, source_extent - 1};
+    return (struct axis){(uint32_t)target_from, (uint32_t)target_to, source_from, source_to, source_extent - 1};
+}
+
+static int64_t axis_length(const struct axis *axis)
+{
+    return axis->end - axis->first;
+}
+
+static bool has_scale(const struct axis *axis, int32_t scale)
+{
+    return axis->source_to - axis->source_from == scale * axis_length(axis);
+}
+
+/* Whether a filter would change nothing, because every centre falls on one of the source's. */
+static bool hits_centres(const struct axis *axis)
+{
+    return has_scale(axis, 1) || has_scale(axis, -1);
+}
+
+/* Whether each patch of the target comes from `scale` whole patches of the source. */
+static bool follows_patches(const struct axis *axis, int32_t scale)
+{
+    return has_scale(axis, scale) && (axis->source_from - scale * (int32_t)axis->first) % FORMAT_PATCH_SIZE == 0;
+}
+
+/* Exact, in units of 1 / (2 * length) texels. */
+static struct taps axis_taps(const struct axis *axis, uint32_t texel, bool filtered)
+{
+    const int64_t unit = 2 * axis_length(axis);
+    int64_t position =
+        axis->source_from * unit + (2 * (int64_t)(texel - axis->first) + 1) * (axis->source_to - axis->source_from);
+    if (filtered)
+        position -= unit / 2;
+    position = CLAMP(position, 0, axis->source_last * unit);
+
+    uint32_t first = (uint32_t)(position / unit);
+    if (!filtered)
+        return (struct taps){{first, first}};
+    return (struct taps){{first, MIN(first + 1, axis->source_last)}, (float)(position % unit) / (float)unit};
+}
+
+static bool reads_patches(const struct blit *blit)
+{
+    return blit->key.path == LOWER_BLIT_SAME_PATCH || blit->key.path == LOWER_BLIT_HALVE;
+}
+
+static void aim_at_patches(const struct blit *blit, const struct format_surface *source, uint32_t patch_y,
+                           struct lower_blit_arguments *arguments)
+{
+    const uint32_t scale = blit->key.path == LOWER_BLIT_HALVE ? 2 : 1;
+    uint32_t x = (uint32_t)blit->x.source_from - scale * (blit->x.first % FORMAT_PATCH_SIZE);
+    uint32_t y = (uint32_t)blit->y.source_from + scale * (patch_y - blit->y.first);
+    arguments->source_rows[0][0][0] = (uintptr_t)format_block_address(source, x, y);
+}
+
+/* The lanes of one row of a patch. */
+static uint32_t row_lanes(uint32_t y)
+{
+    return 0x33U << format_tiled_y(y);
+}
+
+/* Rows of the patch that are outside the target read the nearest one inside, so that every lane's address is good. */
+static void aim_at_rows(const struct blit *blit, const struct format_surface slices[2], uint32_t patch_y,
+                        struct lower_blit_arguments *arguments)
+{
+    const uint32_t block_height = format_info(blit->key.source_format)->block_height;
+    for (uint32_t y = patch_y; y < patch_y + FORMAT_PATCH_SIZE; y++) {
+        struct taps rows =
+            axis_taps(&blit->y, CLAMP(y, blit->y.first, blit->y.end - 1), blit->key.path != LOWER_BLIT_NEAREST);
+        for (uint32_t row = 0; row < 2; row++) {
+            uintptr_t near = (uintptr_t)format_block_address(&slices[0], 0, rows.at[row] / block_height);
+            uintptr_t far = (uintptr_t)format_block_address(&slices[1], 0, rows.at[row] / block_height);
+            UTIL_FOR_EACH_BIT(lane, row_lanes(y)) {
+                arguments->source_rows[0][row][lane] = near;
+                arguments->source_rows[1][row][lane] = far;
+                arguments->rows_in_block[row][lane] = rows.at[row] % block_height;
+                arguments->lower_row_weights[lane] = rows.second_weight;
+            }
+        }
+    }
+}
+
+static void blit_band(const void *job, uint32_t surface, uint32_t first_row, uint32_t end_row, uint32_t seat)
+{
+    const struct blit *blit = job;
+    struct program_worker **worker = &blit->context->workers[seat];
+    if (!*worker)
+        *worker = program_worker_create(blit->context->programs);
+    if (!*worker) {
+        program_cancel(blit->context->programs, "no memory for a worker");
+        return;
+    }
+
+    const uint32_t z = blit->z.first + surface;
+    const struct taps slices = axis_taps(&blit->z, z, blit->key.path == LOWER_BLIT_TRILINEAR);
+    const struct format_surface target = exec_slice_surface(&blit->target, z, 0);
+    const struct format_surface sources[2] = {exec_slice_surface(&blit->source, slices.at[0], 0),
+                                              exec_slice_surface(&blit->source, slices.at[1], 0)};
+    struct lower_blit_arguments arguments = {
+        .far_slice_weight = slices.second_weight,
+        .last_source_x = blit->x.source_last,
+        .source_row_stride_bytes = (uint32_t)sources[0].row_stride_bytes,
+        .sample_stride_bytes = blit->source.layout->levels[blit->source.level].sample_stride_bytes,
+        .x_scale = (float)(blit->x.source_to - blit->x.source_from) / (float)axis_length(&blit->x),
+        .x_origin = (float)blit->x.source_from,
+        .target_row_stride_bytes = (uint32_t)target.row_stride_bytes,
+        .first_x = blit->x.first,
+        .end_x = blit->x.end,
+    };
+    for (uint32_t patch_y = first_row & -FORMAT_PATCH_SIZE; patch_y < end_row; patch_y += FORMAT_PATCH_SIZE) {
+        arguments.target_row = (uintptr_t)format_block_address(&target, 0, patch_y);
+        arguments.row_lanes = 0;
+        for (uint32_t y = MAX(patch_y, first_row); y < MIN(patch_y + FORMAT_PATCH_SIZE, end_row); y++)
+            arguments.row_lanes |= row_lanes(y);
+        if (reads_patches(blit))
+            aim_at_patches(blit, &sources[0], patch_y, &arguments);
+        else
+            aim_at_rows(blit, sources, patch_y, &arguments);
+        program_run(blit->routine, *worker, &arguments);
+    }
+}
+
+static void run_path(struct blit blit, enum lower_blit_path path)
+{
+    if (!axis_length(&blit.x) || !axis_length(&blit.y) || !axis_length(&blit.z))
+        return;
+    blit.key.path = (uint8_t)path;
+    blit.routine = program_routine(blit.context->programs, &lower_blit_recipe, &blit.key, NULL, NULL);
+    if (!blit.routine)
+        return;
+    program_expect(blit.routine,
+                   (uint64_t)(axis_length(&blit.x) * axis_length(&blit.y) * axis_length(&blit.z)) / ABI_LANES);
+    exec_run_bands(blit.context, &(struct exec_bands){
+                                     .run = blit_band,
+                                     .job = &blit,
+                                     .surface_count = (uint32_t)axis_length(&blit.z),
+                                     .first_row = blit.y.first,
+                                     .end_row = blit.y.end,
+                                     .row_cost_bytes = (uint64_t)axis_length(&blit.x) * TEXEL_COST_BYTES,
+                                 });
+}
+
+/* Shortens a halving axis to its whole patches, and returns what is left over. */
+static struct axis split_off_partial_patch(struct axis *axis)
+{
+    struct axis rest = *axis;
+    axis->end &= -FORMAT_PATCH_SIZE;
+    axis->source_to = axis->source_from + 2 * (int32_t)axis_length(axis);
+    rest.first = axis->end;
+    rest.source_from = axis->source_to;
+    return rest;
+}
+
+static void run_halving(struct blit blit)
+{
+    struct blit bottom = blit;
+    bottom.y = split_off_partial_patch(&blit.y);
+    struct blit right = blit;
+    right.x = split_off_partial_patch(&blit.x);
+    run_path(blit, LOWER_BLIT_HALVE);
+    run_path(right, LOWER_BLIT_BILINEAR);
+    run_path(bottom, LOWER_BLIT_BILINEAR);
+}
+
+static void run_best_path(const struct blit *blit, VkFilter filter)
+{
+    const struct axis *x = &blit->x, *y = &blit->y;
+    bool in_patches = blit->key.source_tiled && format_info(blit->key.source_format)->kind != FORMAT_COMPRESSED;
+    if (filter == VK_FILTER_LINEAR && !hits_centres(&blit->z))
+        run_path(*blit, LOWER_BLIT_TRILINEAR);
+    else if (in_patches && follows_patches(x, 1) && follows_patches(y, 1))
+        run_path(*blit, LOWER_BLIT_SAME_PATCH);
+    else if (filter == VK_FILTER_NEAREST || (hits_centres(x) && hits_centres(y)))
+        run_path(*blit, LOWER_BLIT_NEAREST);
+    else if (in_patches && follows_patches(x, 2) && follows_patches(y, 2) && !((x->first | y->first) % FORMAT_PATCH_SIZE))
+        run_halving(*blit);
+    else
+        run_path(*blit, LOWER_BLIT_BILINEAR);
+}
+
+static void blit_aspect(const struct exec_transfer_context *context, const struct exec_image_blit *request,
+                        VkImageAspectFlags aspect)
+{
+    const VkImageBlit *region = &request->region;
+    const VkOffset3D *from = region->srcOffsets, *to = region->dstOffsets;
+    struct blit blit = {
+        .context = context,
+        .target = exec_slices(request->target, aspect, &region->dstSubresource, 0, 0),
+        .source = exec_slices(request->source, aspect, &region->srcSubresource, 0, 0),
+    };
+    const struct format_layout *source = blit.source.layout, *target = blit.target.layout;
+    const struct format_level *level = &source->levels[blit.source.level];
+    blit.x = make_axis(from[0].x, from[1].x, to[0].x, to[1].x, level->width);
+    blit.y = make_axis(from[0].y, from[1].y, to[0].y, to[1].y, level->height);
+    blit.z = make_axis(source->volume ? from[0].z : 0, source->volume ? from[1].z : (int32_t)blit.source.count,
+                       target->volume ? to[0].z : 0, target->volume ? to[1].z : (int32_t)blit.target.count,
+                       source->volume ? level->slices : blit.source.count);
+    blit.key = (struct lower_blit_key){
+        .source_format = source->format,
+        .target_format = target->format,
+        .samples = (uint8_t)(format_is_integer(format_info(source->format)) ? 1 : source->samples),
+        .source_tiled = source->tiled,
+        .target_tiled = target->tiled,
+    };
+    run_best_path(&blit, request->filter);
+}
+
+static VkOffset3D far_corner(VkOffset3D offset, VkExtent3D extent)
+{
+    return (VkOffset3D){offset.x + (int32_t)extent.width, offset.y + (int32_t)extent.height,
+                        offset.z + (int32_t)extent.depth};
+}
+
+static VkOffset3D diagonal(const VkOffset3D corners[2])
+{
+    return (VkOffset3D){corners[1].x - corners[0].x, corners[1].y - corners[0].y, corners[1].z - corners[0].z};
+}
+
+/* A blit that converts, scales and mirrors nothing is a copy, which needs no routine. */
+static bool blit_as_copy(const struct exec_transfer_context *context, const struct exec_image_blit *blit)
+{
+    const VkImageBlit *region = &blit->region;
+    VkOffset3D from = diagonal(region->srcOffsets), to = diagonal(region->dstOffsets);
+    if (blit->source->format != blit->target->format || memcmp(&from, &to, sizeof(from)) != 0 || from.x <= 0 ||
+        from.y <= 0 || from.z <= 0)
+        return false;
+    const VkImageCopy copy = {region->srcSubresource, region->srcOffsets[0], region->dstSubresource,
+                              region->dstOffsets[0], {(uint32_t)from.x, (uint32_t)from.y, (uint32_t)from.z}};
+    exec_copy_image(context, &(struct exec_image_copy){blit->target, blit->source, copy});
+    return true;
+}
+
+void exec_blit_image(const struct exec_transfer_context *context, const struct exec_image_blit *blit)
+{
+    if (blit_as_copy(context, blit))
+        return;
+    UTIL_FOR_EACH_BIT(bit, blit->region.srcSubresource.aspectMask)
+        blit_aspect(context, blit, 1U << bit);
+}
+
+void exec_resolve_image(const struct exec_transfer_context *context, const struct exec_image_copy *resolve)
+{
+    const VkImageCopy *region = &resolve->region;
+    const struct exec_image_blit blit = {
+        .target = resolve->target,
+        .source = resolve->source,
+        .region = {region->srcSubresource,
+                   {region->srcOffset, far_corner(region->srcOffset, region->extent)},
+                   region->dstSubresource,
+                   {region->dstOffset, far_corner(region->dstOffset, region->extent)}},
+        .filter = VK_FILTER_NEAREST,
+    };
+    blit_aspect(context, &blit, VK_IMAGE_ASPECT_COLOR_BIT);
+}

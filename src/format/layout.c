@@ -1,0 +1,74 @@
+/* Works out the layout that layout.h describes. Extents are within the device's limits, so no product overflows. */
+#include "format/layout.h"
+
+static uint32_t level_extent(uint32_t extent, uint32_t level)
+{
+    return MAX(extent >> level, 1U);
+}
+
+static struct format_level lay_out_level(const struct format_image_shape *shape, uint32_t plane, uint32_t level)
+{
+    const struct format_plane *part = &format_info(shape->format)->planes[plane];
+    const struct format_info *info = format_info(part->format);
+    struct format_level at = {
+        .width = level_extent(DIV_ROUND_UP(shape->extent.width, 1U << part->shift_x), level),
+        .height = level_extent(DIV_ROUND_UP(shape->extent.height, 1U << part->shift_y), level),
+        .slices = shape->volume ? level_extent(shape->extent.depth, level) : shape->layers,
+    };
+    at.width_blocks = DIV_ROUND_UP(at.width, info->block_width);
+    at.height_blocks = DIV_ROUND_UP(at.height, info->block_height);
+
+    uint32_t rows = at.height_blocks;
+    if (shape->tiled) {
+        rows = DIV_ROUND_UP(rows, FORMAT_PATCH_SIZE);
+        at.row_stride_bytes = DIV_ROUND_UP(at.width_blocks, FORMAT_PATCH_SIZE) * FORMAT_PATCH_BLOCKS * info->block_bytes;
+    } else if (shape->row_stride_bytes[plane]) {
+        at.row_stride_bytes = shape->row_stride_bytes[plane];
+    } else {
+        /* A row is also a whole number of blocks: applications divide its stride by their size. */
+        uint32_t unit_bytes = FORMAT_ROW_ALIGNMENT_BYTES;
+        while (unit_bytes % info->block_bytes)
+            unit_bytes += FORMAT_ROW_ALIGNMENT_BYTES;
+        at.row_stride_bytes = DIV_ROUND_UP(at.width_blocks * info->block_bytes, unit_bytes) * unit_bytes;
+    }
+    at.sample_stride_bytes = util_align((uint64_t)rows * at.row_stride_bytes, FORMAT_ALIGNMENT_BYTES);
+    at.slice_stride_bytes = at.sample_stride_bytes * shape->samples;
+    return at;
+}
+
+void format_image_init(struct format_image *image, const struct format_image_shape *shape)
+{
+    const struct format_info *info = format_info(shape->format);
+    assert(shape->levels <= FORMAT_MAX_LEVELS);
+    *image = (struct format_image){.format = shape->format, .plane_count = info->plane_count};
+
+    for (uint32_t plane = 0; plane < info->plane_count; plane++) {
+        struct format_layout *layout = &image->planes[plane];
+        layout->format = info->planes[plane].format;
+        layout->block_bytes = format_info(layout->format)->block_bytes;
+        layout->level_count = shape->levels;
+        layout->samples = shape->samples;
+        layout->tiled = shape->tiled;
+        layout->volume = shape->volume;
+        layout->offset_bytes = image->size_bytes;
+        for (uint32_t level = 0; level < shape->levels; level++) {
+            struct format_level *at = &layout->levels[level];
+            *at = lay_out_level(shape, plane, level);
+            at->offset_bytes = layout->size_bytes;
+            layout->size_bytes += at->slice_stride_bytes * at->slices;
+        }
+        image->size_bytes += layout->size_bytes;
+    }
+}
+
+VkSubresourceLayout format_subresource_layout(const struct format_layout *layout, uint32_t level, uint32_t layer)
+{
+    const struct format_level *at = &layout->levels[level];
+    return (VkSubresourceLayout){
+        .offset = at->offset_bytes + layer * at->slice_stride_bytes,
+        .size = at->slice_stride_bytes * (layout->volume ? at->slices : 1),
+        .rowPitch = layout->tiled ? at->row_stride_bytes / FORMAT_PATCH_SIZE : at->row_stride_bytes,
+        .arrayPitch = at->slice_stride_bytes,
+        .depthPitch = at->slice_stride_bytes,
+    };
+}
