@@ -39,8 +39,7 @@ struct abi_image_key {
     uint32_t ycbcr_narrow : 1;
     uint32_t chroma_midpoint : 2; /* A bit for x and one for y. */
     uint32_t chroma_linear : 1;
-    uint32_t chroma_explicit : 1;
-    uint32_t unused : 6;
+    uint32_t unused : 7;
 };
 
 /* A texel buffer's descriptor, and the start of an image's. */
@@ -95,7 +94,6 @@ struct abi_ycbcr_conversion {
     VkComponentMapping components;
     VkChromaLocation x_chroma_offset, y_chroma_offset;
     VkFilter chroma_filter;
-    bool force_explicit_reconstruction;
 };
 
 struct format_layout;

@@ -184,5 +184,6 @@ struct ir_address lower_image_texel_pointer(struct ir_builder *b, const struct l
     address.op = LOWER_IMAGE_ADDRESS;
     struct ir_value *results[4];
     lower_image(b, &address, results);
-    return (struct ir_address){.base = ir_pack64(b, results[0], results[1]), .offset = ir_u32(b, 0), .limit = results[2]};
+    return (struct ir_address){
+        .base = ir_pack64(b, results[0], results[1]), .offset = ir_u32(b, 0), .limit = results[2]};
 }

@@ -1,1 +1,14 @@
 core_sources += files('recipe.c')
+
+core_sources += files(
+  'image.c',
+  'image_access.c',
+  'image_dispatch.c',
+  'image_view.c',
+  'sample.c',
+  'sample_cube.c',
+  'sample_filter.c',
+  'sample_lod.c',
+  'sample_wrap.c',
+  'sample_ycbcr.c',
+)
