@@ -1,1 +1,9 @@
-core_sources += files('image.c')
+core_sources += files(
+  'build.c',
+  'context.c',
+  'image.c',
+  'routine.c',
+  'shader.c',
+  'tiering.c',
+  'worker.c',
+)

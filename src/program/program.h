@@ -1,11 +1,11 @@
 /* program: turns shaders and recipes into code that runs, and decides on which tier.
  *
- * Ownership: a shader is counted, and owns its routines. Routines without a shader last as long as any context does. All
- *            contexts share them, and equal shaders. Memory is the driver's own, never the application's.
- * Threads:   any thread may call anything; a worker belongs to one thread at a time. Callers that run code have our
- *            floating-point state (util_fp_enter). Creating a shader or a routine sets it itself.
- * Failure:   running returns nothing. Code that cannot get memory or a routine marks the context as failed, which
- *            cancels all running code, and the caller asks program_failure() when its work is done. */
+ * Ownership: a shader is counted, and owns its routines. Routines without a shader last as long as any context does.
+ * All contexts share them, and equal shaders. Memory is the driver's own, never the application's. Threads:   any
+ * thread may call anything; a worker belongs to one thread at a time. Callers that run code have our floating-point
+ * state (util_fp_enter). Creating a shader or a routine sets it itself. Failure:   running returns nothing. Code that
+ * cannot get memory or a routine marks the context as failed, which cancels all running code, and the caller asks
+ * program_failure() when its work is done. */
 #pragma once
 #include "compiler/lower/recipe.h"
 

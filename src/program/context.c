@@ -1,0 +1,94 @@
+/* Contexts, and the store that they share. The store comes with the first context and goes with the last, so a process
+ * without a device holds nothing of ours: no memory and no thread. */
+#include "program/store.h"
+#include <stdlib.h>
+
+static pthread_mutex_t current_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct program_store *current_store;
+
+static struct program_store *join_store(void)
+{
+    pthread_mutex_lock(&current_lock);
+    /* A forked child has none of its parent's threads, so it cannot use its parent's store. */
+    if (!current_store || current_store->process != getpid()) {
+        current_store = calloc(1, sizeof(*current_store));
+        if (current_store) {
+            pthread_mutex_init(&current_store->lock, NULL);
+            pthread_cond_init(&current_store->queued, NULL);
+            current_store->process = getpid();
+        }
+    }
+    struct program_store *store = current_store;
+    if (store)
+        store->context_count++;
+    pthread_mutex_unlock(&current_lock);
+    return store;
+}
+
+static void leave_store(struct program_store *store)
+{
+    pthread_mutex_lock(&current_lock);
+    bool last = --store->context_count == 0;
+    if (last && store == current_store)
+        current_store = NULL;
+    pthread_mutex_unlock(&current_lock);
+    if (!last)
+        return;
+
+    program_stop_compilers(store);
+    if (store->shaders.count)
+        return; /* The application leaked a pipeline, whose shaders still point here. */
+    for (uint32_t i = 0; i < store->routines.capacity; i++)
+        program_routine_free(store->routines.entries[i].value);
+    program_free_unused_parts(store);
+    util_map_free(&store->routines);
+    util_map_free(&store->parts);
+    util_map_free(&store->shaders);
+    pthread_cond_destroy(&store->queued);
+    pthread_mutex_destroy(&store->lock);
+    free(store);
+}
+
+/* At exit or dlclose() with a device alive, no compiler may go on running our code. */
+__attribute__((destructor)) static void stop_at_unload(void)
+{
+    pthread_mutex_lock(&current_lock);
+    if (current_store)
+        program_stop_compilers(current_store);
+    pthread_mutex_unlock(&current_lock);
+}
+
+struct program_context *program_context_create(void)
+{
+    struct program_context *context = calloc(1, sizeof(*context));
+    if (!context)
+        return NULL;
+    context->store = join_store();
+    if (context->store)
+        return context;
+    free(context);
+    return NULL;
+}
+
+void program_context_destroy(struct program_context *context)
+{
+    if (context)
+        leave_store(context->store);
+    free(context);
+}
+
+void program_cancel(struct program_context *context, const char *reason)
+{
+    pthread_mutex_lock(&context->store->lock);
+    if (!context->failure) {
+        snprintf(context->reason, sizeof(context->reason), "%s", reason);
+        context->failure = context->reason;
+        context->cancelled = 1;
+    }
+    pthread_mutex_unlock(&context->store->lock);
+}
+
+const char *program_failure(const struct program_context *context)
+{
+    return context->failure;
+}

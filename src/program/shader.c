@@ -1,0 +1,203 @@
+/* Shaders: made from SPIR-V or from saved bytes, shared by digest, and counted. */
+#include "compiler/spirv/spirv.h"
+#include "program/store.h"
+#include <stdlib.h>
+
+/* What a saved shader starts with. Its sites and its body follow. */
+struct saved_shader {
+    uint64_t checksum; /* Of all that follows it. */
+    uint32_t site_count, body_bytes;
+    struct shader_info info;
+};
+
+static void shader_free(struct program_shader *shader)
+{
+    for (uint32_t i = 0; i < shader->routines.capacity; i++)
+        program_routine_free(shader->routines.entries[i].value);
+    util_map_free(&shader->routines);
+    free(shader->seen);
+    free(shader);
+}
+
+static struct program_shader *find(struct program_store *store, struct util_digest digest)
+{
+    pthread_mutex_lock(&store->lock);
+    struct program_shader *shader = util_map_find(&store->shaders, &digest, sizeof(digest));
+    if (shader)
+        shader->references++;
+    pthread_mutex_unlock(&store->lock);
+    return shader;
+}
+
+/* Returns this shader, an equal one that another thread was quicker with, or NULL for want of memory. */
+static struct program_shader *publish(struct program_shader *shader)
+{
+    struct program_store *store = shader->store;
+    pthread_mutex_lock(&store->lock);
+    struct program_shader *published = util_map_find(&store->shaders, &shader->digest, sizeof(shader->digest));
+    if (!published && util_map_add(&store->shaders, &shader->digest, sizeof(shader->digest), shader))
+        published = shader;
+    if (published)
+        published->references++;
+    pthread_mutex_unlock(&store->lock);
+    if (published != shader)
+        shader_free(shader);
+    return published;
+}
+
+static struct program_shader *keep(struct program_store *store, struct util_digest digest, const struct shader *source)
+{
+    size_t body_bytes, sites_bytes = source->site_count * sizeof(struct shader_site);
+    const void *body = ir_serialize(source->body, source->body->arena, &body_bytes);
+    struct program_shader *shader = malloc(sizeof(*shader) + sites_bytes + body_bytes);
+    if (!shader)
+        return NULL;
+    *shader = (struct program_shader){.store = store,
+                                      .digest = digest,
+                                      .body = (uint8_t *)(shader + 1) + sites_bytes,
+                                      .body_bytes = (uint32_t)body_bytes,
+                                      .site_count = source->site_count,
+                                      .sites = (struct shader_site *)(shader + 1)};
+    memcpy(&shader->info, &source->info, sizeof(shader->info));
+    memcpy(shader->body, body, body_bytes);
+    if (sites_bytes)
+        memcpy(shader->sites, source->sites, sites_bytes);
+    IR_FOR_EACH(instr, source->body) {
+        shader->image_instr_count += instr->op == IR_OP_image;
+    }
+    return publish(shader);
+}
+
+struct creation {
+    struct program_store *store;
+    struct util_digest digest;
+    const void *input;
+    struct program_error *error;
+    struct program_shader *shader;
+};
+
+static void parse(struct util_arena *arena, void *context)
+{
+    struct creation *c = context;
+    struct spirv_error error = {{0}};
+    const struct shader *source = spirv_to_shader(arena, c->input, &error);
+    if (source) {
+        c->shader = keep(c->store, c->digest, source);
+    } else {
+        c->error->status = PROGRAM_BAD_SHADER;
+        snprintf(c->error->message, sizeof(c->error->message), "%s", error.message);
+    }
+}
+
+struct program_shader *program_shader_create(struct program_context *context, const struct spirv_request *request,
+                                             struct program_error *error)
+{
+    struct creation c = {context->store, spirv_request_digest(request), request, error};
+    *error = (struct program_error){PROGRAM_NO_MEMORY, "no memory to translate a shader"};
+    c.shader = find(c.store, c.digest);
+    if (!c.shader)
+        program_with_arena(parse, &c);
+    if (c.shader)
+        *error = (struct program_error){PROGRAM_OK};
+    return c.shader;
+}
+
+void program_shader_ref(struct program_shader *shader)
+{
+    pthread_mutex_lock(&shader->store->lock);
+    shader->references++;
+    pthread_mutex_unlock(&shader->store->lock);
+}
+
+void program_shader_unref(struct program_shader *shader)
+{
+    if (!shader)
+        return;
+    struct program_store *store = shader->store;
+    pthread_mutex_lock(&store->lock);
+    bool last = --shader->references == 0;
+    if (last) {
+        util_map_remove(&store->shaders, &shader->digest, sizeof(shader->digest));
+        program_unqueue(store, shader);
+    }
+    pthread_mutex_unlock(&store->lock);
+    if (last)
+        shader_free(shader);
+}
+
+const struct shader_info *program_shader_info(const struct program_shader *shader)
+{
+    return &shader->info;
+}
+
+struct shader *program_shader_open(const struct program_shader *shader, struct util_arena *arena)
+{
+    struct shader *opened = UTIL_NEW(arena, struct shader, 1);
+    *opened = (struct shader){shader->info, ir_deserialize(arena, shader->body, shader->body_bytes), shader->sites,
+                              shader->site_count};
+    assert(opened->body);
+    return opened;
+}
+
+struct util_digest program_request_digest(const struct spirv_request *request)
+{
+    return spirv_request_digest(request);
+}
+
+static uint64_t checksum(const uint8_t *bytes, size_t size_bytes)
+{
+    return util_hash(bytes + sizeof(uint64_t), size_bytes - sizeof(uint64_t));
+}
+
+void *program_shader_save(const struct program_shader *shader, size_t *size_bytes)
+{
+    size_t tail_bytes = shader->site_count * sizeof(struct shader_site) + shader->body_bytes;
+    *size_bytes = sizeof(struct saved_shader) + tail_bytes;
+    struct saved_shader *saved = calloc(1, *size_bytes);
+    if (!saved)
+        return NULL;
+    saved->site_count = shader->site_count;
+    saved->body_bytes = shader->body_bytes;
+    memcpy(&saved->info, &shader->info, sizeof(saved->info));
+    memcpy(saved + 1, shader->sites, tail_bytes);
+    saved->checksum = checksum((const uint8_t *)saved, *size_bytes);
+    return saved;
+}
+
+static bool slots_are_valid(const struct ir_function *body, const struct shader_info *info)
+{
+    IR_FOR_EACH(instr, body) {
+        bool is_output = instr->op == IR_OP_output || instr->op == IR_OP_read_back;
+        const struct shader_slots *slots = is_output ? &info->outputs : instr->op == IR_OP_input ? &info->inputs : NULL;
+        if (slots && (instr->imm.bits >= SHADER_SLOT_COUNT || !util_bit_test(slots->bits, (uint32_t)instr->imm.bits)))
+            return false;
+    }
+    return true;
+}
+
+static void restore(struct util_arena *arena, void *context)
+{
+    struct creation *c = context;
+    struct saved_shader saved;
+    memcpy(&saved, c->input, sizeof(saved));
+    const uint8_t *sites = (const uint8_t *)c->input + sizeof(saved);
+    size_t sites_bytes = saved.site_count * sizeof(struct shader_site);
+    struct shader source = {saved.info, ir_deserialize(arena, sites + sites_bytes, saved.body_bytes),
+                            util_arena_copy(arena, sites, sites_bytes), saved.site_count};
+    if (source.body && slots_are_valid(source.body, &source.info))
+        c->shader = keep(c->store, c->digest, &source);
+}
+
+struct program_shader *program_shader_load(struct program_context *context, struct util_digest digest,
+                                           const void *bytes, size_t size_bytes)
+{
+    struct creation c = {context->store, digest, bytes, .shader = find(context->store, digest)};
+    struct saved_shader saved;
+    if (c.shader || size_bytes < sizeof(saved))
+        return c.shader;
+    memcpy(&saved, bytes, sizeof(saved));
+    if (size_bytes == sizeof(saved) + saved.site_count * sizeof(struct shader_site) + saved.body_bytes &&
+        saved.checksum == checksum(bytes, size_bytes))
+        program_with_arena(restore, &c);
+    return c.shader;
+}
