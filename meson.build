@@ -10,10 +10,34 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
                       '-Wno-missing-field-initializers', '-Wno-psabi',
                       '-DSCORIA_VERSION="@0@"'.format(meson.project_version()), language: 'c')
 
-headers_prefix = get_option('headers_prefix')
-khronos_headers = declare_dependency(compile_args: ['-isystem', headers_prefix / 'include'])
-vk_xml = headers_prefix / 'share/vulkan/registry/vk.xml'
-spirv_grammar_dir = headers_prefix / 'include/spirv/unified1'
+# Khronos's headers come from the option, the system, the folder that scripts/build fills, or else the wraps.
+prefixes = [get_option('prefix'), '/usr/local', '/usr', meson.project_source_root() / '.deps/khronos']
+if get_option('headers_prefix') != ''
+  prefixes = [get_option('headers_prefix')]
+endif
+headers_prefix = run_command(python, files('tools/find_headers.py'), prefixes, check: false).stdout().strip()
+if headers_prefix != ''
+  include_dirs = [headers_prefix / 'include']
+  vk_xml = headers_prefix / 'share/vulkan/registry/vk.xml'
+else
+  include_dirs = []
+  foreach name : ['vulkan-headers', 'spirv-headers']
+    wrap = subproject(name, required: false)
+    if not wrap.found()
+      error('Scoria needs Vulkan-Headers 1.4.341 or later, with vk.xml, and SPIRV-Headers of the same age. ' +
+            'They are not in ' + ', '.join(prefixes) + ', and could not be downloaded. Install them and pass ' +
+            '-Dheaders_prefix=PREFIX, or install micromamba and run scripts/build.')
+    endif
+    include_dirs += wrap.get_variable('root') / 'include'
+  endforeach
+  vk_xml = include_dirs[0] / '../registry/vk.xml'
+endif
+spirv_grammar_dir = include_dirs[-1] / 'spirv/unified1'
+header_args = []
+foreach dir : include_dirs
+  header_args += '-isystem' + dir
+endforeach
+khronos_headers = declare_dependency(compile_args: header_args)
 
 # The tests, the demo and the benchmark are clients of the loader. Khronos's tools beside the headers come first.
 tool_dir = headers_prefix != '' ? headers_prefix / 'bin' : ''
@@ -25,6 +49,16 @@ vulkan_loader = cc.find_library('vulkan', dirs: library_dirs, required: get_opti
 png = dependency('libpng', required: get_option('tests'))
 have_clients = glslang.found() and spirv_as.found() and vulkan_loader.found() and png.found()
 
+# Programs that stand for a user's own go through the system's loader, however old it is.
+system_loader = cc.find_library('vulkan', required: false)
+client_dependencies = [khronos_headers, system_loader.found() ? system_loader : vulkan_loader, cc.find_library('m')]
+compile_glsl = [glslang, '--quiet', '--target-env', 'vulkan1.1', '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@']
+embed_spirv = [python, files('tools/embed_spirv.py')]
+
 subdir('src')
 subdir('icd')
-subdir('tests')
+if have_clients
+  subdir('bench')
+  subdir('tools/demo')
+  subdir('tests')
+endif

@@ -1,0 +1,48 @@
+bench_modules = []
+foreach name : [
+  'blur.frag', 'color.frag', 'color.vert', 'filter.comp', 'fullscreen.vert', 'gbuffer.frag', 'histogram.comp',
+  'lighting.frag', 'lit.frag', 'matmul.comp', 'nbody.comp', 'object.vert', 'pbr.frag', 'raymarch.frag', 'shadow.vert',
+  'sprite.frag', 'sprite.geom', 'sprite.vert', 'step.comp', 'terrain.frag', 'terrain.tesc', 'terrain.tese',
+  'terrain.vert', 'texture.frag', 'tonemap.frag', 'ui.frag', 'ui.vert', 'unit.comp', 'unit.frag', 'unit.vert',
+  'unit_texture.frag',
+]
+  bench_modules += custom_target(input: 'shaders' / name, output: name + '.spv', depfile: name + '.d',
+                                 command: compile_glsl)
+endforeach
+bench_shaders = custom_target(input: bench_modules, output: ['shaders.c', 'shaders.h'],
+                              command: [embed_spirv, 'pipeline.h', 'Shader', '@OUTPUT@', '@INPUT@'])
+
+# The layer over Vulkan, the procedural content and the shaders. The demo uses them too.
+bench_include = include_directories('.', 'src')
+bench_sources = files(
+  'src/bench.c',
+  'src/gpu.c',
+  'src/meshes.c',
+  'src/pipeline.c',
+  'src/resource.c',
+  'src/textures.c',
+  'src/world.c',
+)
+bench_kit = declare_dependency(
+  link_with: static_library('bench_kit', bench_sources, bench_shaders, include_directories: bench_include,
+                            dependencies: [client_dependencies, png]),
+  sources: bench_shaders[1],
+  include_directories: bench_include,
+  dependencies: [client_dependencies, png],
+)
+
+bench_scenes = files(
+  'scenes/compute.c',
+  'scenes/deferred.c',
+  'scenes/fill.c',
+  'scenes/forward.c',
+  'scenes/geom.c',
+  'scenes/latency.c',
+  'scenes/pipelines.c',
+  'scenes/raymarch.c',
+  'scenes/tess.c',
+  'scenes/transfer.c',
+  'scenes/ui.c',
+)
+vkbench = executable('vkbench', 'src/main.c', bench_scenes, dependencies: bench_kit)
+executable('outdiff', 'src/outdiff.c', dependencies: [png, cc.find_library('m')])

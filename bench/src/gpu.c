@@ -1,0 +1,193 @@
+#include "gpu.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void fail(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    fprintf(stderr, "%s: ", program_invocation_short_name);
+    vfprintf(stderr, format, args);
+    fputc('\n', stderr);
+    va_end(args);
+    exit(EXIT_FAILURE);
+}
+
+void check_result(VkResult result, const char *call)
+{
+    if (result < VK_SUCCESS)
+        fail("VkResult %d from %s", result, call);
+}
+
+void *allocate(size_t size)
+{
+    void *memory = calloc(1, size);
+    if (!memory)
+        fail("out of memory");
+    return memory;
+}
+
+static uint32_t find_queue_family(VkPhysicalDevice physical)
+{
+    const VkQueueFlags needed = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
+    VkQueueFamilyProperties families[16];
+    uint32_t count = COUNT(families);
+    vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+    for (uint32_t i = 0; i < count; i++)
+        if ((families[i].queueFlags & needed) == needed)
+            return i;
+    fail("no queue family does both graphics and compute");
+}
+
+static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features)
+{
+    uint32_t family = find_queue_family(gpu->physical);
+    VkDeviceQueueCreateInfo queue = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+        .queueFamilyIndex = family,
+        .queueCount = 1,
+        .pQueuePriorities = &(float){1},
+    };
+    VkDeviceCreateInfo device = {
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queue,
+        .pEnabledFeatures = features,
+    };
+    CHECK(vkCreateDevice(gpu->physical, &device, NULL, &gpu->device));
+    vkGetDeviceQueue(gpu->device, family, 0, &gpu->queue);
+
+    VkCommandPoolCreateInfo pool = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+        .queueFamilyIndex = family,
+    };
+    CHECK(vkCreateCommandPool(gpu->device, &pool, NULL, &gpu->pool));
+    VkCommandBufferAllocateInfo cmd = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+        .commandPool = gpu->pool,
+        .commandBufferCount = 1,
+    };
+    CHECK(vkAllocateCommandBuffers(gpu->device, &cmd, &gpu->cmd));
+    VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    CHECK(vkCreateFence(gpu->device, &fence, NULL, &gpu->fence));
+}
+
+bool gpu_open(Gpu *gpu, Feature feature)
+{
+    VkApplicationInfo application = {
+        .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+        .apiVersion = VK_API_VERSION_1_1,
+    };
+    VkInstanceCreateInfo instance = {
+        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+        .pApplicationInfo = &application,
+    };
+    CHECK(vkCreateInstance(&instance, NULL, &gpu->instance));
+    uint32_t count = 1;
+    CHECK(vkEnumeratePhysicalDevices(gpu->instance, &count, &gpu->physical));
+    if (count == 0)
+        fail("no Vulkan device");
+    vkGetPhysicalDeviceProperties(gpu->physical, &gpu->properties);
+    vkGetPhysicalDeviceMemoryProperties(gpu->physical, &gpu->memory);
+
+    VkPhysicalDeviceFeatures offered;
+    vkGetPhysicalDeviceFeatures(gpu->physical, &offered);
+    VkPhysicalDeviceFeatures wanted = {
+        .tessellationShader = feature == FEATURE_TESSELLATION,
+        .geometryShader = feature == FEATURE_GEOMETRY,
+    };
+    if (wanted.tessellationShader > offered.tessellationShader || wanted.geometryShader > offered.geometryShader)
+        return false;
+    create_device(gpu, &wanted);
+    return true;
+}
+
+void gpu_close(Gpu *gpu)
+{
+    if (gpu->device) {
+        gpu_release(gpu, 0);
+        vkDestroyFence(gpu->device, gpu->fence, NULL);
+        vkDestroyCommandPool(gpu->device, gpu->pool, NULL);
+        vkDestroyDevice(gpu->device, NULL);
+    }
+    vkDestroyInstance(gpu->instance, NULL);
+}
+
+void gpu_own(Gpu *gpu, VkObjectType type, uint64_t handle)
+{
+    if (gpu->owned_count == COUNT(gpu->owned))
+        fail("too many Vulkan objects");
+    gpu->owned[gpu->owned_count++] = (Owned){type, handle};
+}
+
+size_t gpu_mark(const Gpu *gpu)
+{
+    return gpu->owned_count;
+}
+
+static void destroy(VkDevice device, Owned object)
+{
+#define DESTROY(TYPE, Type)                                                                                            \
+    case VK_OBJECT_TYPE_##TYPE: vkDestroy##Type(device, (Vk##Type)object.handle, NULL); break
+
+    switch (object.type) {
+        DESTROY(BUFFER, Buffer);
+        DESTROY(DESCRIPTOR_POOL, DescriptorPool);
+        DESTROY(DESCRIPTOR_SET_LAYOUT, DescriptorSetLayout);
+        DESTROY(FRAMEBUFFER, Framebuffer);
+        DESTROY(IMAGE, Image);
+        DESTROY(IMAGE_VIEW, ImageView);
+        DESTROY(PIPELINE, Pipeline);
+        DESTROY(PIPELINE_LAYOUT, PipelineLayout);
+        DESTROY(RENDER_PASS, RenderPass);
+        DESTROY(SAMPLER, Sampler);
+        DESTROY(SHADER_MODULE, ShaderModule);
+    case VK_OBJECT_TYPE_DEVICE_MEMORY: vkFreeMemory(device, (VkDeviceMemory)object.handle, NULL); break;
+    default: fail("cannot destroy an object of type %d", object.type);
+    }
+#undef DESTROY
+}
+
+void gpu_release(Gpu *gpu, size_t mark)
+{
+    while (gpu->owned_count > mark)
+        destroy(gpu->device, gpu->owned[--gpu->owned_count]);
+}
+
+VkCommandBuffer gpu_begin(Gpu *gpu)
+{
+    VkCommandBufferBeginInfo begin = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT,
+    };
+    CHECK(vkResetCommandPool(gpu->device, gpu->pool, 0));
+    CHECK(vkBeginCommandBuffer(gpu->cmd, &begin));
+    return gpu->cmd;
+}
+
+void gpu_finish(Gpu *gpu)
+{
+    cmd_memory_barrier(gpu->cmd, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT);
+    CHECK(vkEndCommandBuffer(gpu->cmd));
+    VkSubmitInfo submit = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+        .commandBufferCount = 1,
+        .pCommandBuffers = &gpu->cmd,
+    };
+    CHECK(vkQueueSubmit(gpu->queue, 1, &submit, gpu->fence));
+    CHECK(vkWaitForFences(gpu->device, 1, &gpu->fence, VK_TRUE, UINT64_MAX));
+    CHECK(vkResetFences(gpu->device, 1, &gpu->fence));
+}
+
+void cmd_memory_barrier(VkCommandBuffer cmd, VkPipelineStageFlags before, VkPipelineStageFlags after)
+{
+    VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+    };
+    vkCmdPipelineBarrier(cmd, before, after, 0, 1, &barrier, 0, NULL, 0, NULL);
+}

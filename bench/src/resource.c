@@ -1,0 +1,208 @@
+#include "resource.h"
+
+#include <string.h>
+
+static VkDeviceMemory allocate_memory(Gpu *gpu, VkMemoryRequirements needs, VkMemoryPropertyFlags flags)
+{
+    for (uint32_t i = 0; i < gpu->memory.memoryTypeCount; i++) {
+        if (!(needs.memoryTypeBits >> i & 1) || (gpu->memory.memoryTypes[i].propertyFlags & flags) != flags)
+            continue;
+        VkMemoryAllocateInfo info = {
+            .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+            .allocationSize = needs.size,
+            .memoryTypeIndex = i,
+        };
+        VkDeviceMemory memory;
+        CHECK(vkAllocateMemory(gpu->device, &info, NULL, &memory));
+        gpu_own(gpu, VK_OBJECT_TYPE_DEVICE_MEMORY, (uint64_t)memory);
+        return memory;
+    }
+    fail("no memory type has flags %#x", flags);
+}
+
+Buffer buffer_create(Gpu *gpu, size_t size, VkBufferUsageFlags usage, const void *contents)
+{
+    Buffer buffer = {.size = size};
+    VkBufferCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+        .size = size,
+        .usage = usage,
+    };
+    CHECK(vkCreateBuffer(gpu->device, &info, NULL, &buffer.handle));
+    VkMemoryRequirements needs;
+    vkGetBufferMemoryRequirements(gpu->device, buffer.handle, &needs);
+    VkDeviceMemory memory =
+        allocate_memory(gpu, needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    gpu_own(gpu, VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer.handle);
+    CHECK(vkBindBufferMemory(gpu->device, buffer.handle, memory, 0));
+    CHECK(vkMapMemory(gpu->device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.data));
+    if (contents)
+        memcpy(buffer.data, contents, size);
+    return buffer;
+}
+
+static VkImageSubresourceRange level_range(const Image *image, uint32_t first, uint32_t count)
+{
+    bool depth = format_is_depth(image->desc.format);
+    return (VkImageSubresourceRange){depth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT, first, count, 0, 1};
+}
+
+Image image_create(Gpu *gpu, ImageDesc desc)
+{
+    desc.levels = desc.levels ? desc.levels : 1;
+    desc.samples = desc.samples ? desc.samples : VK_SAMPLE_COUNT_1_BIT;
+    Image image = {.desc = desc};
+    VkImageCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+        .imageType = VK_IMAGE_TYPE_2D,
+        .format = desc.format,
+        .extent = {desc.width, desc.height, 1},
+        .mipLevels = desc.levels,
+        .arrayLayers = 1,
+        .samples = desc.samples,
+        .tiling = VK_IMAGE_TILING_OPTIMAL,
+        .usage = desc.usage,
+    };
+    CHECK(vkCreateImage(gpu->device, &info, NULL, &image.handle));
+    VkMemoryRequirements needs;
+    vkGetImageMemoryRequirements(gpu->device, image.handle, &needs);
+    VkDeviceMemory memory = allocate_memory(gpu, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    gpu_own(gpu, VK_OBJECT_TYPE_IMAGE, (uint64_t)image.handle);
+    CHECK(vkBindImageMemory(gpu->device, image.handle, memory, 0));
+
+    if (desc.usage & ~(VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT)) {
+        VkImageViewCreateInfo view = {
+            .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+            .image = image.handle,
+            .viewType = VK_IMAGE_VIEW_TYPE_2D,
+            .format = desc.format,
+            .components = desc.swizzle,
+            .subresourceRange = level_range(&image, 0, desc.levels),
+        };
+        CHECK(vkCreateImageView(gpu->device, &view, NULL, &image.view));
+        gpu_own(gpu, VK_OBJECT_TYPE_IMAGE_VIEW, (uint64_t)image.view);
+    }
+    return image;
+}
+
+Image attachment_create(Gpu *gpu, VkFormat format, uint32_t width, uint32_t height, VkImageUsageFlags usage)
+{
+    usage |=
+        format_is_depth(format) ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+    return image_create(gpu, (ImageDesc){format, width, height, .usage = usage});
+}
+
+void image_upload(Gpu *gpu, const Image *image, const void *texels, VkImageLayout layout)
+{
+    VkBufferImageCopy regions[16];
+    uint32_t levels = image->desc.levels;
+    size_t size = 0;
+    for (uint32_t level = 0; level < levels; level++) {
+        regions[level] = level_region(image, level, size);
+        VkExtent3D extent = regions[level].imageExtent;
+        size += (size_t)extent.width * extent.height * format_size(image->desc.format);
+    }
+    size_t mark = gpu_mark(gpu);
+    Buffer staging = buffer_create(gpu, size, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, texels);
+    VkCommandBuffer cmd = gpu_begin(gpu);
+    cmd_transition(cmd, image, 0, levels, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL);
+    vkCmdCopyBufferToImage(cmd, staging.handle, image->handle, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, levels, regions);
+    cmd_transition(cmd, image, 0, levels, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, layout);
+    gpu_finish(gpu);
+    gpu_release(gpu, mark);
+}
+
+static VkSampler make_sampler(Gpu *gpu, bool linear, VkSamplerAddressMode address, bool compare)
+{
+    VkSamplerCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+        .magFilter = linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST,
+        .minFilter = linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST,
+        .mipmapMode = linear ? VK_SAMPLER_MIPMAP_MODE_LINEAR : VK_SAMPLER_MIPMAP_MODE_NEAREST,
+        .addressModeU = address,
+        .addressModeV = address,
+        .addressModeW = address,
+        .compareEnable = compare,
+        .compareOp = VK_COMPARE_OP_LESS_OR_EQUAL,
+        .maxLod = VK_LOD_CLAMP_NONE,
+    };
+    VkSampler sampler;
+    CHECK(vkCreateSampler(gpu->device, &info, NULL, &sampler));
+    gpu_own(gpu, VK_OBJECT_TYPE_SAMPLER, (uint64_t)sampler);
+    return sampler;
+}
+
+VkSampler sampler_create(Gpu *gpu, VkSamplerAddressMode address, bool compare)
+{
+    return make_sampler(gpu, true, address, compare);
+}
+
+VkSampler sampler_create_nearest(Gpu *gpu)
+{
+    return make_sampler(gpu, false, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, false);
+}
+
+void cmd_transition(VkCommandBuffer cmd, const Image *image, uint32_t first_level, uint32_t levels, VkImageLayout from,
+                    VkImageLayout to)
+{
+    VkImageMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+        .oldLayout = from,
+        .newLayout = to,
+        .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+        .image = image->handle,
+        .subresourceRange = level_range(image, first_level, levels),
+    };
+    vkCmdPipelineBarrier(cmd, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0,
+                         NULL, 1, &barrier);
+}
+
+void cmd_read_image(VkCommandBuffer cmd, const Image *image, const Buffer *buffer)
+{
+    VkBufferImageCopy region = level_region(image, 0, 0);
+    vkCmdCopyImageToBuffer(cmd, image->handle, VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, buffer->handle, 1, &region);
+}
+
+VkBufferImageCopy level_region(const Image *image, uint32_t level, size_t buffer_offset)
+{
+    return (VkBufferImageCopy){
+        .bufferOffset = buffer_offset,
+        .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, level, 0, 1},
+        .imageExtent = {level_size(image->desc.width, level), level_size(image->desc.height, level), 1},
+    };
+}
+
+uint32_t level_size(uint32_t size, uint32_t level)
+{
+    return size >> level ? size >> level : 1;
+}
+
+uint32_t level_count(uint32_t width, uint32_t height)
+{
+    uint32_t levels = 1;
+    while ((width | height) >> levels)
+        levels++;
+    return levels;
+}
+
+uint32_t format_size(VkFormat format)
+{
+    switch (format) {
+    case VK_FORMAT_R8_UNORM: return 1;
+    case VK_FORMAT_R8G8_UNORM: return 2;
+    case VK_FORMAT_R8G8B8A8_UNORM:
+    case VK_FORMAT_R8G8B8A8_SRGB: return 4;
+    case VK_FORMAT_R32G32_SFLOAT: return 8;
+    case VK_FORMAT_R32G32B32_SFLOAT: return 12;
+    case VK_FORMAT_R32G32B32A32_SFLOAT: return 16;
+    default: fail("the size of format %d is not known", format);
+    }
+}
+
+bool format_is_depth(VkFormat format)
+{
+    return format == VK_FORMAT_D16_UNORM || format == VK_FORMAT_D32_SFLOAT;
+}

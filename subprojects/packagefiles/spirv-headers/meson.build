@@ -1,0 +1,3 @@
+project('spirv-headers')
+
+root = meson.current_source_dir()

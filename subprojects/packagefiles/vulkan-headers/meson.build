@@ -1,0 +1,3 @@
+project('vulkan-headers')
+
+root = meson.current_source_dir()

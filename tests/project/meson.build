@@ -1,0 +1,4 @@
+# Checks of the project as a whole: its layout, its tools, and programs that use the driver as a user's would.
+foreach name : ['test_cts_runner', 'test_rooms']
+  test(name, python, args: files(name + '.py'), suite: 'project', kwargs: test_defaults)
+endforeach

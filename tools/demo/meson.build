@@ -1,0 +1,1 @@
+demo = executable('demo', 'demo.c', dependencies: bench_kit)
