@@ -130,7 +130,7 @@ struct abi_fragment_arguments {
     const void *planes;
     const uint32_t *vertices;
     struct abi_fragment_results *results;
-    void *list; /* Of abi_block or abi_quads, not empty. One more can be read past its end. */
+    void *list; /* Of abi_block or abi_quads, not empty. */
     uint32_t list_bytes;
     uint32_t tile_x, tile_y; /* In pixels. */
     uint32_t layer, view_index;

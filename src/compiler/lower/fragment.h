@@ -1,0 +1,73 @@
+/* The routines that work on a tile: tests alone, a fragment shader with all that surrounds it, and resolves.
+ *
+ * Keys have no hidden padding, and zero in a field that does not apply. */
+#pragma once
+#include "abi/batch.h"
+#include "abi/fragment.h"
+#include "compiler/lower/recipe.h"
+
+struct lower_stencil_key {
+    uint8_t compare;                /* VkCompareOp */
+    uint8_t fail, depth_fail, pass; /* VkStencilOp */
+};
+
+/* What decides whether a sample that a primitive covers is drawn, the shader aside. */
+struct lower_tests_key {
+    uint32_t depth_format; /* VK_FORMAT_UNDEFINED unless the depth or its bounds are tested. */
+    uint8_t samples;
+    uint8_t stride_words;          /* Of a vertex. */
+    uint8_t clip_word, clip_count; /* The clip distances in it. */
+    uint8_t depth_compare;         /* VkCompareOp */
+    bool depth_write, depth_bounds, stencil_test;
+    struct lower_stencil_key stencil[2]; /* Front, back. */
+    bool count_samples;
+    uint8_t unused[3];
+};
+
+struct lower_blend_key {
+    uint8_t source, destination; /* VkBlendFactor */
+    uint8_t op;                  /* VkBlendOp */
+};
+
+struct lower_color_key {
+    uint32_t format; /* VK_FORMAT_UNDEFINED: nothing is written. */
+    uint8_t location, write_mask;
+    bool blend, logic;
+    struct lower_blend_key color, alpha;
+    uint8_t logic_op; /* VkLogicOp */
+    uint8_t unused;
+};
+
+enum lower_test_order {
+    LOWER_TESTS_BEFORE_SHADER,
+    LOWER_TESTS_AFTER_SHADER,
+    /* After it, but what fails the depth test anyway is not shaded: for shaders that only discard. */
+    LOWER_TESTS_AROUND_SHADER,
+};
+
+struct lower_fragment_key {
+    struct abi_vertex_layout layout;
+    struct lower_tests_key tests; /* Empty but for its samples and stride, if the tests have run on their own. */
+    struct lower_color_key colors[ABI_MAX_COLOR_ATTACHMENTS];
+    uint8_t order; /* enum lower_test_order */
+    bool packed;   /* The list has abi_quads, not abi_block. */
+    bool points, smooth_lines;
+    bool per_sample, alpha_to_coverage, alpha_to_one;
+    bool count_invocations;
+};
+
+struct lower_tile_resolve_key {
+    uint32_t format;
+    uint16_t samples;
+    uint16_t mode; /* VkResolveModeFlagBits */
+};
+
+/* Whether a fragment shader's inputs depend on which of a pixel's samples are covered. */
+bool lower_reads_coverage(const struct shader_info *info);
+
+/* Takes abi_fragment_arguments and a lower_tests_key. Tests a list of blocks, and leaves in it those that passed. */
+extern const struct lower_recipe lower_tests_recipe;
+/* Takes abi_fragment_arguments and a lower_fragment_key. Shades a list, and writes the attachments. */
+extern const struct lower_recipe lower_fragment_recipe;
+/* Takes abi_resolve_arguments and a lower_tile_resolve_key. */
+extern const struct lower_recipe lower_tile_resolve_recipe;
