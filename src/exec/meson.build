@@ -1,0 +1,7 @@
+core_sources += files(
+  'dispatch.c',
+  'graphics.c',
+  'query.c',
+  'queue.c',
+  'stream.c',
+)

@@ -50,6 +50,7 @@ void *util_arena_grow(struct util_arena *arena, size_t size_bytes, size_t alignm
 
     chunk->older = arena->chunk;
     arena->chunk = chunk;
+    arena->used_bytes += chunk->size_bytes;
     uint8_t *memory = (uint8_t *)(chunk + 1);
     memory += -(uintptr_t)memory & (alignment - 1);
     arena->next = memory + size_bytes;
@@ -68,6 +69,7 @@ void util_arena_release(struct util_arena *arena, struct util_arena_mark mark)
     while (arena->chunk != mark.chunk) {
         struct util_arena_chunk *chunk = arena->chunk;
         arena->chunk = chunk->older;
+        arena->used_bytes -= chunk->size_bytes;
         chunk->older = arena->spare;
         arena->spare = chunk;
     }

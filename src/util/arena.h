@@ -8,6 +8,7 @@ struct util_arena {
     struct util_arena_chunk *spare; /* Released chunks, kept for reuse. */
     uint8_t *next, *end;
     size_t held_bytes; /* Taken from the heap, spare chunks included. */
+    size_t used_bytes; /* The same without the spare ones. */
     /* When set, a failed allocation jumps here and never returns NULL. The compiler works this way. */
     jmp_buf *on_failure;
 };

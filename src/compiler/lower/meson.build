@@ -12,3 +12,11 @@ core_sources += files(
   'sample_wrap.c',
   'sample_ycbcr.c',
 )
+
+core_sources += files(
+  'compute.c',
+  'geometry.c',
+  'tess.c',
+  'vertex.c',
+  'vertex_io.c',
+)

@@ -1,0 +1,320 @@
+/* Queues draws and shares them out to the workers.
+ *
+ * The waiting draws are one sequence of pieces, each a batch of input. A worker claims the next few as a job, under a
+ * lock, so small draws share a claim and a huge one needs no list of its pieces. Jobs are linked in the order of their
+ * claims, which is API order. Once the bins pass their cap no more jobs start; those that have started finish, so what
+ * is done is always a prefix, whose tiles are drawn before the rest goes on. No shader runs twice. */
+#include "draw/stages.h"
+#include <stdlib.h>
+
+enum {
+    MAX_BIN_BYTES = 24 << 20,
+    MAX_STATE_BYTES = 8 << 20,
+    /* A job takes pieces until their cost reaches that of a full batch. Each also has a cost of its own. */
+    JOB_COST = 1024,
+    PIECE_COST = 16,
+    MAX_JOB_PIECES = JOB_COST / PIECE_COST,
+    /* Below this many elements, an instance would leave too many lanes empty to have a batch of its own. */
+    SMALL_INSTANCE_ELEMENTS = 128,
+};
+
+#define NO_JOB UINT64_MAX
+
+struct job {
+    struct job *next;
+    struct draw_binned *binned;
+};
+
+struct piece {
+    struct draw_item *item;
+    struct draw_range range;
+};
+
+struct draw_context {
+    struct draw_linker linker;
+    struct util_pool *pool;
+    struct util_arena state; /* Pipelines and items. */
+    struct draw_pipeline *pipeline;
+    struct draw_item **next_item;
+    uint64_t waiting_cost;
+
+    pthread_mutex_t lock; /* For the members below, and the seats' job numbers. */
+    pthread_cond_t job_finished;
+    struct draw_item *item; /* The next piece starts here. */
+    uint32_t instance, primitive;
+    struct job *jobs, **next_job;
+    uint64_t job_count;
+    size_t bin_bytes;
+
+    uint32_t seat_count;
+    struct draw_seat seats[];
+};
+
+struct draw_context *draw_create(struct program_context *programs, struct util_pool *pool,
+                                 struct program_worker *const *workers, struct raster *raster)
+{
+    const uint32_t seat_count = util_pool_seats(pool);
+    const size_t size_bytes = sizeof(struct draw_context) + seat_count * sizeof(struct draw_seat);
+    struct draw_context *draw = aligned_alloc(_Alignof(struct draw_context), size_bytes);
+    if (!draw)
+        return NULL;
+    *draw = (struct draw_context){
+        .linker = {.programs = programs, .raster = raster, .arena = &draw->state},
+        .pool = pool,
+        .next_item = &draw->item,
+        .seat_count = seat_count,
+    };
+    pthread_mutex_init(&draw->lock, NULL);
+    pthread_cond_init(&draw->job_finished, NULL);
+    for (uint32_t i = 0; i < seat_count; i++)
+        draw->seats[i] = (struct draw_seat){.worker = workers[i], .context = draw, .job_number = NO_JOB};
+    return draw;
+}
+
+void draw_destroy(struct draw_context *draw)
+{
+    if (!draw)
+        return;
+    for (uint32_t i = 0; i < draw->seat_count; i++) {
+        util_arena_free(&draw->seats[i].kept);
+        util_arena_free(&draw->seats[i].scratch);
+    }
+    util_arena_free(&draw->state);
+    pthread_cond_destroy(&draw->job_finished);
+    pthread_mutex_destroy(&draw->lock);
+    free(draw);
+}
+
+static void fail(struct draw_context *draw)
+{
+    program_cancel(draw->linker.programs, "no memory for a draw");
+}
+
+static uint64_t cost_of(const struct draw_item *item, uint64_t primitive_count)
+{
+    return PIECE_COST + primitive_count * JOB_COST / item->pipeline->linkage->primitives_per_batch;
+}
+
+static struct piece take_piece(struct draw_context *draw)
+{
+    struct draw_item *item = draw->item;
+    const uint32_t primitive_count = item->elements.primitive_count;
+    const struct draw_range range = {
+        .first_primitive = draw->primitive,
+        .primitive_count = MIN(primitive_count - draw->primitive, item->pipeline->linkage->primitives_per_batch),
+        .first_instance = draw->instance,
+        .instance_count = MIN(item->instance_count - draw->instance, item->instances_per_batch),
+    };
+    draw->primitive += range.primitive_count;
+    if (draw->primitive == primitive_count) {
+        draw->primitive = 0;
+        draw->instance += range.instance_count;
+    }
+    if (draw->instance == item->instance_count) {
+        draw->instance = 0;
+        draw->item = item->next;
+    }
+    return (struct piece){item, range};
+}
+
+/* Ends the seat's last job, which added `grown_bytes` to its arena, and returns the number of pieces in its next. */
+static uint32_t claim_job(struct draw_seat *seat, size_t grown_bytes, struct job *job, struct piece *pieces)
+{
+    struct draw_context *draw = seat->context;
+    const bool failed = program_failure(draw->linker.programs);
+    uint32_t count = 0;
+
+    pthread_mutex_lock(&draw->lock);
+    draw->bin_bytes += grown_bytes;
+    seat->job_number = NO_JOB;
+    if (draw->item && draw->bin_bytes < MAX_BIN_BYTES && !failed) {
+        for (uint64_t cost = 0; draw->item && cost < JOB_COST; count++) {
+            const struct piece *piece = &pieces[count];
+            pieces[count] = take_piece(draw);
+            cost += cost_of(piece->item, (uint64_t)piece->range.primitive_count * piece->range.instance_count);
+        }
+        seat->job_number = draw->job_count++;
+        *draw->next_job = job;
+        draw->next_job = &job->next;
+    }
+    pthread_cond_broadcast(&draw->job_finished);
+    pthread_mutex_unlock(&draw->lock);
+    return count;
+}
+
+void draw_wait_for_turn(struct draw_seat *seat)
+{
+    if (seat->has_turn)
+        return;
+    struct draw_context *draw = seat->context;
+    pthread_mutex_lock(&draw->lock);
+    for (uint32_t i = 0; i < draw->seat_count; i++) {
+        while (draw->seats[i].job_number < seat->job_number)
+            pthread_cond_wait(&draw->job_finished, &draw->lock);
+    }
+    pthread_mutex_unlock(&draw->lock);
+    seat->has_turn = true;
+}
+
+static void run_piece(struct draw_seat *seat, const struct piece *piece)
+{
+    const struct util_arena_mark mark = util_arena_mark(&seat->kept);
+    struct draw_binned **const first_binned = seat->next_binned;
+    seat->item = piece->item;
+    if (!draw_run_vertices(seat, piece->range))
+        fail(seat->context);
+    util_arena_reset(&seat->scratch);
+    if (seat->next_binned == first_binned)
+        util_arena_release(&seat->kept, mark); /* Nothing is visible, so no tile needs the vertices. */
+}
+
+static void work(void *context, uint32_t item, uint32_t seat_index)
+{
+    struct draw_context *draw = context;
+    struct draw_seat *seat = &draw->seats[seat_index];
+    struct piece pieces[MAX_JOB_PIECES];
+    for (size_t counted_bytes = seat->kept.used_bytes;;) {
+        struct job *job = UTIL_NEW(&seat->kept, struct job, 1);
+        if (!job)
+            fail(draw);
+        const uint32_t count = claim_job(seat, seat->kept.used_bytes - counted_bytes, job, pieces);
+        if (!count || !job)
+            return;
+        counted_bytes = seat->kept.used_bytes;
+
+        seat->has_turn = false;
+        seat->next_binned = &job->binned;
+        for (uint32_t i = 0; i < count; i++)
+            run_piece(seat, &pieces[i]);
+    }
+}
+
+/* The tiles have been drawn. Seats take different shares each time, so their spare memory is bounded here. */
+static void release_bins(struct draw_context *draw)
+{
+    size_t held_bytes = 0;
+    for (uint32_t i = 0; i < draw->seat_count; i++)
+        held_bytes += draw->seats[i].kept.held_bytes;
+    for (uint32_t i = 0; i < draw->seat_count; i++) {
+        struct util_arena *kept = &draw->seats[i].kept;
+        if (held_bytes > 2 * (size_t)MAX_BIN_BYTES && kept->held_bytes > 2 * (size_t)MAX_BIN_BYTES / draw->seat_count)
+            util_arena_free(kept);
+        else
+            util_arena_reset(kept);
+    }
+    draw->bin_bytes = 0;
+}
+
+void draw_run_geometry(struct draw_context *draw)
+{
+    const uint32_t worker_count = (uint32_t)CLAMP(draw->waiting_cost / JOB_COST, 1, draw->seat_count);
+    while (draw->item && !program_failure(draw->linker.programs)) {
+        if (draw->bin_bytes >= MAX_BIN_BYTES) {
+            raster_flush(draw->linker.raster);
+            release_bins(draw);
+        }
+        draw->jobs = NULL;
+        draw->next_job = &draw->jobs;
+        util_pool_run(draw->pool, worker_count, work, draw);
+        for (const struct job *job = draw->jobs; job; job = job->next) {
+            for (const struct draw_binned *binned = job->binned; binned; binned = binned->next)
+                raster_add(draw->linker.raster, binned->draw, binned->bins);
+        }
+    }
+    draw->item = NULL;
+    draw->next_item = &draw->item;
+    draw->instance = draw->primitive = 0;
+    draw->waiting_cost = 0;
+}
+
+static void drain(struct draw_context *draw, void (*draw_tiles)(struct raster *raster))
+{
+    draw_run_geometry(draw);
+    draw_tiles(draw->linker.raster);
+    release_bins(draw);
+    util_arena_reset(&draw->state);
+    draw->pipeline = NULL;
+}
+
+void draw_flush(struct draw_context *draw)
+{
+    drain(draw, raster_flush);
+}
+
+void draw_end_pass(struct draw_context *draw)
+{
+    drain(draw, raster_end_pass);
+}
+
+static void count_assembled(const struct draw_item *item, uint32_t view_count)
+{
+    struct draw_counters *counters = item->pipeline->counters;
+    if (!counters)
+        return;
+    const uint64_t repeats = (uint64_t)item->instance_count * view_count;
+    counters->geometry[DRAW_ASSEMBLED_VERTICES] += repeats * item->elements.vertex_count;
+    counters->geometry[DRAW_ASSEMBLED_PRIMITIVES] += repeats * item->elements.primitive_count;
+}
+
+static bool add_items(struct draw_context *draw, const struct draw_call *call)
+{
+    const struct draw_linkage *linkage = draw->pipeline->linkage;
+    struct draw_item first = {
+        .pipeline = draw->pipeline,
+        .base_instance = call->first_instance,
+        .instance_count = call->instance_count,
+        .instances_per_batch = 1,
+        .draw_index = call->draw_index,
+    };
+    if (!draw_find_elements(&first.elements, &draw->state, &linkage->topology, call))
+        return false;
+    const uint32_t view_mask = call->view_mask ? call->view_mask : 1;
+    count_assembled(&first, (uint32_t)__builtin_popcount(view_mask));
+    if (!first.elements.primitive_count)
+        return true;
+
+    if (call->count < SMALL_INSTANCE_ELEMENTS) {
+        const uint32_t fitting = linkage->primitives_per_batch / first.elements.primitive_count;
+        first.instances_per_batch = CLAMP(fitting, 1, call->instance_count);
+    }
+    first.vertex_routine = draw_vertex_routine(draw->linker.programs, draw->pipeline, first.instances_per_batch > 1);
+    if (!first.vertex_routine)
+        return false;
+    program_expect(first.vertex_routine,
+                   DIV_ROUND_UP((uint64_t)first.elements.primitive_count * call->instance_count, ABI_LANES));
+
+    UTIL_FOR_EACH_BIT(view, view_mask) {
+        struct draw_item *item = util_arena_copy(&draw->state, &first, sizeof(first));
+        if (!item)
+            return false;
+        item->view_index = (uint32_t)view;
+        *draw->next_item = item;
+        draw->next_item = &item->next;
+        /* Only the number of workers depends on the sum, so a bound on each term does no harm. */
+        draw->waiting_cost +=
+            cost_of(item, MIN((uint64_t)item->elements.primitive_count * item->instance_count, UINT32_MAX));
+    }
+    return true;
+}
+
+static bool stages_are_complete(const struct draw_bindings *bindings)
+{
+    struct program_shader *const *shaders = bindings->shaders;
+    const bool patches = bindings->state.assembly.topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
+    return shaders[SHADER_VERTEX] && patches == (shaders[SHADER_TESS_CONTROL] != NULL) &&
+           patches == (shaders[SHADER_TESS_EVALUATION] != NULL);
+}
+
+void draw_add(struct draw_context *draw, struct draw_bindings *bindings, const struct draw_call *call)
+{
+    if (!call->count || !call->instance_count || !stages_are_complete(bindings))
+        return;
+    if (draw->state.used_bytes >= MAX_STATE_BYTES)
+        draw_flush(draw);
+    if (bindings->changes || !draw->pipeline) {
+        draw->pipeline = draw_pipeline_create(&draw->linker, draw->pipeline, bindings);
+        bindings->changes = 0;
+    }
+    if (!draw->pipeline || !add_items(draw, call))
+        fail(draw);
+}
