@@ -4,4 +4,6 @@ core_sources += files(
   'query.c',
   'queue.c',
   'stream.c',
+  'transfer.c',
+  'transfer_blit.c',
 )

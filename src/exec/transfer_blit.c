@@ -206,7 +206,8 @@ static void run_best_path(const struct blit *blit, VkFilter filter)
         run_path(*blit, LOWER_BLIT_SAME_PATCH);
     else if (filter == VK_FILTER_NEAREST || (hits_centres(x) && hits_centres(y)))
         run_path(*blit, LOWER_BLIT_NEAREST);
-    else if (in_patches && follows_patches(x, 2) && follows_patches(y, 2) && !((x->first | y->first) % FORMAT_PATCH_SIZE))
+    else if (in_patches && follows_patches(x, 2) && follows_patches(y, 2) &&
+             !((x->first | y->first) % FORMAT_PATCH_SIZE))
         run_halving(*blit);
     else
         run_path(*blit, LOWER_BLIT_BILINEAR);
@@ -258,8 +259,11 @@ static bool blit_as_copy(const struct exec_transfer_context *context, const stru
     if (blit->source->format != blit->target->format || memcmp(&from, &to, sizeof(from)) != 0 || from.x <= 0 ||
         from.y <= 0 || from.z <= 0)
         return false;
-    const VkImageCopy copy = {region->srcSubresource, region->srcOffsets[0], region->dstSubresource,
-                              region->dstOffsets[0], {(uint32_t)from.x, (uint32_t)from.y, (uint32_t)from.z}};
+    const VkImageCopy copy = {region->srcSubresource,
+                              region->srcOffsets[0],
+                              region->dstSubresource,
+                              region->dstOffsets[0],
+                              {(uint32_t)from.x, (uint32_t)from.y, (uint32_t)from.z}};
     exec_copy_image(context, &(struct exec_image_copy){blit->target, blit->source, copy});
     return true;
 }

@@ -21,7 +21,8 @@ static struct format_level lay_out_level(const struct format_image_shape *shape,
     uint32_t rows = at.height_blocks;
     if (shape->tiled) {
         rows = DIV_ROUND_UP(rows, FORMAT_PATCH_SIZE);
-        at.row_stride_bytes = DIV_ROUND_UP(at.width_blocks, FORMAT_PATCH_SIZE) * FORMAT_PATCH_BLOCKS * info->block_bytes;
+        at.row_stride_bytes =
+            DIV_ROUND_UP(at.width_blocks, FORMAT_PATCH_SIZE) * FORMAT_PATCH_BLOCKS * info->block_bytes;
     } else if (shape->row_stride_bytes[plane]) {
         at.row_stride_bytes = shape->row_stride_bytes[plane];
     } else {

@@ -24,7 +24,8 @@ struct color {
 
 /* Entry `index` of an array of per-lane arrays. */
 #define LANES(blit, type, name, index)                                                                                 \
-    load_lanes(blit, type, offsetof(struct lower_blit_arguments, name) + (size_t)(index) * ABI_LANES * ir_type_bytes(type))
+    load_lanes(blit, type,                                                                                             \
+               offsetof(struct lower_blit_arguments, name) + (size_t)(index) * ABI_LANES * ir_type_bytes(type))
 
 static struct ir_value *load_lanes(const struct blit *blit, enum ir_type type, size_t offset_bytes)
 {
@@ -267,7 +268,11 @@ static void build_blit(struct ir_builder *b, const struct lower_job *job)
     const struct lower_blit_key *key = job->key;
     const struct format_info *source = format_info(key->source_format);
     const struct blit blit = {
-        b, key, source, format_info(source->decoded), format_info(key->target_format),
+        b,
+        key,
+        source,
+        format_info(source->decoded),
+        format_info(key->target_format),
         ir_parameter(b, ABI_PARAMETER_ARGUMENTS),
     };
 

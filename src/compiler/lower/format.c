@@ -138,8 +138,8 @@ static struct ir_value *pack_shared_exponent(struct ir_builder *b, struct ir_val
     }
     /* Rounding the largest channel first carries into its exponent exactly when its mantissa would overflow. */
     struct ir_value *rounded = ir_iadd_imm(b, ir_as_u32(b, largest), 1 << (FLOAT_MANTISSA_BITS - SHARED_MANTISSA_BITS));
-    struct ir_value *exponent = ir_iadd_imm(b, ir_ushr_imm(b, rounded, FLOAT_MANTISSA_BITS),
-                                            SMALL_EXPONENT_BIAS + 1 - FLOAT_EXPONENT_BIAS);
+    struct ir_value *exponent =
+        ir_iadd_imm(b, ir_ushr_imm(b, rounded, FLOAT_MANTISSA_BITS), SMALL_EXPONENT_BIAS + 1 - FLOAT_EXPONENT_BIAS);
     struct ir_value *scale = power_of_two(b, ir_ineg(b, exponent), SMALL_EXPONENT_BIAS + SHARED_MANTISSA_BITS);
 
     struct ir_value *word = ir_ishl_imm(b, exponent, 3 * SHARED_MANTISSA_BITS);

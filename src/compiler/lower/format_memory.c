@@ -93,12 +93,12 @@ void lower_fetch_compressed(struct ir_builder *b, const struct format_info *form
 {
     assert(tap_count <= FORMAT_FETCH_MAX_TAPS);
     struct ir_value *fetch = ir_scratch(b, sizeof(struct format_fetch));
-    ir_store_lanes(b, fetch, offsetof(struct format_fetch, bases), base);
+    ir_store_all_lanes(b, fetch, offsetof(struct format_fetch, bases), base);
     for (uint32_t i = 0; i < tap_count; i++) {
         size_t tap = offsetof(struct format_fetch, taps) + i * sizeof(struct format_tap);
         struct ir_value *texel = ir_iadd(b, ir_imul_imm(b, taps[i].y, format->block_width), taps[i].x);
-        ir_store_lanes(b, fetch, tap + offsetof(struct format_tap, offsets), taps[i].offset);
-        ir_store_lanes(b, fetch, tap + offsetof(struct format_tap, texels), texel);
+        ir_store_all_lanes(b, fetch, tap + offsetof(struct format_tap, offsets), taps[i].offset);
+        ir_store_all_lanes(b, fetch, tap + offsetof(struct format_tap, texels), texel);
     }
 
     ir_call(b, ABI_SERVICE_DECODE_BLOCKS, fetch, ir_u64(b, (uint64_t)tap_count << 32 | format->format));

@@ -20,3 +20,9 @@ core_sources += files(
   'vertex.c',
   'vertex_io.c',
 )
+
+core_sources += files(
+  'blit.c',
+  'format.c',
+  'format_memory.c',
+)
