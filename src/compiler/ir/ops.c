@@ -10,7 +10,7 @@ const struct ir_op_info ir_op_infos[IR_OP_COUNT] = {
      IR_PURE | (flags),                                                                                                \
      0 IR_INSTANCES_##family(FAMILY_BIT, 0),                                                                           \
      IR_##result,                                                                                                      \
-     1 + ((int)IR_##b != IR_NONE) + ((int)IR_##c != IR_NONE),                                                          \
+     1 + (IR_##b != IR_NONE) + (IR_##c != IR_NONE),                                                                    \
      {IR_##a, IR_##b, IR_##c}},
 #define IR_SPECIAL(name, flags) {#name, flags},
 #include "compiler/ir/ops.def"

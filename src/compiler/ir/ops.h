@@ -35,7 +35,8 @@ enum ir_op_flag {
 };
 
 /* A column of ops.def: a type, or these. */
-enum { IR_NONE = IR_VOID, IR_T = IR_TYPE_COUNT };
+#define IR_NONE IR_VOID
+#define IR_T IR_TYPE_COUNT
 
 struct ir_op_info {
     const char *name;
