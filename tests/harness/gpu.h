@@ -71,6 +71,7 @@ struct test_image_desc {
     /* With `typed` false the view is 3D, a 2D array or 2D, by `depth` and `layers`. */
     bool typed;
     VkImageViewType view_type;
+    bool viewless; /* The test makes every view itself. */
 };
 
 struct test_image {

@@ -168,8 +168,8 @@ struct test_image *test_image_new(struct test *t, const struct test_image_desc *
     vkCmdPipelineBarrier(test_commands(t), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
                          NULL, 0, NULL, 1, &barrier);
 
-    if (desc->usage &
-        ~(VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_HOST_TRANSFER_BIT))
+    if (!desc->viewless && desc->usage & ~(VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
+                                           VK_IMAGE_USAGE_HOST_TRANSFER_BIT))
         image->view = test_view_new(image, (VkImageViewCreateInfo){.viewType = desc->view_type});
     return image;
 }

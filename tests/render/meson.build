@@ -14,6 +14,11 @@ render_tests = {
   'formats': files(
   ),
   'sampling': files(
+    'sampling/access.c',
+    'sampling/cubes.c',
+    'sampling/filtering.c',
+    'sampling/model.c',
+    'sampling/ycbcr.c',
   ),
   'tiers': files(
   ),
