@@ -1,12 +1,18 @@
 # One program for each room, linked with the driver's code below src/vk/.
 unit_tests = {
   'util': files(
+    'util/util.c',
   ),
   'format': files(
   ),
   'ir': files(
+    'ir/builder.c',
+    'passes/machine.c',
   ),
   'passes': files(
+    'passes/machine.c',
+    'passes/promises.c',
+    'passes/random_programs.c',
   ),
   'spirv': files(
   ),
