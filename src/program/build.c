@@ -113,7 +113,9 @@ struct program_part *program_build_part(const struct lower_recipe *recipe, const
     struct build build = {recipe, key, shader};
     snprintf(build.name, sizeof(build.name), "%s_%08" PRIx32 "_interp", recipe ? recipe->name : "body",
              (uint32_t)digest.low);
+    uint64_t traced = util_trace_begin();
     program_with_arena(build_part, &build);
+    util_trace_end(traced, "lower", build.name);
     if (build.part)
         build.part->digest = digest;
     return build.part;
@@ -161,8 +163,9 @@ enum program_jit_status program_compile(struct program_routine *routine, char *m
                           .message_bytes = message_bytes};
     snprintf(build.name, sizeof(build.name), "%s_%08" PRIx32, routine->recipe->name, (uint32_t)routine->digest.low);
     snprintf(message, message_bytes, "no memory");
-    uint64_t start_ns = util_time_ns();
+    uint64_t start_ns = util_time_ns(), traced = util_trace_begin();
     program_with_arena(build_machine_code, &build);
+    util_trace_end(traced, "compile", build.name);
     if (build.status == PROGRAM_JIT_OK)
         util_log(UTIL_LOG_DEBUG, "%s has machine code after %.1f ms", build.name,
                  (double)(util_time_ns() - start_ns) * 1e-6);

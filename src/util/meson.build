@@ -7,4 +7,5 @@ core_sources += files(
   'options.c',
   'pool.c',
   'quota.c',
+  'trace.c',
 )

@@ -5,6 +5,7 @@
 #include "util/cpu.h"
 #include "util/log.h"
 #include "util/options.h"
+#include "util/trace.h"
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -48,9 +49,10 @@ static void spin_until(const atomic_uint *word, uint32_t value, bool equal)
 
 static void work_on(struct job *job, uint32_t seat)
 {
-    uint64_t item;
+    uint64_t item, traced = util_trace_begin();
     while ((item = atomic_fetch_add_explicit(&job->next_item, 1, memory_order_relaxed)) < job->item_count)
         job->fn(job->context, (uint32_t)item, seat);
+    util_trace_end(traced, "worker", "work");
 }
 
 static struct job *find_work(const struct util_pool *pool)

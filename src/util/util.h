@@ -7,3 +7,4 @@
 #include "util/log.h"
 #include "util/options.h"
 #include "util/pool.h"
+#include "util/trace.h"

@@ -128,3 +128,16 @@ TEST(the_pool_runs_each_item_once_for_several_callers)
     pthread_join(other, NULL);
     util_pool_destroy(pool);
 }
+
+TEST(a_trace_is_whole_json_with_any_name_after_each_event)
+{
+    const char *path = test_format(t, "%s/trace.json", test_directory(t));
+    setenv("SCORIA_TRACE", path, 1);
+    util_trace_end(util_trace_begin(), "pass", "first");
+    util_trace_end(util_trace_begin(), "pass", "\"},\n\\ caf\xc3\xa9 \xff");
+
+    const char *script = "import json, sys\n"
+                         "spans = [e['name'] for e in json.load(open(sys.argv[1], 'rb')) if e['ph'] == 'X']\n"
+                         "sys.exit(spans != ['first', '\"},\\n\\\\ caf\\xe9 \\xff'])";
+    EXPECT_EQ(test_run(t, (const char *[]){"python3", "-c", script, path, NULL}, NULL), 0);
+}
