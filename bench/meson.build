@@ -1,5 +1,6 @@
 bench_modules = []
 foreach name : [
+  'bindless.frag',
   'blur.frag', 'color.frag', 'color.vert', 'filter.comp', 'fullscreen.vert', 'gbuffer.frag', 'histogram.comp',
   'lighting.frag', 'lit.frag', 'matmul.comp', 'nbody.comp', 'object.vert', 'pbr.frag', 'raymarch.frag', 'shadow.vert',
   'sprite.frag', 'sprite.geom', 'sprite.vert', 'step.comp', 'terrain.frag', 'terrain.tesc', 'terrain.tese',
@@ -16,6 +17,7 @@ bench_shaders = custom_target(input: bench_modules, output: ['shaders.c', 'shade
 bench_include = include_directories('.', 'src')
 bench_sources = files(
   'src/bench.c',
+  'src/blocks.c',
   'src/gpu.c',
   'src/meshes.c',
   'src/pipeline.c',

@@ -1,9 +1,10 @@
-/* The forward-shaded 3D scenes: texture, mesh, msaa and pbr. */
+/* The forward-shaded 3D scenes: texture, the bindless two, mesh, msaa and pbr. */
 #include "shaders.h"
 #include "textures.h"
 #include "world.h"
 
 enum { KNOTS = 15, KNOT_COLUMNS = 700, KNOT_ROWS = 48, MSAA_OBJECTS = 120 };
+enum { MATERIALS = 16 };
 enum { PBR_OBJECTS = 220, PBR_LIGHTS = 3, SHADOW_SIZE = 1024 };
 
 typedef struct {
@@ -116,6 +117,48 @@ static void texture_frame(Bench *bench, void *state, Frame frame)
     bench_present(bench, &s->target);
 }
 
+/* Materials take the formats in turn. */
+static void bindless_setup(Bench *bench, Forward *s, const VkFormat *formats, size_t format_count)
+{
+    static Pattern *const patterns[] = {pattern_bricks, pattern_tiles, pattern_grime};
+    Gpu *gpu = &bench->gpu;
+    world_init(&s->world, bench, (Camera){6, 3.2f, {0, 2.5f, 0}});
+    build_ruins(bench, &s->world);
+    create_pass(bench, s, VK_SAMPLE_COUNT_1_BIT);
+    PipelineDesc desc = {
+        .pass = &s->pass,
+        .vertex = &object_vert,
+        .fragment = &bindless_frag,
+        .bindings = {BIND_UNIFORMS, BIND_TEXTURE},
+        .array_size = MATERIALS,
+        .cull = VK_CULL_MODE_BACK_BIT,
+    };
+    s->pipeline = world_pipeline(gpu, desc);
+
+    VkSampler sampler = sampler_create(gpu, VK_SAMPLER_ADDRESS_MODE_REPEAT, false);
+    Image images[MATERIALS];
+    Binding bindings[1 + MATERIALS] = {{.buffer = &s->world.uniforms}};
+    for (size_t i = 0; i < MATERIALS; i++) {
+        VkExtent2D size = random_power_of_two(&bench->rng, 256);
+        images[i] = texture_create(gpu, &bench->rng, formats[i % format_count], size, patterns[i % COUNT(patterns)]);
+        bindings[1 + i] = (Binding){.image = &images[i], sampler};
+    }
+    s->set = set_create(gpu, &s->pipeline, bindings);
+}
+
+static void bindless_bc_setup(Bench *bench, void *state)
+{
+    static const VkFormat formats[] = {VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_FORMAT_BC7_SRGB_BLOCK};
+    bindless_setup(bench, state, formats, COUNT(formats));
+}
+
+static void bindless_astc_setup(Bench *bench, void *state)
+{
+    static const VkFormat formats[] = {VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_FORMAT_ASTC_6x6_SRGB_BLOCK,
+                                       VK_FORMAT_BC7_SRGB_BLOCK, VK_FORMAT_ASTC_4x4_UNORM_BLOCK};
+    bindless_setup(bench, state, formats, COUNT(formats));
+}
+
 /* The knots stand in a 5 x 3 wall that faces the camera. No two share vertices. */
 static void mesh_setup(Bench *bench, void *state)
 {
@@ -198,3 +241,7 @@ const Scene scene_texture = {"texture", .state_size = sizeof(Forward), texture_s
 const Scene scene_mesh = {"mesh", .state_size = sizeof(Forward), mesh_setup, forward_frame};
 const Scene scene_msaa = {"msaa", .state_size = sizeof(Forward), msaa_setup, forward_frame};
 const Scene scene_pbr = {"pbr", .state_size = sizeof(Forward), pbr_setup, forward_frame};
+const Scene scene_bindless_bc = {"bindless_bc", FEATURE_BINDLESS_BC, .state_size = sizeof(Forward), bindless_bc_setup,
+                                 forward_frame};
+const Scene scene_bindless_astc = {"bindless_astc", FEATURE_BINDLESS_BC_ASTC, .state_size = sizeof(Forward),
+                                   bindless_astc_setup, forward_frame};

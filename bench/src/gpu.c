@@ -44,6 +44,11 @@ static uint32_t find_queue_family(VkPhysicalDevice physical)
 
 static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features)
 {
+    VkPhysicalDeviceDescriptorIndexingFeatures indexing = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES,
+        .shaderSampledImageArrayNonUniformIndexing = true,
+    };
+    bool bindless = features->shaderSampledImageArrayDynamicIndexing;
     uint32_t family = find_queue_family(gpu->physical);
     VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -53,8 +58,11 @@ static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features)
     };
     VkDeviceCreateInfo device = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+        .pNext = bindless ? &indexing : NULL,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
+        .enabledExtensionCount = bindless,
+        .ppEnabledExtensionNames = &(const char *){VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME},
         .pEnabledFeatures = features,
     };
     CHECK(vkCreateDevice(gpu->physical, &device, NULL, &gpu->device));
@@ -93,13 +101,23 @@ bool gpu_open(Gpu *gpu, Feature feature)
     vkGetPhysicalDeviceProperties(gpu->physical, &gpu->properties);
     vkGetPhysicalDeviceMemoryProperties(gpu->physical, &gpu->memory);
 
-    VkPhysicalDeviceFeatures offered;
-    vkGetPhysicalDeviceFeatures(gpu->physical, &offered);
+    VkPhysicalDeviceDescriptorIndexingFeatures indexing = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES};
+    VkPhysicalDeviceFeatures2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &indexing};
+    vkGetPhysicalDeviceFeatures2(gpu->physical, &all);
+    VkPhysicalDeviceFeatures offered = all.features;
+    bool bindless = feature == FEATURE_BINDLESS_BC || feature == FEATURE_BINDLESS_BC_ASTC;
     VkPhysicalDeviceFeatures wanted = {
         .tessellationShader = feature == FEATURE_TESSELLATION,
         .geometryShader = feature == FEATURE_GEOMETRY,
+        .textureCompressionASTC_LDR = feature == FEATURE_BINDLESS_BC_ASTC,
+        .textureCompressionBC = bindless,
+        .shaderSampledImageArrayDynamicIndexing = bindless,
     };
-    if (wanted.tessellationShader > offered.tessellationShader || wanted.geometryShader > offered.geometryShader)
+    if (wanted.tessellationShader > offered.tessellationShader || wanted.geometryShader > offered.geometryShader ||
+        wanted.textureCompressionASTC_LDR > offered.textureCompressionASTC_LDR ||
+        wanted.textureCompressionBC > offered.textureCompressionBC ||
+        bindless > indexing.shaderSampledImageArrayNonUniformIndexing)
         return false;
     create_device(gpu, &wanted);
     return true;

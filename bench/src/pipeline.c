@@ -104,7 +104,9 @@ static void create_layout(Gpu *gpu, const PipelineDesc *desc, Pipeline *pipeline
         bindings[i] = (VkDescriptorSetLayoutBinding){i, desc->bindings[i], 1, pipeline->stages, NULL};
         pipeline->bindings[pipeline->binding_count++] = desc->bindings[i];
     }
+    pipeline->array_size = desc->array_size ? desc->array_size : 1;
     if (pipeline->binding_count) {
+        bindings[pipeline->binding_count - 1].descriptorCount = pipeline->array_size;
         VkDescriptorSetLayoutCreateInfo set = {
             .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
             .bindingCount = pipeline->binding_count,
@@ -288,7 +290,8 @@ static VkDescriptorSet allocate_set(Gpu *gpu, const Pipeline *pipeline)
 {
     VkDescriptorPoolSize sizes[MAX_BINDINGS];
     for (uint32_t i = 0; i < pipeline->binding_count; i++)
-        sizes[i] = (VkDescriptorPoolSize){pipeline->bindings[i], 1};
+        sizes[i] =
+            (VkDescriptorPoolSize){pipeline->bindings[i], i + 1 == pipeline->binding_count ? pipeline->array_size : 1};
     VkDescriptorPoolCreateInfo pool = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
         .maxSets = 1,
@@ -310,16 +313,19 @@ static VkDescriptorSet allocate_set(Gpu *gpu, const Pipeline *pipeline)
 VkDescriptorSet set_create(Gpu *gpu, const Pipeline *pipeline, const Binding *bindings)
 {
     VkDescriptorSet set = allocate_set(gpu, pipeline);
-    for (uint32_t i = 0; i < pipeline->binding_count; i++) {
+    uint32_t last = pipeline->binding_count - 1;
+    for (uint32_t i = 0; i < last + pipeline->array_size; i++) {
         const Binding *binding = &bindings[i];
+        uint32_t number = i < last ? i : last;
         VkDescriptorBufferInfo buffer;
         VkDescriptorImageInfo image;
         VkWriteDescriptorSet write = {
             .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
             .dstSet = set,
-            .dstBinding = i,
+            .dstBinding = number,
+            .dstArrayElement = i - number,
             .descriptorCount = 1,
-            .descriptorType = pipeline->bindings[i],
+            .descriptorType = pipeline->bindings[number],
         };
         if (binding->buffer) {
             buffer = (VkDescriptorBufferInfo){binding->buffer->handle, 0, VK_WHOLE_SIZE};

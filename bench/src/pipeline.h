@@ -49,6 +49,7 @@ typedef struct {
     Constant constants[MAX_CONSTANTS]; /* specialization constants, by id */
     uint32_t constant_count;
     VkDescriptorType bindings[MAX_BINDINGS];
+    uint32_t array_size; /* of the last binding, which holds images; 0 means 1 */
     uint32_t push_size;
     const Pass *pass;
     VkFormat attributes[MAX_ATTRIBUTES]; /* interleaved and tightly packed */
@@ -65,7 +66,7 @@ typedef struct {
     VkPipelineBindPoint bind_point;
     VkShaderStageFlags stages;
     VkDescriptorType bindings[MAX_BINDINGS];
-    uint32_t binding_count, push_size;
+    uint32_t binding_count, array_size, push_size;
 } Pipeline;
 
 typedef struct {
@@ -76,7 +77,7 @@ typedef struct {
 
 Pass pass_create(Gpu *gpu, PassDesc desc);
 Pipeline pipeline_create(Gpu *gpu, PipelineDesc desc);
-/* `bindings` has one entry for each of the pipeline's. */
+/* `bindings` has one entry for each of the pipeline's descriptors. */
 VkDescriptorSet set_create(Gpu *gpu, const Pipeline *pipeline, const Binding *bindings);
 
 /* Also sets the viewport and scissor to the whole target. */

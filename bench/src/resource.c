@@ -1,4 +1,5 @@
 #include "resource.h"
+#include "blocks.h"
 
 #include <string.h>
 
@@ -100,7 +101,10 @@ void image_upload(Gpu *gpu, const Image *image, const void *texels, VkImageLayou
     for (uint32_t level = 0; level < levels; level++) {
         regions[level] = level_region(image, level, size);
         VkExtent3D extent = regions[level].imageExtent;
-        size += (size_t)extent.width * extent.height * format_size(image->desc.format);
+        BlockShape block = block_shape(image->desc.format);
+        if (!block.side)
+            block = (BlockShape){1, format_size(image->desc.format)};
+        size += (size_t)((extent.width - 1) / block.side + 1) * ((extent.height - 1) / block.side + 1) * block.bytes;
     }
     size_t mark = gpu_mark(gpu);
     Buffer staging = buffer_create(gpu, size, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, texels);

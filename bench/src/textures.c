@@ -1,4 +1,5 @@
 #include "textures.h"
+#include "blocks.h"
 
 #include <stdlib.h>
 
@@ -130,6 +131,20 @@ static uint32_t *append_level(uint32_t *texels, uint32_t width, uint32_t height)
     return next;
 }
 
+/* Replaces a mip chain of RGBA8 by its blocks. */
+static void *compress_levels(VkFormat format, uint32_t *texels, VkExtent2D size, uint32_t levels)
+{
+    uint8_t *blocks = allocate(2 * sizeof *texels * size.width * size.height), *next = blocks;
+    const uint32_t *source = texels;
+    for (uint32_t level = 0; level < levels; level++) {
+        uint32_t width = level_size(size.width, level), height = level_size(size.height, level);
+        next = blocks_encode(format, source, width, height, next);
+        source += (size_t)width * height;
+    }
+    free(texels);
+    return blocks;
+}
+
 Image texture_create(Gpu *gpu, Rng *rng, VkFormat format, VkExtent2D size, Pattern *pattern)
 {
     uint32_t levels = level_count(size.width, size.height);
@@ -137,6 +152,8 @@ Image texture_create(Gpu *gpu, Rng *rng, VkFormat format, VkExtent2D size, Patte
     pattern_paint(texels, size.width, size.height, pattern, rng);
     for (uint32_t level = 0; level + 1 < levels; level++)
         last = append_level(last, level_size(size.width, level), level_size(size.height, level));
+    if (block_shape(format).side)
+        texels = compress_levels(format, texels, size, levels);
 
     VkImageUsageFlags usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
     Image image = image_create(gpu, (ImageDesc){format, size.width, size.height, usage, .levels = levels});
