@@ -58,6 +58,12 @@ void *util_arena_grow(struct util_arena *arena, size_t size_bytes, size_t alignm
     return memory;
 }
 
+void *util_arena_alloc(struct util_arena *arena, size_t size_bytes)
+{
+    void *memory = util_arena_take(arena, size_bytes, 16);
+    return memory ? memset(memory, 0, size_bytes) : NULL;
+}
+
 void *util_arena_copy(struct util_arena *arena, const void *data, size_t size_bytes)
 {
     void *memory = util_arena_take(arena, size_bytes, 16);

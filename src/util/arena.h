@@ -32,11 +32,7 @@ MUST_USE static inline void *util_arena_take(struct util_arena *arena, size_t si
 }
 
 /* Zeroed memory, aligned to 16 bytes. */
-MUST_USE static inline void *util_arena_alloc(struct util_arena *arena, size_t size_bytes)
-{
-    void *memory = util_arena_take(arena, size_bytes, 16);
-    return memory ? memset(memory, 0, size_bytes) : NULL;
-}
+MUST_USE void *util_arena_alloc(struct util_arena *arena, size_t size_bytes);
 
 #define UTIL_NEW(arena, type, count) ((type *)util_arena_alloc(arena, sizeof(type) * (size_t)(count)))
 

@@ -87,12 +87,13 @@ static void read_version(struct variable *variable, const char *name, uint8_t ve
     char *text = variable->text;
     for (int part = 0; part < 4; part++) {
         uint32_t number;
-        if (!parse_number(&text, UINT8_MAX, &number) || *text++ != (part < 3 ? '.' : '\0')) {
+        if (!parse_number(&text, UINT8_MAX, &number) || *text != (part < 3 ? '.' : '\0')) {
             reject(variable, "four numbers up to 255, such as 1.4.0.0");
             memset(version, 0, 4);
             return;
         }
         version[part] = (uint8_t)number;
+        text++;
     }
 }
 

@@ -131,12 +131,12 @@ struct ir_value *ir_emit(struct ir_builder *b, enum ir_op op, enum ir_type type,
         return op == IR_OP_constant || op == IR_OP_parameter ? find_or_append(b, &c) : append(b, &c);
 
     uint32_t flags = ir_op_infos[op].flags;
-    if ((flags & IR_COMMUTES) && should_swap(seen[0], seen[1])) {
+    if (source_count >= 2 && (flags & IR_COMMUTES) && should_swap(seen[0], seen[1])) {
         struct ir_value *first = seen[0];
         seen[0] = seen[1];
         seen[1] = first;
     }
-    if (op == IR_OP_load || op == IR_OP_store || op == IR_OP_atomic)
+    if (source_count > IR_SOURCE_LIMIT && (flags & IR_MASKED))
         drop_needless_check(b, &c.imm.access, seen);
 
     struct ir_value *folded = ir_fold(b, op, type, imm, seen);

@@ -40,14 +40,15 @@ struct ir_value *ir_clone_with(struct ir_cloner *cloner, const struct ir_value *
     if (instr->op == IR_OP_data)
         imm.bits += cloner->data_offset;
 
+    struct ir_value *first = instr->source_count ? sources[0] : NULL;
     if (ir_opens_scope(instr))
-        copy = ir_push(b, instr->op, imm.bits, instr->source_count ? sources[0] : NULL);
+        copy = ir_push(b, instr->op, imm.bits, first);
     else if (instr->op == IR_OP_else)
         ir_push_else(b);
     else if (instr->op == IR_OP_end)
         ir_pop(b);
     else if (instr->op == IR_OP_break)
-        ir_break(b, sources[0]);
+        ir_break(b, first);
     else
         copy = ir_emit(b, instr->op, instr->type, imm, instr->source_count, sources);
     cloner->copies[instr->id] = copy;

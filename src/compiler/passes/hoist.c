@@ -37,7 +37,8 @@ void ir_hoist_invariants(struct ir_function *fn)
     UTIL_ARRAY(struct level) levels = {0};
 
     IR_FOR_EACH(instr, fn) {
-        levels.count -= instr->op == IR_OP_else || instr->op == IR_OP_end;
+        if (levels.count && instr == levels.items[levels.count - 1].scope->end)
+            levels.count--;
         uint32_t depth = levels.count, least = depth ? levels.items[depth - 1].floor : 0;
         if (ir_opens_scope(instr) || instr->op == IR_OP_else) {
             UTIL_PUSH(fn->arena, &levels) = (struct level){instr, is_rare(instr) ? depth + 1 : least};

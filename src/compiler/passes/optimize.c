@@ -70,16 +70,17 @@ static void scan(struct optimizer *o, const struct ir_function *fn)
                 UTIL_PUSH(o->arena, &loops) = construct;
         } else if (instr->op == IR_OP_end) {
             ((struct construct *)o->facts[instr->scope->id])->closed_at = position;
-            loops.count -= instr->scope->op == IR_OP_loop;
+            if (loops.count && instr->scope->op == IR_OP_loop)
+                loops.count--;
         } else if (instr->op == IR_OP_get) {
             struct variable *variable = o->facts[instr->src[0]->id];
             variable->last_read_at = position;
-            for (uint32_t i = loops.count; i-- && loops.items[i]->opened_at > variable->declared_at;)
-                variable->read_in = loops.items[i];
+            for (uint32_t i = loops.count; i && loops.items[i - 1]->opened_at > variable->declared_at; i--)
+                variable->read_in = loops.items[i - 1];
         } else if (instr->op == IR_OP_set) {
             struct variable *variable = o->facts[instr->src[0]->id];
-            for (uint32_t i = loops.count; i-- && loops.items[i]->opened_at > variable->listed_at;)
-                UTIL_PUSH(o->arena, &loops.items[i]->heads) = (struct change){variable};
+            for (uint32_t i = loops.count; i && loops.items[i - 1]->opened_at > variable->listed_at; i--)
+                UTIL_PUSH(o->arena, &loops.items[i - 1]->heads) = (struct change){variable};
             variable->listed_at = position;
         }
     }
@@ -177,6 +178,7 @@ static void merge_edges(struct optimizer *o, struct construct *construct, struct
                     values[k] = variable->value;
                 UTIL_PUSH(o->arena, &merges) = (struct merge){variable, values};
             }
+            assert(variable->merge_index < merges.count);
             merges.items[variable->merge_index].values[edge_index] = edge->changes.items[i].value;
         }
     }

@@ -90,7 +90,7 @@ static bool choose_loops(const struct ir_function *fn, uint32_t *copies, uint32_
         } else if (instr->op == IR_OP_loop) {
             candidate = instr;
             cost = 0;
-        } else if (instr->op == IR_OP_end && instr->scope == candidate && cost < MAX_UNROLLED_COST) {
+        } else if (candidate && instr == candidate->end && cost < MAX_UNROLLED_COST) {
             uint32_t count = count_copies(candidate, phis);
             if (count && (count - 1) * cost <= MIN(*budget, (uint32_t)MAX_UNROLLED_COST)) {
                 *budget -= (count - 1) * cost;
