@@ -8,6 +8,11 @@ render_tests = {
   'shaders': files(
   ),
   'geometry': files(
+    'geometry/amplify.c',
+    'geometry/capture.c',
+    'geometry/dispatch.c',
+    'geometry/queries.c',
+    'geometry/vertex.c',
   ),
   'raster': files(
   ),

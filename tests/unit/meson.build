@@ -29,8 +29,11 @@ unit_tests = {
   'raster': files(
   ),
   'draw': files(
+    'draw/assembly.c',
+    'draw/tessellator.c',
   ),
   'exec': files(
+    'exec/stream.c',
   ),
 }
 

@@ -1,0 +1,51 @@
+#include "capture.h"
+
+struct session {
+    const struct capture *capture;
+    struct test_buffer *buffers[4], *counters;
+    uint32_t buffer_count;
+};
+
+static void adjust(struct test_pipeline_state *state, void *context)
+{
+    const struct capture *capture = ((const struct session *)context)->capture;
+    state->rasterization.rasterizerDiscardEnable = VK_TRUE;
+    state->info.stageCount--; /* The fragment shader is the last. */
+    if (capture->adjust)
+        capture->adjust(state, capture->context);
+}
+
+static void record(struct test *t, VkCommandBuffer commands, void *context)
+{
+    const struct session *session = context;
+    const struct capture *capture = session->capture;
+    VkBuffer buffers[4], counters[4];
+    for (uint32_t i = 0; i < session->buffer_count; i++) {
+        buffers[i] = session->buffers[i]->handle;
+        counters[i] = session->counters->handle;
+    }
+    TEST_PROC(t, vkCmdBindTransformFeedbackBuffersEXT)(commands, 0, session->buffer_count, buffers,
+                                                       (VkDeviceSize[4]){0}, NULL);
+    TEST_PROC(t, vkCmdBeginTransformFeedbackEXT)(commands, 0, 0, NULL, NULL);
+    if (capture->record)
+        capture->record(t, commands, capture->context);
+    else
+        vkCmdDraw(commands, capture->count, MAX(capture->instance_count, 1), 0, 0);
+    TEST_PROC(t, vkCmdEndTransformFeedbackEXT)(commands, 0, session->buffer_count, counters,
+                                               (VkDeviceSize[]){0, 4, 8, 12});
+}
+
+void capture_draw(struct test *t, struct test_draw draw, struct capture *capture)
+{
+    struct session session = {.capture = capture, .counters = test_buffer_new(t, sizeof(capture->written_bytes), NULL)};
+    for (uint32_t i = 0; i < 4 && capture->capacity_bytes[i]; i++) {
+        session.buffers[session.buffer_count++] = test_buffer_new(t, capture->capacity_bytes[i], NULL);
+        capture->data[i] = session.buffers[i]->data;
+    }
+    draw.adjust = adjust;
+    draw.record = record;
+    draw.context = &session;
+    test_draw(test_target_new(t, VK_FORMAT_R8_UNORM, 4, 4), &draw);
+    test_submit(t);
+    memcpy(capture->written_bytes, session.counters->data, sizeof(capture->written_bytes));
+}
