@@ -137,7 +137,8 @@ static struct stretch stretch_of(const struct draw_topology *topology, const str
 }
 
 /* The elements of primitive i of a run, adjacent ones included. */
-static void primitive_elements(const struct draw_topology *topology, uint32_t i, bool last_in_run, uint32_t *at)
+static ALWAYS_INLINE void primitive_elements(const struct draw_topology *topology, uint32_t i, bool last_in_run,
+                                             uint32_t *at)
 {
     bool rotates = false;
     switch (topology->topology) {
@@ -176,8 +177,9 @@ static void primitive_elements(const struct draw_topology *topology, uint32_t i,
 }
 
 /* `listed` has the vertices of the stretch's elements, after that of a fan's hub. Returns where they end. */
-static const uint16_t *pick_corners(struct draw_primitives *primitives, const struct draw_topology *topology,
-                                    const struct stretch *stretch, const uint16_t *listed)
+static ALWAYS_INLINE const uint16_t *pick_corners(struct draw_primitives *primitives,
+                                                  const struct draw_topology *topology, const struct stretch *stretch,
+                                                  const uint16_t *listed)
 {
     const bool fan = topology->topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN;
     const bool drops_adjacent = topology->corner_count != topology->size;
@@ -197,6 +199,16 @@ static const uint16_t *pick_corners(struct draw_primitives *primitives, const st
         primitives->count++;
     }
     return listed + fan + (stretch->end_element - stretch->first_element);
+}
+
+/* Triangle strips are common enough to have a copy of the loop that is folded for them. */
+static const uint16_t *pick_stretch(struct draw_primitives *primitives, const struct draw_topology *topology,
+                                    const struct stretch *stretch, const uint16_t *listed)
+{
+    static const struct draw_topology strip = {VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP, 3, 1, 3};
+    if (topology->topology == strip.topology && !topology->provoking_last)
+        return pick_corners(primitives, &strip, stretch, listed);
+    return pick_corners(primitives, topology, stretch, listed);
 }
 
 /* Appends the other instances to the first. */
@@ -274,7 +286,7 @@ bool draw_assemble(struct draw_assembled *assembled, struct util_arena *arena, c
         const uint16_t *next = listed;
         for (uint32_t run = first_run; run < end_run; run++) {
             const struct stretch stretch = stretch_of(topology, elements, run, range);
-            next = pick_corners(primitives, topology, &stretch, next);
+            next = pick_stretch(primitives, topology, &stretch, next);
         }
     }
     functions->count_up(primitives->ids, range.first_primitive, range.primitive_count);

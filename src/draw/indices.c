@@ -78,14 +78,17 @@ static void read_indices(uint32_t *listed, const struct draw_elements *elements,
 static uint32_t keep_apart(uint32_t *vertex_indices, uint16_t *vertices, const uint32_t *listed, uint32_t count)
 {
     memcpy(vertex_indices, listed, count * sizeof(*listed));
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t i = 0;
+    for (u16_vector next = {0, 1, 2, 3, 4, 5, 6, 7}; i + WIDTH <= count; i += WIDTH, next += WIDTH)
+        *(u16_vector *)(vertices + i) = next;
+    for (; i < count; i++)
         vertices[i] = (uint16_t)i;
     return count;
 }
 
 /* A direct-mapped table, without a branch: hits and misses alternate too irregularly to predict. Vertex 0 is the first
  * index from the start, so a cleared entry needs no mark of its own. */
-static uint32_t share(uint32_t *vertex_indices, uint16_t *vertices, const uint32_t *listed, uint32_t count)
+static uint32_t share_scattered(uint32_t *vertex_indices, uint16_t *vertices, const uint32_t *listed, uint32_t count)
 {
     uint16_t table[TABLE_SIZE];
     const uint32_t table_mask = MIN(8U << util_log2(count), (uint32_t)TABLE_SIZE) - 1;
@@ -102,6 +105,51 @@ static uint32_t share(uint32_t *vertex_indices, uint16_t *vertices, const uint32
         vertex_count += missed;
     }
     return vertex_count;
+}
+
+struct bounds {
+    uint32_t lowest, highest;
+};
+
+static struct bounds bounds_of(const uint32_t *listed, uint32_t count)
+{
+    struct bounds bounds = {UINT32_MAX, 0};
+    const uint32_t whole_count = count & ~(WIDTH - 1U); /* So that the first loop is vectorized at any level. */
+    for (uint32_t i = 0; i < whole_count; i++)
+        bounds = (struct bounds){MIN(bounds.lowest, listed[i]), MAX(bounds.highest, listed[i])};
+    for (uint32_t i = whole_count; i < count; i++)
+        bounds = (struct bounds){MIN(bounds.lowest, listed[i]), MAX(bounds.highest, listed[i])};
+    return bounds;
+}
+
+static void subtract(uint16_t *vertices, const uint32_t *listed, uint32_t lowest, uint32_t count)
+{
+    uint32_t i = 0;
+    for (; i + WIDTH <= count; i += WIDTH)
+        *(u16_vector *)(vertices + i) = __builtin_convertvector(*(const u32_vector *)(listed + i) - lowest, u16_vector);
+    for (; i < count; i++)
+        vertices[i] = (uint16_t)(listed[i] - lowest);
+}
+
+/* Most batches of a tidy mesh use every index in some range, and then need no table. The range is checked for gaps
+ * because a vertex that the draw does not name may hold anything, and must not be shaded. */
+static uint32_t share(uint32_t *vertex_indices, uint16_t *vertices, const uint32_t *listed, uint32_t count)
+{
+    const struct bounds bounds = bounds_of(listed, count);
+    if (bounds.highest - bounds.lowest < MIN(count, (uint32_t)TABLE_SIZE)) {
+        const uint32_t vertex_count = bounds.highest - bounds.lowest + 1;
+        bool used[TABLE_SIZE];
+        memset(used, false, vertex_count);
+        subtract(vertices, listed, bounds.lowest, count);
+#pragma GCC unroll 8
+        for (uint32_t i = 0; i < count; i++)
+            used[vertices[i]] = true;
+        if (!memchr(used, false, vertex_count)) {
+            count_up(vertex_indices, bounds.lowest, vertex_count);
+            return vertex_count;
+        }
+    }
+    return share_scattered(vertex_indices, vertices, listed, count);
 }
 
 const struct draw_index_functions UTIL_ISA_NAME(draw_index_functions) = {

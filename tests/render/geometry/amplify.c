@@ -69,13 +69,9 @@ TEST_EACH_TIER(patches_meet_without_cracks)
             }), spacings[i]);
         struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, 150, 150);
         test_clear(target, 0);
-        test_draw(target, &(struct test_draw){.vertex = GLSL(void main() {}),
-                                              .tess_control = control,
-                                              .tess_eval = evaluation,
-                                              .patch_size = 1,
-                                              .count = 9,
-                                              .red = 0.2F,
-                                              .blend = TEST_BLEND_ADD});
+        test_draw(target, &(struct test_draw){.vertex = GLSL(void main() {}), .tess_control = control,
+                                                             .tess_eval = evaluation, .patch_size = 1, .count = 9,
+                                                             .red = 0.2F, .blend = TEST_BLEND_ADD});
         EXPECT_EVERY_PIXEL_U8(target, 51);
     }
 }

@@ -63,8 +63,10 @@ TEST(every_query_type_can_be_reset_used_read_and_reset_again)
         VkQueryType type;
         uint64_t first, second;
     } cases[] = {
-        {VK_QUERY_TYPE_OCCLUSION, SIDE * SIDE / 2, 0},       {VK_QUERY_TYPE_PIPELINE_STATISTICS, 6, 2},
-        {VK_QUERY_TYPE_TIMESTAMP, 0, 0},                     {VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 2, 0},
+        {VK_QUERY_TYPE_OCCLUSION, SIDE * SIDE / 2, 0},
+        {VK_QUERY_TYPE_PIPELINE_STATISTICS, 6, 2},
+        {VK_QUERY_TYPE_TIMESTAMP, 0, 0},
+        {VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 2, 0},
         {VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 1, 2},
     };
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
@@ -119,14 +121,12 @@ TEST(statistics_count_every_stage)
             }
         });
     struct use use = {new_pool(t, VK_QUERY_TYPE_PIPELINE_STATISTICS, 1), VK_QUERY_TYPE_PIPELINE_STATISTICS};
-    test_draw(test_target_new(t, VK_FORMAT_R8_UNORM, SIDE, SIDE),
-              &(struct test_draw){.vertex = GLSL(void main() {}),
-                                  .tess_control = control,
-                                  .tess_eval = GLSL(layout(isolines) in; void main() {}),
-                                  .geometry = geometry,
-                                  .patch_size = 2,
-                                  .record = record_use,
-                                  .context = &use});
+    test_draw(
+        test_target_new(t, VK_FORMAT_R8_UNORM, SIDE, SIDE), &(struct test_draw) {
+            .vertex = GLSL(void main() {}), .tess_control = control,
+                           .tess_eval = GLSL(layout(isolines) in; void main() {}), .geometry = geometry, .patch_size = 2,
+                                             .record = record_use, .context = &use
+        });
     test_submit(t);
     uint64_t values[STATISTICS];
     EXPECT_VK(read_query(t, use.pool, 0, values));

@@ -108,7 +108,8 @@ TEST(order_holds_when_the_bins_overflow)
             vec2 corner = vec2(gl_VertexIndex % 3 == 1, gl_VertexIndex % 3 == 2) * 1.25;
             gl_Position = vec4((vec2(number % 64, number / 64 % 64) + corner) / 32 - 1, 0, 1);
         });
-    const char *fragment = GLSL(
+    const char *fragment =
+        GLSL(
         layout(location = 0) flat in uint number;
         layout(location = 0) out uint color;
         void main() { color = number; });
@@ -128,7 +129,8 @@ TEST_EACH_TIER(each_view_draws_into_its_layer)
                          "    value = vec4(0.2 * (gl_ViewIndex + 1));\n"
                          "    gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4 - 1, 0, 1);\n"
                          "}";
-    const char *fragment = GLSL(
+    const char *fragment =
+        GLSL(
         layout(location = 0) in vec4 value;
         layout(location = 0) out vec4 color;
         void main() { color = value; });

@@ -121,7 +121,8 @@ TEST(restart_is_like_separate_draws)
 TEST(indices_past_the_buffer_are_zero)
 {
     uint16_t indices[] = {5, 6, 7, 8, 9};
-    const struct draw_topology topology = draw_topology(&(struct abi_assembly){.primitive_restart = true}, false, false);
+    const struct draw_topology topology =
+        draw_topology(&(struct abi_assembly){.primitive_restart = true}, false, false);
     struct draw_call call = {{(uint8_t *)indices, 7}, 2, .first = 1, .count = 4, .vertex_offset = 10};
     uint32_t corners[4];
     EXPECT_EQ(assemble_all(new_arena(t), &topology, &call, 3, corners), 4);
@@ -132,20 +133,26 @@ TEST(indices_past_the_buffer_are_zero)
     EXPECT_BYTES(corners, ((uint32_t[]){10, 10, 10, 10}), sizeof(corners));
 }
 
-TEST(a_grid_shades_each_vertex_once)
+/* With the shortest row the indices have no gap. The next leaves one vertex out, which must not be shaded. */
+TEST(a_grid_shades_each_of_its_vertices_once)
 {
-    enum { QUADS = 200, ROW = 1000 };
-    uint32_t indices[QUADS][6];
-    for (uint32_t i = 0; i < QUADS; i++)
-        memcpy(indices[i], (uint32_t[]){i, i + 1, i + ROW, i + ROW, i + 1, i + ROW + 1}, sizeof(indices[i]));
+    enum { QUADS = 200 };
+    static const uint32_t rows[] = {QUADS + 1, QUADS + 2, 100000};
     const struct draw_topology topology =
         draw_topology(&(struct abi_assembly){VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST}, false, false);
-    const struct draw_call call = {{(uint8_t *)indices, sizeof(indices)}, 4, .count = 6 * QUADS};
-
     struct util_arena *arena = new_arena(t);
-    struct draw_elements elements;
-    struct draw_assembled assembled;
-    EXPECT(draw_find_elements(&elements, arena, &topology, &call));
-    EXPECT(draw_assemble(&assembled, arena, &topology, &elements, (struct draw_range){0, 2 * QUADS, 0, 1}));
-    EXPECT_EQ(assembled.vertex_count, 2 * (QUADS + 1));
+    for (size_t round = 0; round < ARRAY_COUNT(rows); round++) {
+        uint32_t indices[6 * QUADS];
+        for (uint32_t i = 0; i < 6 * QUADS; i++)
+            indices[i] = 7 + i / 6 + (uint32_t[]){0, 1, 0, 0, 1, 1}[i % 6] + (i % 6 > 1 && i % 6 != 4) * rows[round];
+        const struct draw_call call = {{(uint8_t *)indices, sizeof(indices)}, 4, .count = 6 * QUADS};
+
+        struct draw_elements elements;
+        struct draw_assembled assembled;
+        EXPECT(draw_find_elements(&elements, arena, &topology, &call));
+        EXPECT(draw_assemble(&assembled, arena, &topology, &elements, (struct draw_range){0, 2 * QUADS, 0, 1}));
+        EXPECT_EQ(assembled.vertex_count, 2 * (QUADS + 1));
+        for (uint32_t i = 0; i < 6 * QUADS; i++)
+            EXPECT_EQ(assembled.vertex_indices[assembled.primitives.corners[i]], indices[i]);
+    }
 }
