@@ -1,4 +1,4 @@
-/* The forward-shaded 3D scenes: texture, the bindless two, mesh, msaa and pbr. */
+/* The forward-shaded 3D scenes: texture, bindless, mesh, msaa and pbr. */
 #include "shaders.h"
 #include "textures.h"
 #include "world.h"
@@ -117,10 +117,12 @@ static void texture_frame(Bench *bench, void *state, Frame frame)
     bench_present(bench, &s->target);
 }
 
-/* Materials take the formats in turn. */
-static void bindless_setup(Bench *bench, Forward *s, const VkFormat *formats, size_t format_count)
+static void bindless_setup(Bench *bench, void *state)
 {
+    static const VkFormat formats[] = {VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_FORMAT_ASTC_6x6_SRGB_BLOCK,
+                                       VK_FORMAT_BC7_SRGB_BLOCK, VK_FORMAT_ASTC_4x4_UNORM_BLOCK};
     static Pattern *const patterns[] = {pattern_bricks, pattern_tiles, pattern_grime};
+    Forward *s = state;
     Gpu *gpu = &bench->gpu;
     world_init(&s->world, bench, (Camera){6, 3.2f, {0, 2.5f, 0}});
     build_ruins(bench, &s->world);
@@ -140,23 +142,10 @@ static void bindless_setup(Bench *bench, Forward *s, const VkFormat *formats, si
     Binding bindings[1 + MATERIALS] = {{.buffer = &s->world.uniforms}};
     for (size_t i = 0; i < MATERIALS; i++) {
         VkExtent2D size = random_power_of_two(&bench->rng, 256);
-        images[i] = texture_create(gpu, &bench->rng, formats[i % format_count], size, patterns[i % COUNT(patterns)]);
+        images[i] = texture_create(gpu, &bench->rng, formats[i % COUNT(formats)], size, patterns[i % COUNT(patterns)]);
         bindings[1 + i] = (Binding){.image = &images[i], sampler};
     }
     s->set = set_create(gpu, &s->pipeline, bindings);
-}
-
-static void bindless_bc_setup(Bench *bench, void *state)
-{
-    static const VkFormat formats[] = {VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_FORMAT_BC7_SRGB_BLOCK};
-    bindless_setup(bench, state, formats, COUNT(formats));
-}
-
-static void bindless_astc_setup(Bench *bench, void *state)
-{
-    static const VkFormat formats[] = {VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_FORMAT_ASTC_6x6_SRGB_BLOCK,
-                                       VK_FORMAT_BC7_SRGB_BLOCK, VK_FORMAT_ASTC_4x4_UNORM_BLOCK};
-    bindless_setup(bench, state, formats, COUNT(formats));
 }
 
 /* The knots stand in a 5 x 3 wall that faces the camera. No two share vertices. */
@@ -241,7 +230,5 @@ const Scene scene_texture = {"texture", .state_size = sizeof(Forward), texture_s
 const Scene scene_mesh = {"mesh", .state_size = sizeof(Forward), mesh_setup, forward_frame};
 const Scene scene_msaa = {"msaa", .state_size = sizeof(Forward), msaa_setup, forward_frame};
 const Scene scene_pbr = {"pbr", .state_size = sizeof(Forward), pbr_setup, forward_frame};
-const Scene scene_bindless_bc = {"bindless_bc", FEATURE_BINDLESS_BC, .state_size = sizeof(Forward), bindless_bc_setup,
-                                 forward_frame};
-const Scene scene_bindless_astc = {"bindless_astc", FEATURE_BINDLESS_BC_ASTC, .state_size = sizeof(Forward),
-                                   bindless_astc_setup, forward_frame};
+const Scene scene_bindless = {"bindless", FEATURE_BINDLESS, .state_size = sizeof(Forward), bindless_setup,
+                              forward_frame};

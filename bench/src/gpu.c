@@ -106,11 +106,11 @@ bool gpu_open(Gpu *gpu, Feature feature)
     VkPhysicalDeviceFeatures2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &indexing};
     vkGetPhysicalDeviceFeatures2(gpu->physical, &all);
     VkPhysicalDeviceFeatures offered = all.features;
-    bool bindless = feature == FEATURE_BINDLESS_BC || feature == FEATURE_BINDLESS_BC_ASTC;
+    bool bindless = feature == FEATURE_BINDLESS;
     VkPhysicalDeviceFeatures wanted = {
         .tessellationShader = feature == FEATURE_TESSELLATION,
         .geometryShader = feature == FEATURE_GEOMETRY,
-        .textureCompressionASTC_LDR = feature == FEATURE_BINDLESS_BC_ASTC,
+        .textureCompressionASTC_LDR = bindless,
         .textureCompressionBC = bindless,
         .shaderSampledImageArrayDynamicIndexing = bindless,
     };

@@ -8,13 +8,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define CHECK(call) check_result(call, #call)
 
-typedef enum {
-    FEATURE_NONE,
-    FEATURE_TESSELLATION,
-    FEATURE_GEOMETRY,
-    FEATURE_BINDLESS_BC,
-    FEATURE_BINDLESS_BC_ASTC
-} Feature;
+typedef enum { FEATURE_NONE, FEATURE_TESSELLATION, FEATURE_GEOMETRY, FEATURE_BINDLESS } Feature;
 
 typedef struct {
     VkObjectType type;

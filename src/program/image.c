@@ -41,7 +41,6 @@ uint64_t program_image_service(struct abi_worker *abi, uint64_t frame_address, u
         slot->shader = shader->digest.low;
         slot->site = site;
     }
-    frame->lanes = lanes;
     program_run_lanes(slot->routine, worker, frame, lanes);
     return 0;
 }

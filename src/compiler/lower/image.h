@@ -85,7 +85,7 @@ struct ir_function *lower_images(const struct ir_function *fn, const struct shad
                                  const struct lower_image_site_keys *keys);
 
 /* For keys that are not inlined, code calls ABI_SERVICE_IMAGE with a frame and the site's index. The service runs the
- * routine that this recipe builds for the frame's key, with the frame as its arguments. */
+ * routine that this recipe builds for the frame's key, on the same lanes and with the frame as its arguments. */
 extern const struct lower_recipe lower_image_recipe;
 
 struct lower_image_routine_key {
@@ -98,5 +98,4 @@ struct lower_image_frame {
     uint64_t form;
     const struct abi_image_descriptor *image;     /* Never NULL. */
     const struct abi_sampler_descriptor *sampler; /* Never NULL. */
-    uint32_t lanes;                               /* Filled by the service. */
 };

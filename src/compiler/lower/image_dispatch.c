@@ -50,13 +50,11 @@ static void build_routine(struct ir_builder *b, const struct lower_job *job)
         offset += LANE_ARRAY_BYTES;
     }
 
-    struct ir_value *lanes = ir_load_field(b, IR_U32, frame, offsetof(struct lower_image_frame, lanes));
-    ir_push_if_odds(b, ir_lane_mask(b, lanes), IR_MOSTLY);
+    b->fn->masked_entry = true;
     struct ir_value *results[4];
     image_build(b, &operation, results);
     for (uint32_t i = 0; i < image_form_result_count(operation.form); i++)
-        ir_store_lanes(b, frame, FRAME_RESULTS + i * LANE_ARRAY_BYTES, results[i]);
-    ir_pop(b);
+        ir_store_all_lanes(b, frame, FRAME_RESULTS + i * LANE_ARRAY_BYTES, results[i]);
 }
 
 const struct lower_recipe lower_image_recipe = {
@@ -84,7 +82,7 @@ static void call_routine(struct ir_builder *b, const struct image_operation *ope
     store_field(b, frame, offsetof(struct lower_image_frame, sampler), operation->sampler);
     size_t offset = FRAME_OPERANDS;
     UTIL_FOR_EACH_BIT(i, form.operands) {
-        ir_store_lanes(b, frame, offset, operation->operands[i]);
+        ir_store_all_lanes(b, frame, offset, operation->operands[i]);
         offset += LANE_ARRAY_BYTES;
     }
     ir_call(b, ABI_SERVICE_IMAGE, frame, ir_u64(b, operation->form.site));
@@ -116,7 +114,7 @@ static void set_results(struct ir_builder *b, union image_form form, struct ir_v
 static void dispatch_by_key(struct ir_builder *b, struct image_operation *operation,
                             const struct lower_image_site_keys *known, struct ir_value *const *variables)
 {
-    struct ir_value *results[4];
+    struct ir_value *results[4] = {0};
     for (uint32_t i = 0; i < known->count; i++) {
         operation->key = known->keys[i];
         ir_push_if_odds(b, has_key(b, operation), i + 1 == known->count ? IR_MOSTLY : IR_EVEN);
@@ -202,7 +200,7 @@ static bool lower_instruction(struct ir_builder *b, const struct ir_value *instr
         return true;
     }
 
-    struct ir_value *variables[4];
+    struct ir_value *variables[4] = {0};
     uint32_t result_count = image_form_result_count(operation.form);
     for (uint32_t i = 0; i < result_count; i++)
         variables[i] = ir_variable(b, IR_U32);

@@ -131,7 +131,7 @@ static struct model_color sample_level(const struct model_texture *texture, cons
     for (uint32_t corner = 0; corner < (linear ? 1U << texture->axes : 1); corner++) {
         int32_t at[3] = {0};
         if (texture->axes < 3)
-            at[2] = CLAMP((int32_t)nearbyint(lookup->coords[texture->axes]), 0, extent[2] - 1);
+            at[2] = CLAMP((int32_t)nearbyintf(lookup->coords[texture->axes]), 0, extent[2] - 1);
         double weight = 1;
         for (uint32_t axis = 0; axis < MIN(texture->axes, 3); axis++) {
             double scale = sampler->unnormalizedCoordinates ? 1 : extent[axis];
