@@ -5,7 +5,8 @@ cc = meson.get_compiler('c')
 python = find_program('python3')
 
 # The same bits everywhere: the compiler may not fuse or reorder float operations.
-add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-fno-strict-aliasing',
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math',
+                      '-fno-strict-aliasing',
                       '-Wshadow', '-Wmissing-prototypes', '-Wvla', '-Wno-unused-parameter',
                       '-Wno-missing-field-initializers', '-Wno-psabi',
                       '-DSCORIA_VERSION="@0@"'.format(meson.project_version()), language: 'c')

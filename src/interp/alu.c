@@ -22,7 +22,7 @@
 #define HELD_T T
 
 #define SOURCE(name, column, index)                                                                                    \
-    __attribute__((unused)) const HELD_##column name = IR_##column == IR_NONE ? 0 : sources_##index[lane]
+    __attribute__((unused)) const HELD_##column name = (int)IR_##column == IR_NONE ? 0 : sources_##index[lane]
 #define SOURCE_ROW(column, index) const HELD_##column *sources_##index = REGISTER(HELD_##column, instr->sources[index])
 
 #define DEFINE_HANDLER(type, name, result_column, a_column, b_column, c_column, value)                                 \
@@ -113,7 +113,8 @@ static ALWAYS_INLINE x86_ints x86_permute8(x86_ints a, x86_ints b)
         const x86_ints *first = REGISTER(x86_ints, instr->sources[0]);                                                 \
         const x86_ints *second = REGISTER(x86_ints, instr->sources[1]);                                                \
         x86_ints *results = REGISTER(x86_ints, instr->result);                                                         \
-        FOR_EACH_VECTOR(i) {                                                                                           \
+        FOR_EACH_VECTOR(i)                                                                                             \
+        {                                                                                                              \
             __attribute__((unused)) const x86_ints a = first[i], b = second[i];                                        \
             results[i] = (x86_ints)(value);                                                                            \
         }                                                                                                              \

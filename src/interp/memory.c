@@ -26,7 +26,8 @@ static ALWAYS_INLINE uint32_t accessing_lanes(const struct interp_access *instr,
 
     uint32_t size_bytes = instr->access.bytes * instr->access.count;
     interp_vector within[ROW_VECTORS];
-    FOR_EACH_VECTOR(i) {
+    FOR_EACH_VECTOR(i)
+    {
         interp_vector offset = REGISTER(interp_vector, instr->offset)[i] + instr->displacement;
         interp_vector limit = REGISTER(interp_vector, instr->limit)[i];
         within[i] = (interp_vector)((offset < limit) & (limit - offset >= size_bytes));
@@ -260,7 +261,7 @@ static ALWAYS_INLINE bool words_are_contiguous(const struct interp_access *instr
     uint32_t first = *REGISTER(uint32_t, instr->offset);
     interp_vector differs = {0};
     FOR_EACH_VECTOR(i)
-        differs |= REGISTER(interp_vector, instr->offset)[i] ^ (first + 4 * row_lane_indices(i));
+    differs |= REGISTER(interp_vector, instr->offset)[i] ^ (first + 4 * row_lane_indices(i));
     return !vector_lane_bits((interp_vector)(differs != 0));
 }
 
@@ -292,7 +293,8 @@ HANDLER(run_load_words)
         return NEXT(instr);
     }
     uint64_t base = *REGISTER(uint64_t, instr->base);
-    FOR_EACH_VECTOR(i) {
+    FOR_EACH_VECTOR(i)
+    {
         interp_vector offsets = REGISTER(interp_vector, instr->offset)[i] + instr->displacement;
         for (size_t item = 0; item < count; item++) {
             const uint8_t *item_base = (const uint8_t *)(uintptr_t)(base + 4 * item);

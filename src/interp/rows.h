@@ -37,13 +37,13 @@ static ALWAYS_INLINE interp_vector row_lane_indices(uint32_t vector)
 static ALWAYS_INLINE void row_fill(interp_vector *row, uint32_t value)
 {
     FOR_EACH_VECTOR(i)
-        row[i] = (interp_vector){0} + value;
+    row[i] = (interp_vector){0} + value;
 }
 
 static ALWAYS_INLINE void row_fill_pattern(interp_vector *row, uint64_t pattern)
 {
     FOR_EACH_VECTOR(i)
-        row[i] = (interp_vector)((interp_wide_vector){0} + pattern);
+    row[i] = (interp_vector)((interp_wide_vector){0} + pattern);
 }
 
 /* A register of 64-bit values, which is two rows. */
@@ -56,7 +56,7 @@ static ALWAYS_INLINE void row_fill_wide(interp_vector *rows, uint64_t value)
 static ALWAYS_INLINE void row_copy(void *to, const void *from)
 {
     FOR_EACH_VECTOR(i)
-        ((interp_unaligned_vector *)to)[i] = ((const interp_unaligned_vector *)from)[i];
+    ((interp_unaligned_vector *)to)[i] = ((const interp_unaligned_vector *)from)[i];
 }
 
 static ALWAYS_INLINE uint32_t vector_lane_bits(interp_vector mask)
@@ -77,6 +77,6 @@ static ALWAYS_INLINE uint32_t row_lane_bits(const interp_vector *mask)
 {
     uint32_t bits = 0;
     FOR_EACH_VECTOR(i)
-        bits |= vector_lane_bits(mask[i]) << (i * VECTOR_LANES);
+    bits |= vector_lane_bits(mask[i]) << (i * VECTOR_LANES);
     return bits;
 }
