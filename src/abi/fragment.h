@@ -93,9 +93,7 @@ static inline uint32_t abi_block_bytes(uint32_t samples)
 struct abi_quads {
     uint32_t planes_offset_bytes[4];
     uint32_t positions[4]; /* 4 * the block's position + the quad's index in it */
-    uint16_t samples[ABI_MAX_SAMPLES];
-    uint32_t pixels;
-    uint32_t unused[3];
+    _Alignas(8) uint16_t samples[ABI_MAX_SAMPLES];
 };
 
 /* One attachment from the tile's first pixel on. Blocks of a row lie one after another. */

@@ -1,0 +1,10 @@
+core_sources += files(
+  'attachments.c',
+  'draw.c',
+  'raster.c',
+  'tile.c',
+)
+isa_sources += files(
+  'cover.c',
+  'shade.c',
+)

@@ -1,5 +1,5 @@
 /* Sets up a batch, and lists each primitive in the bins that its box touches. */
-#include "setup/private.h"
+#include "setup/internal.h"
 
 static void set_up_each(struct setup_output *out)
 {

@@ -3,7 +3,7 @@
  * A new vertex is always found from the inside end of its edge, so two triangles that share the edge get the same one.
  * Filled triangles are scissored to the viewport, and not clipped to its sides. The shader's clip distances are tested
  * for each sample, by the fragment routine. */
-#include "setup/private.h"
+#include "setup/internal.h"
 #include <math.h>
 
 bool setup_culled_by_distance(const struct setup_output *out, const uint16_t *vertices, uint32_t count)

@@ -3,7 +3,7 @@
  * A rectangular line is a parallelogram, and a smooth one is the same with half a pixel more all round. A Bresenham
  * line is a strip as thick as its width along the minor axis, which holds exactly that many pixel centres in each
  * column; the diamond-exit rule picks its first and last columns. A stippled line is one outline for each dash. */
-#include "setup/private.h"
+#include "setup/internal.h"
 #include <math.h>
 
 struct line {

@@ -1,5 +1,5 @@
 /* The growing list of a batch's primitives, and what points, lines and clipped polygons all do to join it. */
-#include "setup/private.h"
+#include "setup/internal.h"
 
 struct setup_primitive *setup_reserve(struct setup_output *out, uint32_t count)
 {

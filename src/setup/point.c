@@ -1,5 +1,5 @@
 /* Points: a square around a vertex, which is dropped whole when that vertex is clipped. */
-#include "setup/private.h"
+#include "setup/internal.h"
 #include <math.h>
 
 bool setup_point(struct setup_output *out, const struct setup_source *source, uint32_t corner)

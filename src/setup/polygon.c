@@ -3,7 +3,7 @@
  * Planes come from the three vertices in homogeneous coordinates, which works on both sides of the eye: with the
  * vertices as the rows of a matrix, the columns of its inverse are the planes of their weights over w. Clipping only
  * cuts the outline, and each triangle of its fan has those same planes. */
-#include "setup/private.h"
+#include "setup/internal.h"
 #include <math.h>
 
 struct exact_plane {

@@ -14,7 +14,7 @@ enum {
     SETUP_SUBPIXELS = 1 << SETUP_SUBPIXEL_BITS,
     SETUP_MAX_EXTENT_PIXELS = 16384,
     /* Coverage is clipped this far from the origin, so that edge functions within a tile fit 32 bits. */
-    SETUP_GUARD_PIXELS = 32000,
+    SETUP_GUARD_PIXELS = 30000,
     SETUP_MAX_POINT_SIZE = 256,
     SETUP_MAX_LINE_WIDTH = 256,
     /* A bin is a square of tiles: as few as keep a layer within this many bins. That bounds a batch's memory. */

@@ -1,6 +1,6 @@
 /* Turns a pass's extent and a draw's state into the form that setup reads for each primitive. */
 #include "compiler/shader.h"
-#include "setup/private.h"
+#include "setup/internal.h"
 #include <math.h>
 
 _Static_assert((int)ABI_VERTEX_SLOTS == SHADER_VERTEX_SLOTS && (int)ABI_POSITION_SLOT == SHADER_SLOT_POSITION,

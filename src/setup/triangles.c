@@ -3,7 +3,7 @@
  * A lane that needs clipping is handed to setup_polygon(), in its turn. The others have snapped corners within the
  * guard band, whose differences are exact as floats and whose products are exact as doubles, so the sign of the area
  * never errs. Planes come from the snapped corners, and are measured from the pixel of the first. */
-#include "setup/private.h"
+#include "setup/internal.h"
 #include "util/simd.h"
 
 enum { LANES = UTIL_SIMD_LANES };

@@ -4,7 +4,7 @@
  * division for each channel that is read and a multiplication for each that is written. Its error is then below 2^-14
  * of a code, and a blend of 8-bit values is never within 1/510 of a tie, so those are rounded correctly. */
 #include "compiler/lower/format.h"
-#include "compiler/lower/fragment_lanes.h"
+#include "compiler/lower/fragment_internal.h"
 
 struct blend {
     struct ir_builder *b;

@@ -3,7 +3,7 @@
  * Early and late tests are this same code, so a primitive has one depth at a sample whichever way it is drawn. A
  * fixed-point depth is compared after it has been rounded, as it would be stored. */
 #include "compiler/lower/format.h"
-#include "compiler/lower/fragment_lanes.h"
+#include "compiler/lower/fragment_internal.h"
 
 #define CONSTANT_AT(b, field) ir_u32(b, offsetof(struct abi_fragment_constants, field))
 

@@ -2,7 +2,7 @@
  * around the shader's body.
  *
  * An entry is finished before the next is read, and holds no pixel twice, so the list's order is the pixels' order. */
-#include "compiler/lower/fragment_lanes.h"
+#include "compiler/lower/fragment_internal.h"
 #include "format/format.h"
 
 static void clamped_ramp(const struct lower_fragments *f, size_t plane, size_t half_extent, struct ir_value **coverage)

@@ -62,6 +62,8 @@ struct lower_tile_resolve_key {
     uint16_t mode; /* VkResolveModeFlagBits */
 };
 
+/* Whether a fragment shader reads this slot of its vertices, as an input or by an InterpolateAt function. */
+bool lower_reads_attribute(const struct shader_info *info, uint32_t slot);
 /* Whether a fragment shader's inputs depend on which of a pixel's samples are covered. */
 bool lower_reads_coverage(const struct shader_info *info);
 

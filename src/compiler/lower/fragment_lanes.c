@@ -2,7 +2,7 @@
  *
  * In a block, a primitive's word is one scalar load. In packed quads, each quad loads the four words around it as a
  * vector and then spreads the one that it wants, so four words cost four loads in all, not sixteen. */
-#include "compiler/lower/fragment_lanes.h"
+#include "compiler/lower/fragment_internal.h"
 
 enum { FIXED = IR_CONSTANT | IR_READABLE };
 

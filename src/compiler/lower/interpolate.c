@@ -2,7 +2,7 @@
  *
  * An attribute is its value at vertex 0 plus two weighted differences, so one that is the same at all vertices comes
  * out exactly. The recipe and the InterpolateAt functions in a body share each formula, and agree to the bit. */
-#include "compiler/lower/fragment_lanes.h"
+#include "compiler/lower/fragment_internal.h"
 
 /* The inputs from SHADER_SLOT_INTERPOLATION on. */
 enum {
@@ -296,6 +296,11 @@ void lower_fragment_inputs(const struct lower_fragments *f, const struct lower_f
             io->inputs[slot] = value ? ir_bitcast(f->b, value, shader_slot_type(slot)) : NULL;
         }
     }
+}
+
+bool lower_reads_attribute(const struct shader_info *info, uint32_t slot)
+{
+    return util_bit_test(info->inputs.bits, slot) || util_bit_test(info->inputs.bits, INPUT_TERMS + 3 * slot);
 }
 
 bool lower_reads_coverage(const struct shader_info *info)

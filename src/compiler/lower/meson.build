@@ -25,4 +25,10 @@ core_sources += files(
   'blit.c',
   'format.c',
   'format_memory.c',
+  'blend.c',
+  'depth.c',
+  'fragment.c',
+  'fragment_lanes.c',
+  'interpolate.c',
+  'tile_resolve.c',
 )

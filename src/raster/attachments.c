@@ -1,0 +1,218 @@
+/* A tile's attachments: where they are drawn, and their load, clear, resolve and store operations.
+ *
+ * Routines see only tiled surfaces. A tiled image is drawn in place. A linear one is copied through the seat's staging
+ * memory. So is one that this pass both begins and ends without keeping, such as a depth buffer or the samples before
+ * a resolve, except that nothing is copied: it never leaves the cache, and its image's pages are never touched. */
+#include "compiler/lower/format.h"
+#include "raster/internal.h"
+
+/* Keeps the samples and attachments of a pixel from sharing a set of the cache. */
+enum { STAGING_GAP_BYTES = 320 };
+
+static uint32_t texel_bytes(const struct raster_surface *surface)
+{
+    return format_info(surface->format)->block_bytes;
+}
+
+static size_t staged_sample_bytes(const struct raster_surface *surface)
+{
+    return (size_t)ABI_TILE_PIXELS * ABI_TILE_PIXELS * texel_bytes(surface) + STAGING_GAP_BYTES;
+}
+
+bool raster_pack_clear(const struct raster *raster, uint32_t attachment, const VkClearValue *value,
+                       uint32_t texel[FORMAT_MAX_TEXEL_WORDS])
+{
+    VkClearColorValue channels = value->color;
+    if (attachment == ABI_ATTACHMENT_STENCIL)
+        channels.uint32[0] = value->depthStencil.stencil;
+    return lower_pack_constant(format_info(raster->pass.attachments[attachment].surface.format), &channels, texel);
+}
+
+static void plan_load(struct raster *raster, uint32_t index)
+{
+    const struct raster_attachment *attachment = &raster->pass.attachments[index];
+    struct raster_plan *plan = &raster->plans[index];
+    if (attachment->load == VK_ATTACHMENT_LOAD_OP_CLEAR) {
+        plan->clear = true;
+        if (!raster_pack_clear(raster, index, &attachment->clear, plan->clear_texel))
+            raster_out_of_memory(raster);
+    } else if (attachment->load == VK_ATTACHMENT_LOAD_OP_DONT_CARE) {
+        /* Staging memory holds whichever tile the seat drew last, and that must not show. */
+        plan->clear = plan->transient || util_options()->poison;
+        memset(plan->clear_texel, util_options()->poison ? UTIL_POISON_BYTE : 0, sizeof(plan->clear_texel));
+    }
+}
+
+static void plan_store(struct raster *raster, uint32_t index)
+{
+    const struct raster_attachment *attachment = &raster->pass.attachments[index];
+    struct raster_plan *plan = &raster->plans[index];
+    plan->discard = attachment->store == VK_ATTACHMENT_STORE_OP_DONT_CARE && util_options()->poison;
+    if (attachment->resolve.texels && attachment->resolve_mode != VK_RESOLVE_MODE_NONE) {
+        struct lower_tile_resolve_key key = {
+            .format = attachment->surface.format,
+            .samples = (uint16_t)attachment->surface.samples,
+            .mode = (uint16_t)attachment->resolve_mode,
+        };
+        plan->resolve = program_routine(raster->programs, &lower_tile_resolve_recipe, &key, NULL, NULL);
+    }
+}
+
+bool raster_plan_flush(struct raster *raster, bool last)
+{
+    bool everywhere = false;
+    size_t staging_bytes = 0, resolve_bytes = 0;
+    UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
+        const struct raster_attachment *attachment = &raster->pass.attachments[i];
+        struct raster_plan *plan = &raster->plans[i];
+        bool fresh = attachment->load == VK_ATTACHMENT_LOAD_OP_CLEAR || attachment->load == VK_ATTACHMENT_LOAD_OP_DONT_CARE;
+        bool transient = !raster->loaded && last && !raster->attachments_read && fresh &&
+                         attachment->store == VK_ATTACHMENT_STORE_OP_DONT_CARE;
+        *plan = (struct raster_plan){
+            .transient = transient,
+            .staged = transient || attachment->surface.linear,
+            .staging_offset_bytes = staging_bytes,
+        };
+        if (!raster->loaded)
+            plan_load(raster, (uint32_t)i);
+        if (last)
+            plan_store(raster, (uint32_t)i);
+
+        if (plan->staged)
+            staging_bytes += staged_sample_bytes(&attachment->surface) * attachment->surface.samples;
+        if (plan->resolve && attachment->resolve.linear)
+            resolve_bytes = MAX(resolve_bytes, staged_sample_bytes(&attachment->surface));
+        everywhere |= (plan->clear && !transient) || plan->resolve || plan->discard;
+    }
+    raster->resolve_staging_offset_bytes = staging_bytes;
+    raster->staging_bytes = staging_bytes + resolve_bytes;
+    return everywhere;
+}
+
+/* An image from the tile's first pixel on; it may be linear. */
+static struct abi_tile_surface in_image(const struct raster_tile *tile, const struct raster_surface *surface)
+{
+    struct format_surface layer = {
+        .memory = surface->texels + tile->layer * surface->layer_stride_bytes,
+        .row_stride_bytes = surface->row_stride_bytes,
+        .block_bytes = texel_bytes(surface),
+        .tiled = !surface->linear,
+    };
+    return (struct abi_tile_surface){
+        .texels = format_block_address(&layer, tile->arguments.tile_x, tile->arguments.tile_y),
+        .sample_stride_bytes = surface->sample_stride_bytes,
+        .row_stride_bytes = surface->row_stride_bytes,
+    };
+}
+
+static struct abi_tile_surface in_staging(const struct raster_tile *tile, const struct raster_surface *surface,
+                                          size_t offset_bytes)
+{
+    return (struct abi_tile_surface){
+        .texels = tile->staging + offset_bytes,
+        .sample_stride_bytes = staged_sample_bytes(surface),
+        .row_stride_bytes = ABI_TILE_BLOCKS * ABI_LANES * texel_bytes(surface),
+    };
+}
+
+static struct format_surface sample_of(const struct abi_tile_surface *place, const struct raster_surface *surface,
+                                       uint32_t sample, bool linear)
+{
+    return (struct format_surface){place->texels + sample * place->sample_stride_bytes, place->row_stride_bytes,
+                                   texel_bytes(surface), !linear};
+}
+
+static struct format_rect within_tile(struct setup_box box)
+{
+    return (struct format_rect){(uint32_t)box.x0 % ABI_TILE_PIXELS, (uint32_t)box.y0 % ABI_TILE_PIXELS,
+                                (uint32_t)(box.x1 - box.x0 + 1), (uint32_t)(box.y1 - box.y0 + 1)};
+}
+
+static void fill(const struct abi_tile_surface *place, const struct raster_surface *surface, bool linear,
+                 struct setup_box box, const uint32_t *texel)
+{
+    for (uint32_t sample = 0; sample < surface->samples; sample++) {
+        struct format_surface target = sample_of(place, surface, sample, linear);
+        format_fill_rect(&target, within_tile(box), texel);
+    }
+}
+
+static void fill_image(const struct raster_tile *tile, const struct raster_surface *surface, const uint32_t *texel)
+{
+    struct abi_tile_surface image = in_image(tile, surface);
+    fill(&image, surface, surface->linear, tile->box, texel);
+}
+
+/* Between a linear image and its staging memory. */
+static void copy(const struct raster_tile *tile, const struct raster_surface *surface,
+                 const struct abi_tile_surface *staging, bool to_image)
+{
+    struct abi_tile_surface image = in_image(tile, surface);
+    struct format_rect rect = within_tile(tile->box);
+    for (uint32_t sample = 0; sample < surface->samples; sample++) {
+        struct format_surface linear = sample_of(&image, surface, sample, true);
+        struct format_surface tiled = sample_of(staging, surface, sample, false);
+        format_copy_rect(to_image ? &linear : &tiled, rect.x, rect.y, to_image ? &tiled : &linear, rect);
+    }
+}
+
+void raster_load_tile(struct raster_tile *tile)
+{
+    const struct raster *raster = tile->raster;
+    UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
+        const struct raster_surface *surface = &raster->pass.attachments[i].surface;
+        const struct raster_plan *plan = &raster->plans[i];
+        struct abi_tile_surface *place = &tile->arguments.surfaces[i];
+        *place = plan->staged ? in_staging(tile, surface, plan->staging_offset_bytes) : in_image(tile, surface);
+        if (plan->clear)
+            fill(place, surface, false, tile->box, plan->clear_texel);
+        else if (plan->staged)
+            copy(tile, surface, place, false);
+        if (plan->clear && plan->staged && raster->attachments_read)
+            fill_image(tile, surface, plan->clear_texel);
+    }
+}
+
+void raster_clear_tile(struct raster_tile *tile, const struct raster_clear *clear)
+{
+    struct setup_box box = setup_box_intersect(clear->box, tile->box);
+    if (!setup_box_is_empty(box))
+        fill(&tile->arguments.surfaces[clear->attachment], &tile->raster->pass.attachments[clear->attachment].surface,
+             false, box, clear->texel);
+}
+
+static void resolve(struct raster_tile *tile, uint32_t index)
+{
+    const struct raster *raster = tile->raster;
+    const struct raster_surface *target = &raster->pass.attachments[index].resolve;
+    struct format_rect rect = within_tile(tile->box);
+    struct abi_resolve_arguments arguments = {
+        .source = tile->arguments.surfaces[index],
+        .destination = target->linear ? in_staging(tile, target, raster->resolve_staging_offset_bytes) : in_image(tile, target),
+        .x0 = rect.x,
+        .y0 = rect.y,
+        .x1 = rect.x + rect.width - 1,
+        .y1 = rect.y + rect.height - 1,
+    };
+    program_run(raster->plans[index].resolve, tile->worker, &arguments);
+    if (target->linear)
+        copy(tile, target, &arguments.destination, true);
+}
+
+void raster_store_tile(struct raster_tile *tile)
+{
+    const struct raster *raster = tile->raster;
+    UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
+        const struct raster_surface *surface = &raster->pass.attachments[i].surface;
+        const struct raster_plan *plan = &raster->plans[i];
+        if (plan->resolve)
+            resolve(tile, (uint32_t)i);
+        if (plan->discard) {
+            uint32_t poison[FORMAT_MAX_TEXEL_WORDS];
+            memset(poison, UTIL_POISON_BYTE, sizeof(poison));
+            fill_image(tile, surface, poison);
+        } else if (plan->staged && !plan->transient) {
+            copy(tile, surface, &tile->arguments.surfaces[i], true);
+        }
+    }
+}

@@ -1,0 +1,238 @@
+/* Decides how a draw's fragments are tested and shaded, and makes the keys of its routines.
+ *
+ * Tests run on their own, ahead of shading, whenever nobody can tell: the shader neither changes their inputs nor has
+ * effects that a failed test would have let happen. Shading can then wait for the rest of the tile, unless it can
+ * observe which of its neighbours were hidden, or what the attachments hold meanwhile. */
+#include "raster/internal.h"
+
+bool raster_wants_slot(const struct shader_info *fragment, enum abi_primitive_kind kind,
+                       const struct abi_rasterization *rasterization, uint32_t slot)
+{
+    if (abi_slot_is_position(slot))
+        return false;
+    if (slot == SHADER_SLOT_POINT_SIZE)
+        return setup_drawn_kind(kind, rasterization->polygon_mode) == ABI_POINTS;
+    if (slot == SHADER_SLOT_LAYER || slot == SHADER_SLOT_VIEWPORT_INDEX || slot >= SHADER_SLOT_CLIP_DISTANCE)
+        return true;
+    return fragment && lower_reads_attribute(fragment, slot);
+}
+
+static bool writes(const struct shader_info *shader, uint32_t slot)
+{
+    return shader && util_bit_test(shader->outputs.bits, slot);
+}
+
+static struct lower_stencil_key stencil_key(const VkStencilOpState *face)
+{
+    struct lower_stencil_key key = {.compare = (uint8_t)face->compareOp};
+    if (face->writeMask & UINT8_MAX) {
+        key.fail = (uint8_t)face->failOp;
+        key.depth_fail = (uint8_t)face->depthFailOp;
+        key.pass = (uint8_t)face->passOp;
+    }
+    return key;
+}
+
+static bool writes_depth_or_stencil(const struct lower_tests_key *key)
+{
+    bool any = key->depth_write;
+    for (uint32_t i = 0; i < 2; i++)
+        any |= key->stencil[i].fail || key->stencil[i].depth_fail || key->stencil[i].pass;
+    return any;
+}
+
+static struct lower_tests_key tests_key(const struct raster *raster, const struct raster_draw *draw,
+                                        const struct raster_draw_info *info)
+{
+    const struct abi_depth_stencil *state = &info->state->depth_stencil;
+    struct lower_tests_key key = {
+        .samples = (uint8_t)draw->samples,
+        .count_samples = info->count_samples,
+        .clip_count = (uint8_t)(abi_vertex_word(&info->layout, SHADER_SLOT_CULL_DISTANCE) -
+                                abi_vertex_word(&info->layout, SHADER_SLOT_CLIP_DISTANCE)),
+    };
+    if (key.clip_count) {
+        key.clip_word = (uint8_t)abi_vertex_word(&info->layout, SHADER_SLOT_CLIP_DISTANCE);
+        key.stride_words = (uint8_t)draw->setup.stride_words;
+    }
+    if (raster->attachment_mask >> ABI_ATTACHMENT_DEPTH & 1 && (state->depth_test || state->depth_bounds_test)) {
+        key.depth_format = raster->pass.attachments[ABI_ATTACHMENT_DEPTH].surface.format;
+        key.depth_compare = (uint8_t)(state->depth_test ? state->depth_compare : VK_COMPARE_OP_ALWAYS);
+        key.depth_write = state->depth_test && state->depth_write;
+        key.depth_bounds = state->depth_bounds_test;
+    }
+    if (raster->attachment_mask >> ABI_ATTACHMENT_STENCIL & 1 && state->stencil_test) {
+        key.stencil_test = true;
+        key.stencil[0] = stencil_key(&state->front);
+        key.stencil[1] = stencil_key(&state->back);
+    }
+    return key;
+}
+
+static struct lower_blend_key blend_key(VkBlendFactor source, VkBlendFactor destination, VkBlendOp op)
+{
+    if (op == VK_BLEND_OP_MIN || op == VK_BLEND_OP_MAX)
+        return (struct lower_blend_key){.op = (uint8_t)op};
+    return (struct lower_blend_key){(uint8_t)source, (uint8_t)destination, (uint8_t)op};
+}
+
+static bool replaces(struct lower_blend_key key)
+{
+    return key.source == VK_BLEND_FACTOR_ONE && key.destination == VK_BLEND_FACTOR_ZERO && key.op == VK_BLEND_OP_ADD;
+}
+
+static struct lower_color_key color_key(const struct raster *raster, const struct abi_blend *blend,
+                                        const struct shader_info *shader, uint32_t attachment)
+{
+    const VkPipelineColorBlendAttachmentState *state = &blend->attachments[attachment];
+    const struct format_info *format = format_info(raster->pass.attachments[attachment].surface.format);
+    uint32_t location = blend->locations[attachment], write_mask = state->colorWriteMask & format->channel_mask;
+    if (location >= ABI_MAX_COLOR_ATTACHMENTS || !write_mask || !(shader->outputs.bits[0] >> 4 * location & 15))
+        return (struct lower_color_key){0};
+
+    struct lower_color_key key = {
+        .format = format->format,
+        .location = (uint8_t)location,
+        .write_mask = (uint8_t)write_mask,
+    };
+    if (blend->logic_op_enable) {
+        key.logic = format_is_integer(format) || format->numeric == FORMAT_UNORM || format->numeric == FORMAT_SNORM;
+        key.logic_op = key.logic ? (uint8_t)blend->logic_op : 0;
+    } else if (state->blendEnable && !format_is_integer(format)) {
+        struct lower_blend_key color = blend_key(state->srcColorBlendFactor, state->dstColorBlendFactor, state->colorBlendOp);
+        struct lower_blend_key alpha = blend_key(state->srcAlphaBlendFactor, state->dstAlphaBlendFactor, state->alphaBlendOp);
+        if (!replaces(color) || !replaces(alpha)) {
+            key.blend = true;
+            key.color = color;
+            key.alpha = alpha;
+        }
+    }
+    return key;
+}
+
+/* Fills all of the fragment key but its tests. Returns whether any colour is written. */
+static bool fill_key(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
+                     const struct shader_info *shader)
+{
+    const struct abi_multisample *multisample = &info->state->multisample;
+    struct lower_fragment_key *key = &draw->key;
+    key->layout = info->layout;
+    key->points = info->kind == ABI_POINTS;
+    key->smooth_lines = draw->setup.drawn == ABI_LINES &&
+                        info->state->rasterization.line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH;
+    bool by_state = multisample->sample_shading && multisample->min_sample_shading * (float)draw->samples > 1;
+    key->per_sample = draw->samples > 1 && (shader->fragment.per_sample || by_state);
+    key->alpha_to_coverage = multisample->alpha_to_coverage;
+    key->alpha_to_one = multisample->alpha_to_one;
+    key->count_invocations = info->count_invocations;
+
+    bool any = false;
+    draw->opaque = true;
+    UTIL_FOR_EACH_BIT(i, raster->attachment_mask % (1U << ABI_MAX_COLOR_ATTACHMENTS)) {
+        struct lower_color_key color = key->colors[i] = color_key(raster, &info->state->blend, shader, (uint32_t)i);
+        any |= color.write_mask != 0;
+        draw->opaque &= color.write_mask && color.write_mask == format_info(color.format)->channel_mask &&
+                        !color.blend && !color.logic;
+    }
+    return any;
+}
+
+/* Sets the draw's shader, if that has any effect. Returns whether the tests then run in its routine. */
+static bool plan_shading(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
+                         const struct lower_tests_key *tests)
+{
+    const struct shader_info *shader = program_shader_info(info->fragment);
+    struct lower_fragment_key *key = &draw->key;
+    bool writes_color = fill_key(raster, draw, info, shader);
+    bool reads_attachments = shader->fragment.reads_attachments || info->state->feedback_loop;
+
+    bool drops_samples = writes(shader, SHADER_SLOT_DISCARDED) || writes(shader, SHADER_SLOT_SAMPLE_MASK) || key->alpha_to_coverage;
+    bool feeds_tests = (tests->depth_format && writes(shader, SHADER_SLOT_FRAG_DEPTH)) ||
+                       (tests->stencil_test && writes(shader, SHADER_SLOT_STENCIL_REFERENCE));
+    bool tests_have_effects = writes_depth_or_stencil(tests) || tests->count_samples;
+    bool late = !shader->fragment.early_tests &&
+                (shader->has_side_effects || feeds_tests || (tests_have_effects && (drops_samples || reads_attachments)));
+    if (!writes_color && !late && !shader->has_side_effects && !info->count_invocations)
+        return false;
+
+    draw->shader = info->fragment;
+    draw->reads_attachments = reads_attachments;
+    bool sees_neighbours = shader->uses_subgroups || util_bit_test(shader->inputs.bits, SHADER_SLOT_HELPER) ||
+                           (draw->samples > 1 && lower_reads_coverage(shader));
+    draw->can_wait = !late && !shader->has_side_effects && !reads_attachments && !sees_neighbours && !info->count_invocations;
+    draw->opaque &= draw->can_wait && !drops_samples;
+
+    key->tests = draw->can_wait ? (struct lower_tests_key){.samples = tests->samples} : *tests;
+    key->tests.stride_words = (uint8_t)draw->setup.stride_words;
+    if (late) {
+        bool can_preview = tests->depth_format && !tests->stencil_test && !feeds_tests && !shader->has_side_effects;
+        key->order = can_preview ? LOWER_TESTS_AROUND_SHADER : LOWER_TESTS_AFTER_SHADER;
+    }
+    return !draw->can_wait;
+}
+
+static struct abi_fragment_constants *make_constants(struct util_arena *arena, const struct raster_draw_info *info,
+                                                     uint32_t viewport_count)
+{
+    const struct abi_graphics_state *state = info->state;
+    struct abi_fragment_constants *constants =
+        util_arena_take(arena, sizeof(*constants) + viewport_count * sizeof(constants->depth_ranges[0]), 8);
+    if (!constants)
+        return NULL;
+    const VkStencilOpState *faces[2] = {&state->depth_stencil.front, &state->depth_stencil.back};
+    constants->resources = info->resources;
+    memcpy(constants->blend, state->blend.constants, sizeof(constants->blend));
+    constants->depth_bounds[0] = state->depth_stencil.min_depth_bound;
+    constants->depth_bounds[1] = state->depth_stencil.max_depth_bound;
+    for (uint32_t i = 0; i < 2; i++)
+        constants->stencil[i] = (struct abi_stencil_face){faces[i]->compareMask & UINT8_MAX, faces[i]->writeMask, faces[i]->reference};
+    for (uint32_t i = 0; i < viewport_count; i++) {
+        float near = state->viewports.viewports[i].minDepth, far = state->viewports.viewports[i].maxDepth;
+        constants->depth_ranges[i] = state->rasterization.depth_clamp ? (struct abi_depth_range){MIN(near, far), MAX(near, far)}
+                                                                      : (struct abi_depth_range){0, 1};
+    }
+    return constants;
+}
+
+struct raster_draw *raster_draw_create(struct raster *raster, struct util_arena *arena,
+                                       const struct raster_draw_info *info)
+{
+    struct raster_draw *draw = UTIL_NEW(arena, struct raster_draw, 1);
+    if (draw && setup_state_init(&draw->setup, arena, &raster->target, info->state, info->kind, &info->layout))
+        draw->constants = make_constants(arena, info, draw->setup.viewport_count);
+    if (!draw || !draw->constants) {
+        raster_out_of_memory(raster);
+        return NULL;
+    }
+    draw->counters = info->counters;
+    draw->samples = CLAMP(info->state->multisample.samples, 1, raster->samples ? raster->samples : ABI_MAX_SAMPLES);
+    draw->sample_mask = info->state->multisample.sample_mask;
+
+    struct lower_tests_key tests = tests_key(raster, draw, info);
+    if (info->fragment && plan_shading(raster, draw, info, &tests))
+        return draw;
+    bool thins = tests.depth_format || tests.stencil_test || tests.clip_count;
+    if (writes_depth_or_stencil(&tests) || tests.count_samples || (thins && draw->shader)) {
+        draw->tests = program_routine(raster->programs, &lower_tests_recipe, &tests, NULL, NULL);
+        if (!draw->tests)
+            return NULL;
+    }
+    return draw;
+}
+
+const struct setup_state *raster_draw_setup(const struct raster_draw *draw)
+{
+    return &draw->setup;
+}
+
+struct program_routine *raster_shade_routine(const struct raster *raster, struct raster_draw *draw, bool packed)
+{
+    struct program_routine *routine = atomic_load_explicit(&draw->shade[packed], memory_order_acquire);
+    if (!routine) {
+        struct lower_fragment_key key = draw->key;
+        key.packed = packed;
+        routine = program_routine(raster->programs, &lower_fragment_recipe, &key, draw->shader, draw->constants->resources);
+        atomic_store_explicit(&draw->shade[packed], routine, memory_order_release);
+    }
+    return routine;
+}

@@ -1,0 +1,209 @@
+/* Shades a tile's waiting list: drops the hidden samples, and fills the lanes with those that are left.
+ *
+ * Everything in the list has passed its tests, so a sample is hidden exactly when a later opaque entry has it too. One
+ * backward sweep with a mask for each block finds those, whatever the depth function was.
+ *
+ * Blocks that are mostly covered are shaded as they are. The quads of the others are packed four to a group, each into
+ * the first group that has room and comes after all that have the same quad. Blocks run before groups, and a block that
+ * overlaps a waiting quad joins the quads or starts a new round, so each pixel keeps its order. */
+#include "raster/internal.h"
+
+enum {
+    /* Fewer quads than this do not repay a second routine. */
+    FEW_BLOCKS = 4,
+    FEW_WAITING_QUADS = 32,
+};
+
+/* The samples of an entry: its pixels when there is one sample, and otherwise the words after it. */
+static ALWAYS_INLINE uint64_t load_mask(const struct abi_block *block, uint32_t words, uint32_t word)
+{
+    return words ? ((const uint64_t *)(block + 1))[word] : block->pixels;
+}
+
+static ALWAYS_INLINE void hide_segment(struct raster_tile *tile, const struct raster_segment *segment, uint32_t words)
+{
+    const uint32_t block_bytes = sizeof(struct abi_block) + words * sizeof(uint64_t);
+    uint8_t *first = &tile->list[segment->first_byte];
+    uint64_t hides = segment->span->draw->opaque ? UINT64_MAX : 0;
+    for (uint8_t *entry = first + segment->size_bytes; entry != first;) {
+        entry -= block_bytes;
+        struct abi_block *block = (struct abi_block *)entry;
+        uint64_t *hidden = &tile->hidden[block->position], pixels = 0;
+        for (size_t word = 0; word < MAX(words, 1); word++) {
+            uint64_t visible = load_mask(block, words, (uint32_t)word) & ~hidden[word * RASTER_BLOCKS];
+            hidden[word * RASTER_BLOCKS] |= visible & hides;
+            if (words)
+                ((uint64_t *)(block + 1))[word] = visible;
+            pixels |= visible;
+        }
+        if (words) {
+            pixels |= pixels >> 32;
+            pixels |= pixels >> 16;
+        }
+        block->pixels = (uint16_t)pixels;
+    }
+}
+
+static void run(struct raster_tile *tile, const struct raster_span *span, bool packed, void *list, size_t list_bytes)
+{
+    struct program_routine *routine = list_bytes ? raster_shade_routine(tile->raster, span->draw, packed) : NULL;
+    if (routine)
+        raster_run(tile, span, routine, list, (uint32_t)list_bytes);
+}
+
+/* Routines write the old texels back in a quad without pixels, so such quads must not be where the others are. */
+static void fill_group(struct abi_quads *group, uint32_t size)
+{
+    uint32_t block = group->positions[0] & ~3U, taken = 0;
+    for (uint32_t i = 0; i < size; i++)
+        taken |= (uint32_t)(group->positions[i] - block < 4) << group->positions[i] % 4;
+    for (uint32_t i = size; i < 4; i++) {
+        group->planes_offset_bytes[i] = group->planes_offset_bytes[0];
+        group->positions[i] = block + (uint32_t)__builtin_ctz(~taken);
+    }
+}
+
+/* Returns the number of groups. Their masks and sizes start as zero. */
+static ALWAYS_INLINE uint32_t pack(struct raster_packer *packer, uint32_t quad_count, uint32_t words)
+{
+    if (packer->groups_before > INT32_MAX - RASTER_MAX_PACKED) {
+        memset(packer->next_groups, 0, sizeof(packer->next_groups));
+        packer->groups_before = 0;
+    }
+    const int32_t before = (int32_t)packer->groups_before;
+    int32_t first_open = 0, group_count = 0;
+    for (uint32_t i = 0; i < quad_count; i++) {
+        const struct raster_quad *quad = &packer->quads[i];
+        int32_t index = MAX(first_open, (int32_t)packer->next_groups[quad->position] - before);
+        while (UNLIKELY(packer->group_sizes[index] == 4)) {
+            first_open += index == first_open;
+            index++;
+        }
+        uint32_t slot = packer->group_sizes[index]++;
+        first_open += (index == first_open) & (slot == 3);
+        group_count = MAX(group_count, index + 1);
+        packer->next_groups[quad->position] = (uint32_t)(before + index + 1);
+
+        struct abi_quads *group = &packer->groups[index];
+        group->planes_offset_bytes[slot] = quad->planes_offset_bytes;
+        group->positions[slot] = quad->position;
+        for (uint32_t word = 0; word < MAX(words, 1); word++)
+            ((uint64_t *)group->samples)[word] |= quad->masks[word] << 4 * slot;
+    }
+    for (int32_t i = first_open; i < group_count; i++)
+        fill_group(&packer->groups[i], packer->group_sizes[i]);
+    packer->groups_before += (uint32_t)group_count;
+    return (uint32_t)group_count;
+}
+
+static ALWAYS_INLINE void shade_quads(struct raster_tile *tile, const struct raster_span *span, uint32_t quad_count,
+                                      uint32_t words)
+{
+    struct raster_packer *packer = &tile->packer;
+    uint32_t group_count = pack(packer, quad_count, words);
+    run(tile, span, true, packer->groups, group_count * sizeof(struct abi_quads));
+    for (uint32_t i = 0; i < group_count; i++) {
+        memset(packer->groups[i].samples, 0, sizeof(packer->groups[i].samples));
+        packer->group_sizes[i] = 0;
+    }
+}
+
+/* The lowest bit of each quad that has a pixel. */
+static ALWAYS_INLINE uint32_t quads_of(uint32_t pixels)
+{
+    pixels |= pixels >> 1;
+    return (pixels | pixels >> 2) & 0x1111;
+}
+
+static ALWAYS_INLINE uint32_t count_quads(uint32_t quads)
+{
+    return quads * 0x1111 >> 12 & 7;
+}
+
+/* Writes the block's first two quads whether they exist or not, which is cheaper than asking. */
+static ALWAYS_INLINE void split_two(struct raster_quad *out, const struct abi_block *block, uint32_t *quads,
+                                    uint32_t words)
+{
+#pragma GCC unroll 2
+    for (uint32_t i = 0; i < 2; i++) {
+        uint32_t shift = (uint32_t)__builtin_ctz(*quads | 0x1000);
+        *quads &= *quads - 1;
+        out[i].planes_offset_bytes = block->planes_offset_bytes;
+        out[i].position = 4U * block->position + shift / 4;
+        for (uint32_t word = 0; word < MAX(words, 1); word++)
+            out[i].masks[word] = load_mask(block, words, word) >> shift & (words ? 0x000f000f000f000f : 0xf);
+    }
+}
+
+/* Shades as much from `entry` on as fits one round of blocks and quads, and returns where it stopped. `disjoint` says
+ * that no sample is there twice. */
+static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct raster_span *span, uint8_t *entry,
+                                          const uint8_t *end, uint32_t words, bool disjoint)
+{
+    const uint32_t block_bytes = sizeof(struct abi_block) + words * sizeof(uint64_t);
+    struct raster_packer *packer = &tile->packer;
+    uint8_t *blocks = entry, *blocks_end = entry;
+    uint32_t quad_count = 0, most_packed = end - entry <= (ptrdiff_t)block_bytes * FEW_BLOCKS ? 0 : 2;
+    for (; entry != end && quad_count <= RASTER_MAX_PACKED - 4; entry += block_bytes) {
+        const struct abi_block *block = (const struct abi_block *)entry;
+        uint32_t quads = quads_of(block->pixels), count = count_quads(quads);
+        if (count > most_packed) {
+            if (disjoint || !(packer->waiting_pixels[block->position] & block->pixels)) {
+                memmove(blocks_end, entry, block_bytes);
+                blocks_end += block_bytes;
+                continue;
+            }
+            if (quad_count > FEW_WAITING_QUADS)
+                break;
+            split_two(&packer->quads[quad_count], block, &quads, words);
+            quad_count += 2;
+            count -= 2;
+        }
+        split_two(&packer->quads[quad_count], block, &quads, words);
+        quad_count += count;
+        if (!disjoint)
+            packer->waiting_pixels[block->position] |= block->pixels;
+    }
+
+    run(tile, span, false, blocks, (size_t)(blocks_end - blocks));
+    if (quad_count) {
+        shade_quads(tile, span, quad_count, words);
+        if (!disjoint)
+            memset(packer->waiting_pixels, 0, sizeof(packer->waiting_pixels));
+    }
+    return entry;
+}
+
+static ALWAYS_INLINE void shade_segment(struct raster_tile *tile, const struct raster_segment *segment, uint32_t words)
+{
+    uint8_t *entry = &tile->list[segment->first_byte], *end = entry + segment->size_bytes;
+    while (entry != end) {
+        if (segment->span->draw->opaque)
+            entry = shade_round(tile, segment->span, entry, end, words, true);
+        else
+            entry = shade_round(tile, segment->span, entry, end, words, false);
+    }
+}
+
+/* Each size of entry gets code of its own. */
+#define FOR_ENTRY_SIZE(function, tile, segment)                                                                        \
+    do {                                                                                                               \
+        uint32_t words = abi_sample_mask_words((segment)->span->draw->samples);                                        \
+        if (words == 0)                                                                                                \
+            function(tile, segment, 0);                                                                                \
+        else if (words == 1)                                                                                           \
+            function(tile, segment, 1);                                                                                \
+        else                                                                                                           \
+            function(tile, segment, RASTER_MASK_WORDS);                                                                \
+    } while (0)
+
+void UTIL_ISA_NAME(raster_shade)(struct raster_tile *tile)
+{
+    if (tile->hiding_segments)
+        memset(tile->hidden, 0, sizeof(tile->hidden));
+    for (uint32_t i = tile->hiding_segments; i-- > 0;)
+        FOR_ENTRY_SIZE(hide_segment, tile, &tile->segments[i]);
+    for (uint32_t i = 0; i < tile->segment_count; i++)
+        FOR_ENTRY_SIZE(shade_segment, tile, &tile->segments[i]);
+    tile->list_bytes = tile->segment_count = tile->hiding_segments = 0;
+}

@@ -1,0 +1,108 @@
+/* Draws one tile: takes its spans in order through coverage and the tests, and decides when their blocks are shaded.
+ *
+ * Depth and stencil are always up to date; only colours wait. A draw that cannot wait starts on an empty list and is
+ * shaded at once, so how its lanes are packed depends on its own batch alone. */
+#include "raster/internal.h"
+#include <stdlib.h>
+
+uint32_t raster_run(struct raster_tile *tile, const struct raster_span *span, struct program_routine *routine,
+                    void *list, uint32_t list_bytes)
+{
+    struct abi_fragment_results results = {0};
+    struct abi_fragment_arguments *arguments = &tile->arguments;
+    arguments->constants = span->draw->constants;
+    arguments->planes = span->bins->primitives;
+    arguments->vertices = span->bins->vertices;
+    arguments->view_index = span->bins->view_index;
+    arguments->results = &results;
+    arguments->list = list;
+    arguments->list_bytes = list_bytes;
+    program_run(routine, tile->worker, arguments);
+    arguments->results = NULL;
+
+    struct raster_counters *counters = span->draw->counters;
+    if (results.samples_passed)
+        atomic_fetch_add_explicit(&counters->samples_passed, results.samples_passed, memory_order_relaxed);
+    if (results.invocations)
+        atomic_fetch_add_explicit(&counters->fragment_invocations, results.invocations, memory_order_relaxed);
+    return results.kept_bytes;
+}
+
+static void draw_span(struct raster_tile *tile, const struct raster_span *span)
+{
+    const struct raster *raster = tile->raster;
+    const struct raster_draw *draw = span->draw;
+    bool at_once = draw->shader && !draw->can_wait;
+    for (uint32_t done = 0; done < span->bin->count;) {
+        if (at_once || tile->segment_count == RASTER_MAX_SEGMENTS ||
+            tile->list_bytes + raster_primitive_bytes(draw->samples) > RASTER_LIST_BYTES)
+            raster->shade(tile);
+
+        uint32_t first_byte = tile->list_bytes;
+        done = raster->cover(tile, span, done);
+        uint32_t size_bytes = tile->list_bytes - first_byte;
+        if (size_bytes && draw->tests)
+            size_bytes = raster_run(tile, span, draw->tests, &tile->list[first_byte], size_bytes);
+        if (!draw->shader)
+            size_bytes = 0;
+        tile->list_bytes = first_byte + size_bytes;
+        if (size_bytes) {
+            tile->segments[tile->segment_count++] = (struct raster_segment){span, first_byte, size_bytes};
+            if (draw->opaque)
+                tile->hiding_segments = tile->segment_count;
+        }
+    }
+    if (at_once)
+        raster->shade(tile);
+}
+
+static struct raster_tile *tile_of_seat(const struct raster *raster, uint32_t seat)
+{
+    struct raster_tile *tile = raster->tiles[seat];
+    if (!tile) {
+        /* Most of it is room for long lists, which a small job never touches. */
+        tile = raster->tiles[seat] = calloc(1, sizeof(*tile));
+        if (!tile)
+            return NULL;
+    }
+    if (tile->staging_bytes < raster->staging_bytes) {
+        free(tile->staging);
+        tile->staging = aligned_alloc(FORMAT_ALIGNMENT_BYTES, raster->staging_bytes);
+        tile->staging_bytes = tile->staging ? raster->staging_bytes : 0;
+        if (!tile->staging)
+            return NULL;
+        memset(tile->staging, 0, tile->staging_bytes); /* Blocks at the render area's edge are read whole. */
+    }
+    return tile;
+}
+
+void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, uint32_t y, uint32_t layer,
+                      const struct setup_item *items, uint32_t item_count)
+{
+    struct raster_tile *tile = tile_of_seat(raster, seat);
+    if (!tile) {
+        raster_out_of_memory(raster);
+        return;
+    }
+    struct setup_box whole = {(int16_t)x, (int16_t)y, (int16_t)(x + ABI_TILE_PIXELS - 1), (int16_t)(y + ABI_TILE_PIXELS - 1)};
+    tile->raster = raster;
+    tile->worker = raster->workers[seat];
+    tile->box = setup_box_intersect(whole, raster->target.area);
+    tile->layer = layer;
+    tile->arguments.tile_x = x;
+    tile->arguments.tile_y = y;
+    tile->arguments.layer = raster->target.multiview ? 0 : layer;
+
+    raster_load_tile(tile);
+    for (uint32_t i = 0; i < item_count; i++) {
+        const struct raster_span *span = &raster->spans[items[i].index];
+        if (span->draw) {
+            draw_span(tile, span);
+        } else {
+            raster->shade(tile);
+            raster_clear_tile(tile, span->clear);
+        }
+    }
+    raster->shade(tile);
+    raster_store_tile(tile);
+}
