@@ -65,7 +65,8 @@ bool raster_plan_flush(struct raster *raster, bool last)
     UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
         const struct raster_attachment *attachment = &raster->pass.attachments[i];
         struct raster_plan *plan = &raster->plans[i];
-        bool fresh = attachment->load == VK_ATTACHMENT_LOAD_OP_CLEAR || attachment->load == VK_ATTACHMENT_LOAD_OP_DONT_CARE;
+        bool fresh =
+            attachment->load == VK_ATTACHMENT_LOAD_OP_CLEAR || attachment->load == VK_ATTACHMENT_LOAD_OP_DONT_CARE;
         bool transient = !raster->loaded && last && !raster->attachments_read && fresh &&
                          attachment->store == VK_ATTACHMENT_STORE_OP_DONT_CARE;
         *plan = (struct raster_plan){
@@ -188,7 +189,8 @@ static void resolve(struct raster_tile *tile, uint32_t index)
     struct format_rect rect = within_tile(tile->box);
     struct abi_resolve_arguments arguments = {
         .source = tile->arguments.surfaces[index],
-        .destination = target->linear ? in_staging(tile, target, raster->resolve_staging_offset_bytes) : in_image(tile, target),
+        .destination =
+            target->linear ? in_staging(tile, target, raster->resolve_staging_offset_bytes) : in_image(tile, target),
         .x0 = rect.x,
         .y0 = rect.y,
         .x1 = rect.x + rect.width - 1,

@@ -91,7 +91,8 @@ static ALWAYS_INLINE struct slopes slopes_of(struct edge edge)
     util_ints first = edge.a * util_ints_load(lane_x) + edge.b * util_ints_load(lane_y);
 #pragma GCC unroll 4
     for (uint32_t part = 0; part < PARTS; part++)
-        slopes.parts[part] = first + (edge.a * (int32_t)abi_lane_x(part * LANES) + edge.b * (int32_t)abi_lane_y(part * LANES));
+        slopes.parts[part] =
+            first + (edge.a * (int32_t)abi_lane_x(part * LANES) + edge.b * (int32_t)abi_lane_y(part * LANES));
     return slopes;
 }
 
@@ -139,7 +140,8 @@ static ALWAYS_INLINE uint8_t *cover_small(const struct walk *walk, const struct 
         values[3][i] = values[1][i] + util_ints_all(edges[i].b) * 4;
     }
 
-    uint64_t in_box = (from_column[box.x0 - x] ^ from_column[box.x1 - x + 1]) & (from_row[box.y0 - y] ^ from_row[box.y1 - y + 1]);
+    uint64_t in_box =
+        (from_column[box.x0 - x] ^ from_column[box.x1 - x + 1]) & (from_row[box.y0 - y] ^ from_row[box.y1 - y + 1]);
     uint32_t position = (uint32_t)(y / 4 * ABI_TILE_BLOCKS + x / 4);
 #pragma GCC unroll 4
     for (uint32_t block = 0; block < 4; block++) {
@@ -206,7 +208,8 @@ static ALWAYS_INLINE uint8_t *cover_rows(const struct walk *walk, const struct s
                                          uint32_t samples)
 {
     struct edge edges[MAX_EDGES];
-    make_edges(shape, edge_count == 3 ? SETUP_OUTLINE_TRIANGLE : walk->outline, walk->tile_x, walk->tile_y + (box.y0 & ~3), edges);
+    make_edges(shape, edge_count == 3 ? SETUP_OUTLINE_TRIANGLE : walk->outline, walk->tile_x,
+               walk->tile_y + (box.y0 & ~3), edges);
     struct row_edge rows[MAX_EDGES];
     struct slopes slopes[MAX_EDGES];
 #pragma GCC unroll 4

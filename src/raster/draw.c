@@ -99,8 +99,10 @@ static struct lower_color_key color_key(const struct raster *raster, const struc
         key.logic = format_is_integer(format) || format->numeric == FORMAT_UNORM || format->numeric == FORMAT_SNORM;
         key.logic_op = key.logic ? (uint8_t)blend->logic_op : 0;
     } else if (state->blendEnable && !format_is_integer(format)) {
-        struct lower_blend_key color = blend_key(state->srcColorBlendFactor, state->dstColorBlendFactor, state->colorBlendOp);
-        struct lower_blend_key alpha = blend_key(state->srcAlphaBlendFactor, state->dstAlphaBlendFactor, state->alphaBlendOp);
+        struct lower_blend_key color =
+            blend_key(state->srcColorBlendFactor, state->dstColorBlendFactor, state->colorBlendOp);
+        struct lower_blend_key alpha =
+            blend_key(state->srcAlphaBlendFactor, state->dstAlphaBlendFactor, state->alphaBlendOp);
         if (!replaces(color) || !replaces(alpha)) {
             key.blend = true;
             key.color = color;
@@ -146,12 +148,13 @@ static bool plan_shading(const struct raster *raster, struct raster_draw *draw, 
     bool writes_color = fill_key(raster, draw, info, shader);
     bool reads_attachments = shader->fragment.reads_attachments || info->state->feedback_loop;
 
-    bool drops_samples = writes(shader, SHADER_SLOT_DISCARDED) || writes(shader, SHADER_SLOT_SAMPLE_MASK) || key->alpha_to_coverage;
+    bool drops_samples =
+        writes(shader, SHADER_SLOT_DISCARDED) || writes(shader, SHADER_SLOT_SAMPLE_MASK) || key->alpha_to_coverage;
     bool feeds_tests = (tests->depth_format && writes(shader, SHADER_SLOT_FRAG_DEPTH)) ||
                        (tests->stencil_test && writes(shader, SHADER_SLOT_STENCIL_REFERENCE));
     bool tests_have_effects = writes_depth_or_stencil(tests) || tests->count_samples;
-    bool late = !shader->fragment.early_tests &&
-                (shader->has_side_effects || feeds_tests || (tests_have_effects && (drops_samples || reads_attachments)));
+    bool late = !shader->fragment.early_tests && (shader->has_side_effects || feeds_tests ||
+                                                  (tests_have_effects && (drops_samples || reads_attachments)));
     if (!writes_color && !late && !shader->has_side_effects && !info->count_invocations)
         return false;
 
@@ -159,7 +162,8 @@ static bool plan_shading(const struct raster *raster, struct raster_draw *draw, 
     draw->reads_attachments = reads_attachments;
     bool sees_neighbours = shader->uses_subgroups || util_bit_test(shader->inputs.bits, SHADER_SLOT_HELPER) ||
                            (draw->samples > 1 && lower_reads_coverage(shader));
-    draw->can_wait = !late && !shader->has_side_effects && !reads_attachments && !sees_neighbours && !info->count_invocations;
+    draw->can_wait =
+        !late && !shader->has_side_effects && !reads_attachments && !sees_neighbours && !info->count_invocations;
     draw->opaque &= draw->can_wait && !drops_samples;
 
     key->tests = draw->can_wait ? (struct lower_tests_key){.samples = tests->samples} : *tests;
@@ -185,11 +189,13 @@ static struct abi_fragment_constants *make_constants(struct util_arena *arena, c
     constants->depth_bounds[0] = state->depth_stencil.min_depth_bound;
     constants->depth_bounds[1] = state->depth_stencil.max_depth_bound;
     for (uint32_t i = 0; i < 2; i++)
-        constants->stencil[i] = (struct abi_stencil_face){faces[i]->compareMask & UINT8_MAX, faces[i]->writeMask, faces[i]->reference};
+        constants->stencil[i] =
+            (struct abi_stencil_face){faces[i]->compareMask & UINT8_MAX, faces[i]->writeMask, faces[i]->reference};
     for (uint32_t i = 0; i < viewport_count; i++) {
         float near = state->viewports.viewports[i].minDepth, far = state->viewports.viewports[i].maxDepth;
-        constants->depth_ranges[i] = state->rasterization.depth_clamp ? (struct abi_depth_range){MIN(near, far), MAX(near, far)}
-                                                                      : (struct abi_depth_range){0, 1};
+        constants->depth_ranges[i] = state->rasterization.depth_clamp
+                                         ? (struct abi_depth_range){MIN(near, far), MAX(near, far)}
+                                         : (struct abi_depth_range){0, 1};
     }
     return constants;
 }
@@ -231,7 +237,8 @@ struct program_routine *raster_shade_routine(const struct raster *raster, struct
     if (!routine) {
         struct lower_fragment_key key = draw->key;
         key.packed = packed;
-        routine = program_routine(raster->programs, &lower_fragment_recipe, &key, draw->shader, draw->constants->resources);
+        routine =
+            program_routine(raster->programs, &lower_fragment_recipe, &key, draw->shader, draw->constants->resources);
         atomic_store_explicit(&draw->shade[packed], routine, memory_order_release);
     }
     return routine;

@@ -84,7 +84,8 @@ void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, ui
         raster_out_of_memory(raster);
         return;
     }
-    struct setup_box whole = {(int16_t)x, (int16_t)y, (int16_t)(x + ABI_TILE_PIXELS - 1), (int16_t)(y + ABI_TILE_PIXELS - 1)};
+    struct setup_box whole = {(int16_t)x, (int16_t)y, (int16_t)(x + ABI_TILE_PIXELS - 1),
+                              (int16_t)(y + ABI_TILE_PIXELS - 1)};
     tile->raster = raster;
     tile->worker = raster->workers[seat];
     tile->box = setup_box_intersect(whole, raster->target.area);

@@ -72,7 +72,8 @@ static bool list_items(const struct setup_output *out, struct util_arena *scratc
 
         uint32_t x0 = (uint32_t)box.x0 >> shift, y0 = (uint32_t)box.y0 >> shift;
         uint32_t columns = ((uint32_t)box.x1 >> shift) - x0 + 1, rows = ((uint32_t)box.y1 >> shift) - y0 + 1;
-        if (UNLIKELY(list->count + columns * rows > list->capacity) && !grow(scratch, list, list->count + columns * rows))
+        if (UNLIKELY(list->count + columns * rows > list->capacity) &&
+            !grow(scratch, list, list->count + columns * rows))
             return false;
         uint32_t key = (layer << SETUP_BIN_BITS) + y0 * per_row + x0;
         if (LIKELY(columns * rows == 1)) {

@@ -97,7 +97,8 @@ static uint32_t clip_to_plane(const struct clip_plane *plane, struct setup_verte
         if (is_inside)
             clipped[clipped_count++] = vertices[i];
         if (is_inside != (inside >> next & 1))
-            clipped[clipped_count++] = crossing(plane, &vertices[is_inside ? i : next], &vertices[is_inside ? next : i]);
+            clipped[clipped_count++] =
+                crossing(plane, &vertices[is_inside ? i : next], &vertices[is_inside ? next : i]);
     }
     clipped_count = MIN(clipped_count, SETUP_MAX_POLYGON);
     memcpy(vertices, clipped, clipped_count * sizeof(*vertices));

@@ -184,7 +184,8 @@ bool setup_line(struct setup_output *out, const struct setup_source *source, uin
     if (bresenham)
         find_columns(&line);
     else
-        line.length = sqrt((double)line.delta[0] * line.delta[0] + (double)line.delta[1] * line.delta[1]) / SETUP_SUBPIXELS;
+        line.length =
+            sqrt((double)line.delta[0] * line.delta[0] + (double)line.delta[1] * line.delta[1]) / SETUP_SUBPIXELS;
     if (line.length <= 0)
         return true;
 

@@ -7,6 +7,9 @@ enum util_tier { UTIL_TIER_AUTO, UTIL_TIER_JIT, UTIL_TIER_INTERP };
 enum util_check { UTIL_CHECK_OFF, UTIL_CHECK_REPORT, UTIL_CHECK_FATAL };
 enum { UTIL_MAX_THREADS = 256, UTIL_PATH_BYTES = 1024 };
 
+/* What SCORIA_POISON fills undefined memory with. */
+enum { UTIL_POISON_BYTE = 0xcd };
+
 struct util_options {
     uint32_t threads;    /* Zero: one for each processor. */
     uint32_t timeout_ms; /* Zero: no watchdog. */

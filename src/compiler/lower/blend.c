@@ -35,7 +35,8 @@ static struct ir_value *scaled(struct ir_builder *b, struct ir_value *value, flo
 
 static struct ir_value *blend_constant(const struct blend *blend, uint32_t channel)
 {
-    struct ir_value *offset = ir_u32(blend->b, offsetof(struct abi_fragment_constants, blend) + channel * sizeof(float));
+    struct ir_value *offset =
+        ir_u32(blend->b, offsetof(struct abi_fragment_constants, blend) + channel * sizeof(float));
     return clamp_to_format(blend, lower_draw_constant(blend->b, IR_F32, offset));
 }
 
@@ -44,24 +45,15 @@ static struct ir_value *plain_factor(const struct blend *blend, VkBlendFactor fa
 {
     struct ir_builder *b = blend->b;
     switch (factor) {
-    case VK_BLEND_FACTOR_SRC_COLOR:
-        return blend->first[channel];
-    case VK_BLEND_FACTOR_SRC_ALPHA:
-        return blend->first[3];
-    case VK_BLEND_FACTOR_DST_COLOR:
-        return scaled(b, blend->destination[channel], 1 / blend->unit);
-    case VK_BLEND_FACTOR_DST_ALPHA:
-        return scaled(b, blend->destination[3], 1 / blend->unit);
-    case VK_BLEND_FACTOR_CONSTANT_COLOR:
-        return blend_constant(blend, channel);
-    case VK_BLEND_FACTOR_CONSTANT_ALPHA:
-        return blend_constant(blend, 3);
-    case VK_BLEND_FACTOR_SRC1_COLOR:
-        return blend->second[channel];
-    case VK_BLEND_FACTOR_SRC1_ALPHA:
-        return blend->second[3];
-    default:
-        return NULL;
+    case VK_BLEND_FACTOR_SRC_COLOR: return blend->first[channel];
+    case VK_BLEND_FACTOR_SRC_ALPHA: return blend->first[3];
+    case VK_BLEND_FACTOR_DST_COLOR: return scaled(b, blend->destination[channel], 1 / blend->unit);
+    case VK_BLEND_FACTOR_DST_ALPHA: return scaled(b, blend->destination[3], 1 / blend->unit);
+    case VK_BLEND_FACTOR_CONSTANT_COLOR: return blend_constant(blend, channel);
+    case VK_BLEND_FACTOR_CONSTANT_ALPHA: return blend_constant(blend, 3);
+    case VK_BLEND_FACTOR_SRC1_COLOR: return blend->second[channel];
+    case VK_BLEND_FACTOR_SRC1_ALPHA: return blend->second[3];
+    default: return NULL;
     }
 }
 
@@ -95,7 +87,8 @@ static struct ir_value *blend_channel(const struct blend *blend, struct lower_bl
         result = ir_fmul(b, destination, key.op == VK_BLEND_OP_SUBTRACT ? ir_fneg(b, factor) : factor);
     factor = blend_factor(blend, key.source, channel);
     if (factor)
-        result = ir_ffma(b, source, scaled(b, factor, key.op == VK_BLEND_OP_REVERSE_SUBTRACT ? -blend->unit : blend->unit), result);
+        result = ir_ffma(
+            b, source, scaled(b, factor, key.op == VK_BLEND_OP_REVERSE_SUBTRACT ? -blend->unit : blend->unit), result);
     return result;
 }
 

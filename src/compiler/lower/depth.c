@@ -12,20 +12,13 @@ static struct ir_value *compare(struct ir_builder *b, VkCompareOp op, struct ir_
 {
     bool floats = x->type == IR_F32;
     switch (op) {
-    case VK_COMPARE_OP_LESS:
-        return floats ? ir_flt(b, x, y) : ir_ilt(b, x, y);
-    case VK_COMPARE_OP_LESS_OR_EQUAL:
-        return floats ? ir_fle(b, x, y) : ir_ile(b, x, y);
-    case VK_COMPARE_OP_GREATER:
-        return floats ? ir_flt(b, y, x) : ir_ilt(b, y, x);
-    case VK_COMPARE_OP_GREATER_OR_EQUAL:
-        return floats ? ir_fle(b, y, x) : ir_ile(b, y, x);
-    case VK_COMPARE_OP_EQUAL:
-        return floats ? ir_feq(b, x, y) : ir_ieq(b, x, y);
-    case VK_COMPARE_OP_NOT_EQUAL:
-        return floats ? ir_fne(b, x, y) : ir_ine(b, x, y);
-    default:
-        return ir_bool(b, op == VK_COMPARE_OP_ALWAYS);
+    case VK_COMPARE_OP_LESS: return floats ? ir_flt(b, x, y) : ir_ilt(b, x, y);
+    case VK_COMPARE_OP_LESS_OR_EQUAL: return floats ? ir_fle(b, x, y) : ir_ile(b, x, y);
+    case VK_COMPARE_OP_GREATER: return floats ? ir_flt(b, y, x) : ir_ilt(b, y, x);
+    case VK_COMPARE_OP_GREATER_OR_EQUAL: return floats ? ir_fle(b, y, x) : ir_ile(b, y, x);
+    case VK_COMPARE_OP_EQUAL: return floats ? ir_feq(b, x, y) : ir_ieq(b, x, y);
+    case VK_COMPARE_OP_NOT_EQUAL: return floats ? ir_fne(b, x, y) : ir_ine(b, x, y);
+    default: return ir_bool(b, op == VK_COMPARE_OP_ALWAYS);
     }
 }
 
@@ -83,22 +76,14 @@ static struct ir_value *stencil_op(struct ir_builder *b, VkStencilOp op, struct 
                                    struct ir_value *reference)
 {
     switch (op) {
-    case VK_STENCIL_OP_ZERO:
-        return ir_u32(b, 0);
-    case VK_STENCIL_OP_REPLACE:
-        return reference;
-    case VK_STENCIL_OP_INCREMENT_AND_CLAMP:
-        return ir_imin_imm(b, ir_iadd_imm(b, old, 1), UINT8_MAX);
-    case VK_STENCIL_OP_DECREMENT_AND_CLAMP:
-        return ir_imax_imm(b, ir_isub_imm(b, old, 1), 0);
-    case VK_STENCIL_OP_INVERT:
-        return ir_inot(b, old);
-    case VK_STENCIL_OP_INCREMENT_AND_WRAP:
-        return ir_iadd_imm(b, old, 1);
-    case VK_STENCIL_OP_DECREMENT_AND_WRAP:
-        return ir_isub_imm(b, old, 1);
-    default:
-        return old;
+    case VK_STENCIL_OP_ZERO: return ir_u32(b, 0);
+    case VK_STENCIL_OP_REPLACE: return reference;
+    case VK_STENCIL_OP_INCREMENT_AND_CLAMP: return ir_imin_imm(b, ir_iadd_imm(b, old, 1), UINT8_MAX);
+    case VK_STENCIL_OP_DECREMENT_AND_CLAMP: return ir_imax_imm(b, ir_isub_imm(b, old, 1), 0);
+    case VK_STENCIL_OP_INVERT: return ir_inot(b, old);
+    case VK_STENCIL_OP_INCREMENT_AND_WRAP: return ir_iadd_imm(b, old, 1);
+    case VK_STENCIL_OP_DECREMENT_AND_WRAP: return ir_isub_imm(b, old, 1);
+    default: return old;
     }
 }
 
@@ -117,7 +102,8 @@ static struct ir_value *test_stencil(const struct lower_fragments *f, uint32_t i
 
     struct ir_address address = lower_attachment_address(f, ABI_ATTACHMENT_STENCIL, index, 1);
     struct ir_value *old = ir_load_narrow(b, 1, address);
-    struct ir_value *masked_reference = ir_iand(b, reference, compare_mask), *masked_old = ir_iand(b, old, compare_mask);
+    struct ir_value *masked_reference = ir_iand(b, reference, compare_mask),
+                    *masked_old = ir_iand(b, old, compare_mask);
     struct ir_value *passes[2], *results[2];
     for (uint32_t i = 0; i < 2; i++) {
         const struct lower_stencil_key *key = &f->tests->stencil[i];

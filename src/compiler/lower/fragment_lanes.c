@@ -180,7 +180,8 @@ static struct ir_value *load_from_vertex(const struct lower_fragments *f, uint32
 {
     static const size_t indices[] = {offsetof(struct abi_planes, vertex0), offsetof(struct abi_planes, vertex1),
                                      offsetof(struct abi_planes, vertex2)};
-    struct ir_value *record = ir_imul_imm(f->b, lower_planes_half(f, indices[vertex]), INT64_C(4) * f->tests->stride_words);
+    struct ir_value *record =
+        ir_imul_imm(f->b, lower_planes_half(f, indices[vertex]), INT64_C(4) * f->tests->stride_words);
     return load_around(f, IR_F32, LOWER_ARGUMENT(f->b, IR_U64, vertices), record, word);
 }
 

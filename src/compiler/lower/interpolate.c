@@ -57,7 +57,8 @@ static struct lower_offset offset_in(struct ir_builder *b, struct ir_value *loca
     struct ir_value *location = ir_narrow(b, ir_ushr(b, locations, ir_ishl_imm(b, sample, 3)));
     struct ir_value *axes[2];
     for (uint32_t axis = 0; axis < 2; axis++)
-        axes[axis] = ir_ffma(b, ir_i2f32(b, ir_ubits(b, location, 4 * axis, 4)), ir_f32(b, 1.0F / 16), ir_f32(b, -0.5F));
+        axes[axis] =
+            ir_ffma(b, ir_i2f32(b, ir_ubits(b, location, 4 * axis, 4)), ir_f32(b, 1.0F / 16), ir_f32(b, -0.5F));
     return (struct lower_offset){axes[0], axes[1]};
 }
 
@@ -209,7 +210,8 @@ static struct ir_value *for_interpolate_at(struct inputs *in, uint32_t slot)
         return present ? lower_vertex_term(f, (slot - INPUT_TERMS) % 3, abi_vertex_word(&in->key->layout, of)) : NULL;
     }
     if (slot >= INPUT_SAMPLE_LOCATIONS)
-        return ir_u32(f->b, (uint32_t)(abi_sample_locations(f->tests->samples) >> 32 * (slot - INPUT_SAMPLE_LOCATIONS)));
+        return ir_u32(f->b,
+                      (uint32_t)(abi_sample_locations(f->tests->samples) >> 32 * (slot - INPUT_SAMPLE_LOCATIONS)));
     if (slot >= INPUT_CENTROID)
         return axis_of(f->b, centroid_of(in), slot - INPUT_CENTROID);
     if (slot >= INPUT_W)
@@ -251,31 +253,22 @@ static struct ir_value *input(struct inputs *in, const struct shader_info *info,
     const struct lower_fragments *f = in->f;
     struct ir_builder *b = f->b;
     switch (slot) {
-    case SHADER_SLOT_LAYER:
-        return LOWER_ARGUMENT(b, IR_U32, layer);
-    case SHADER_SLOT_VIEWPORT_INDEX:
-        return lower_viewport_index(f);
+    case SHADER_SLOT_LAYER: return LOWER_ARGUMENT(b, IR_U32, layer);
+    case SHADER_SLOT_VIEWPORT_INDEX: return lower_viewport_index(f);
     case SHADER_SLOT_RESOURCES:
         return lower_draw_constant(b, IR_U64, ir_u32(b, offsetof(struct abi_fragment_constants, resources)));
-    case SHADER_SLOT_VIEW_INDEX:
-        return LOWER_ARGUMENT(b, IR_U32, view_index);
-    case SHADER_SLOT_SAMPLE_ID:
-        return f->samples[0];
+    case SHADER_SLOT_VIEW_INDEX: return LOWER_ARGUMENT(b, IR_U32, view_index);
+    case SHADER_SLOT_SAMPLE_ID: return f->samples[0];
     case SHADER_SLOT_FRAG_COORD:
     case SHADER_SLOT_FRAG_COORD + 1:
     case SHADER_SLOT_FRAG_COORD + 2:
-    case SHADER_SLOT_FRAG_COORD + 3:
-        return frag_coord(in, slot - SHADER_SLOT_FRAG_COORD);
+    case SHADER_SLOT_FRAG_COORD + 3: return frag_coord(in, slot - SHADER_SLOT_FRAG_COORD);
     case SHADER_SLOT_POINT_COORD:
-    case SHADER_SLOT_POINT_COORD + 1:
-        return weights_for(in, 0).of[slot - SHADER_SLOT_POINT_COORD];
+    case SHADER_SLOT_POINT_COORD + 1: return weights_for(in, 0).of[slot - SHADER_SLOT_POINT_COORD];
     case SHADER_SLOT_SAMPLE_POSITION:
-    case SHADER_SLOT_SAMPLE_POSITION + 1:
-        return sample_position(in, slot - SHADER_SLOT_SAMPLE_POSITION);
-    case SHADER_SLOT_FRONT_FACING:
-        return ir_select(b, lower_back_facing(f), ir_u32(b, 0), ir_u32(b, 1));
-    case SHADER_SLOT_SAMPLE_MASK:
-        return sample_mask(f);
+    case SHADER_SLOT_SAMPLE_POSITION + 1: return sample_position(in, slot - SHADER_SLOT_SAMPLE_POSITION);
+    case SHADER_SLOT_FRONT_FACING: return ir_select(b, lower_back_facing(f), ir_u32(b, 0), ir_u32(b, 1));
+    case SHADER_SLOT_SAMPLE_MASK: return sample_mask(f);
     default:
         if (slot < SHADER_VERTEX_SLOTS)
             return attribute(in, slot, info->fragment.interpolation[slot]);
