@@ -58,6 +58,8 @@ embed_spirv = [python, files('tools/embed_spirv.py')]
 
 subdir('src')
 subdir('icd')
+custom_target('scoria_icd.json', input: uninstalled_manifest, output: 'scoria_icd.json', depends: driver_files,
+              command: ['cp', '@INPUT@', '@OUTPUT@'], build_by_default: true)
 if have_clients
   subdir('bench')
   subdir('tools/demo')

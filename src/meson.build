@@ -31,3 +31,8 @@ core_library = static_library('scoria_core', core_sources, core_headers, objects
                               gnu_symbol_visibility: 'hidden')
 core = declare_dependency(link_with: core_library, sources: core_headers, include_directories: src_include,
                           dependencies: core_dependencies)
+
+vk_library = static_library('scoria_vk', vk_sources, vk_headers, c_args: vk_args,
+                            dependencies: [core] + vk_dependencies, gnu_symbol_visibility: 'hidden')
+vk = declare_dependency(link_with: vk_library, sources: vk_headers, compile_args: vk_args,
+                        dependencies: [core] + vk_dependencies)

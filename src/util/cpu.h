@@ -26,6 +26,8 @@ enum util_isa util_isa(void);
 uint32_t util_cpu_count(void);
 /* Memory that this process may use, by RAM and the cgroup limit. */
 uint64_t util_memory_bytes(void);
+/* How much more of it the process could take now. File caches count as free. */
+uint64_t util_free_memory_bytes(void);
 /* CLOCK_MONOTONIC. */
 uint64_t util_time_ns(void);
 

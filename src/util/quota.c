@@ -43,6 +43,33 @@ static uint64_t memory_limit(const char *folder)
     return found ? limit[0] : UINT64_MAX;
 }
 
+/* The number after `key` at the start of a line, or `fallback`. */
+static uint64_t read_field(const char *folder, const char *name, const char *key, uint64_t fallback)
+{
+    char path[2 * UTIL_PATH_BYTES], line[128];
+    snprintf(path, sizeof(path), "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return fallback;
+    uint64_t number = fallback;
+    while (fgets(line, sizeof(line), file)) {
+        if (strncmp(line, key, strlen(key)) == 0)
+            number = strtoull(line + strlen(key), NULL, 10);
+    }
+    fclose(file);
+    return number;
+}
+
+static uint64_t memory_headroom(const char *folder)
+{
+    uint64_t limit_bytes = memory_limit(folder);
+    if (limit_bytes == UINT64_MAX)
+        return limit_bytes;
+    uint64_t used_bytes =
+        read_field(folder, "memory.stat", "anon ", 0) + read_field(folder, "memory.stat", "total_rss ", 0);
+    return limit_bytes - MIN(used_bytes, limit_bytes);
+}
+
 /* The least limit of our cgroups and their ancestors: in the unified hierarchy, and in version 1's for `controller`. */
 static uint64_t least_limit(const char *controller, uint64_t (*limit_of)(const char *folder))
 {
@@ -82,5 +109,12 @@ uint64_t util_memory_bytes(void)
 {
     uint64_t ram_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t quota_bytes = least_limit("memory", memory_limit);
+    return MIN(ram_bytes, quota_bytes);
+}
+
+uint64_t util_free_memory_bytes(void)
+{
+    uint64_t ram_bytes = read_field("/proc", "meminfo", "MemAvailable:", UINT64_MAX >> 10) << 10;
+    uint64_t quota_bytes = least_limit("memory", memory_headroom);
     return MIN(ram_bytes, quota_bytes);
 }

@@ -18,7 +18,7 @@ struct vk_device {
     uint32_t queue_count;
 
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* On CLOCK_MONOTONIC. */
+    pthread_cond_t changed;       /* On CLOCK_MONOTONIC. */
     struct vk_watchdog *watchdog; /* NULL without SCORIA_TIMEOUT_MS. */
     atomic_bool loss_reported;
 
@@ -28,5 +28,6 @@ struct vk_device {
 
 VK_DEFINE_CASTS(vk_device, VkDevice)
 
-/* VK_SUCCESS, or VK_ERROR_DEVICE_LOST; the first caller to see the loss reports its reason. */
+/* VK_SUCCESS, or VK_ERROR_DEVICE_LOST; the first caller to see the loss reports its reason.
+ * Only inside a call of the application's, and without the device's lock. */
 MUST_USE VkResult vk_device_status(struct vk_device *device);

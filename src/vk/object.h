@@ -12,6 +12,12 @@
 struct vk_device;
 struct vk_instance;
 
+/* What one private data slot holds for an object. */
+struct vk_private_value {
+    struct vk_private_value *next;
+    uint64_t slot, value;
+};
+
 /* The first member of every object. */
 struct vk_object {
     VK_LOADER_DATA loader; /* The loader's, in a dispatchable object. */
@@ -30,7 +36,13 @@ struct vk_object {
         return (Handle)object;                                                                                         \
     }
 
-/* Callbacks on the C library's heap. */
+/* The object behind a handle of any type, as debug names and private data give it. */
+static inline struct vk_object *vk_object_from_handle(uint64_t handle)
+{
+    return (struct vk_object *)(uintptr_t)handle; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Has no callbacks, which stands for the C library's heap. */
 extern const VkAllocationCallbacks vk_default_allocator;
 
 /* Zeroed memory, aligned to 16 bytes. */
@@ -57,6 +69,11 @@ static inline size_t vk_reserve(size_t *size_bytes, size_t count, size_t item_by
     size_t offset_bytes = util_align(*size_bytes, 16);
     *size_bytes = offset_bytes + count * item_bytes;
     return offset_bytes;
+}
+
+static inline void *vk_part(void *object, size_t offset_bytes)
+{
+    return (uint8_t *)object + offset_bytes;
 }
 
 /* Says why a call fails, and returns `result`. Refusals that a valid program can meet (no memory, an unsupported

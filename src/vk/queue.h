@@ -17,7 +17,7 @@ struct vk_queue {
     pthread_cond_t has_work;
     bool stopping;
 
-    atomic_uint unfinished; /* Batches submitted and not yet signalled. */
+    atomic_uint unfinished;         /* Batches submitted and not yet signalled. */
     _Atomic uint64_t busy_since_ns; /* When the running batch started its commands, or zero. */
     pthread_t thread;
     bool has_thread;
@@ -29,7 +29,7 @@ VK_DEFINE_CASTS(vk_queue, VkQueue)
 struct vk_queue_task {
     const VkSemaphore *waits; /* Binary. */
     uint32_t wait_count;
-    /* Called once, on either thread, when the waits are met or the device is lost. */
+    /* Called once, on the queue's thread, when the waits are met or the device is lost. */
     void (*run)(void *context);
     void *context;
     VkFence fence; /* Signalled afterwards; may be null. */
@@ -37,6 +37,9 @@ struct vk_queue_task {
 
 /* When this fails for want of memory, `run` is not called. */
 MUST_USE VkResult vk_queue_submit_task(struct vk_queue *queue, const struct vk_queue_task *task);
+
+/* On a lost device: returns once no queue runs anything any more. */
+void vk_queues_drain(struct vk_device *device);
 
 void vk_queue_init(struct vk_queue *queue, struct vk_device *device, enum vk_queue_family family, uint32_t index);
 /* The device's programs have been cancelled, or the queue is idle. */

@@ -56,6 +56,8 @@ static inline struct vk_payload *vk_sync_payload(const struct vk_sync *sync)
     return sync->temporary ? sync->temporary : sync->permanent;
 }
 
+/* The point that a wait would now wait for, without a reference. */
+struct vk_point vk_sync_awaited_point(const struct vk_sync *sync, uint64_t value);
 /* The points of an operation that is being submitted; each holds a reference. `value` is a timeline's. */
 struct vk_point vk_sync_take_signal(struct vk_sync *sync, uint64_t value);
 struct vk_point vk_sync_take_wait(struct vk_sync *semaphore, uint64_t value);
@@ -65,7 +67,10 @@ void vk_sync_signal(struct vk_device *device, struct vk_sync *sync);
 void vk_fence_reset(struct vk_sync *fence);
 
 bool vk_point_is_reached(struct vk_point point);
-/* Raises the counters, and wakes the device's waiters. The references stay the caller's. */
+/* The same for a vk_condition_fn. */
+bool vk_point_is_met(struct vk_point point, bool *must_poll);
+/* Both raise the counters; the second also wakes the device's waiters. The references stay the caller's. */
+void vk_points_raise(const struct vk_point *points, uint32_t count);
 void vk_points_signal(struct vk_device *device, const struct vk_point *points, uint32_t count);
 
 /* What a wait is waiting for. It is asked with and without the device's lock, so it only reads atomics. It sets
@@ -75,6 +80,15 @@ typedef bool vk_condition_fn(const void *context, bool *must_poll);
 /* Returns VK_SUCCESS, VK_TIMEOUT or, without a message, VK_ERROR_DEVICE_LOST. Any thread that does not hold the
  * device's lock. */
 VkResult vk_wait(struct vk_device *device, vk_condition_fn *is_met, const void *context, uint64_t timeout_ns);
+/* The same inside a call of the application, which is told of a loss. */
+VkResult vk_host_wait(struct vk_device *device, vk_condition_fn *is_met, const void *context, uint64_t timeout_ns);
 VkResult vk_points_wait(struct vk_device *device, const struct vk_point *points, uint32_t count, uint64_t timeout_ns);
 /* Makes every waiter ask its condition again. */
 void vk_wake_waiters(struct vk_device *device);
+
+/* Condition variables on util_time_ns()'s clock. */
+void vk_cond_init(pthread_cond_t *cond);
+void vk_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, uint64_t deadline_ns);
+
+/* Asks for about as long as sleeping and waking would take, and returns whether the condition was met. */
+bool vk_spin(vk_condition_fn *is_met, const void *context);
