@@ -17,6 +17,8 @@ render_tests = {
   'raster': files(
   ),
   'formats': files(
+    'formats/blit.c',
+    'formats/copy.c',
   ),
   'sampling': files(
     'sampling/access.c',

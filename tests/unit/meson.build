@@ -4,6 +4,9 @@ unit_tests = {
     'util/util.c',
   ),
   'format': files(
+    'format/decode.c',
+    'format/layout.c',
+    'format/table.c',
   ),
   'ir': files(
     'ir/builder.c',
@@ -17,6 +20,7 @@ unit_tests = {
   'spirv': files(
   ),
   'lower': files(
+    'lower/format.c',
   ),
   'interp': files(
   ),

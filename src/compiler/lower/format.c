@@ -69,8 +69,8 @@ struct ir_value *lower_srgb8_to_linear(struct ir_builder *b, struct ir_value *co
 {
     /* A weighted minimax fit of ((x + 0.055) / 1.055)^2.4 at the codes from 11 up, held to 1 at 1. It is within 0.00018
      * of the curve, and within 0.03 of the distance between two codes. */
-    static const double curve[] = {0.0009112236793958894, 0.03297532262662153, 0.517144997418909,
-                                   0.6743629298394131,    -0.3160034574179057, 0.0906089838535662};
+    static const double curve[] = {0.00091135,         0.03297532262662153, 0.517144997418909,
+                                   0.6743629298394131, -0.3160034574179057, 0.0906089838535662};
     struct ir_value *number = ir_i2f32(b, code);
     struct ir_value *curved = polynomial(b, number, curve, ARRAY_COUNT(curve), 1.0 / 255, 1);
     struct ir_value *straight = ir_fmul_imm(b, number, 1 / (255 * 12.92));
