@@ -32,3 +32,9 @@ core_sources += files(
   'interpolate.c',
   'tile_resolve.c',
 )
+
+core_sources += files(
+  'integer.c',
+  'math.c',
+  'subgroup.c',
+)

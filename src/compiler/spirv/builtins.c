@@ -1,0 +1,127 @@
+/* Built-in variables: the slots of those that a stage supplies, and formulas for the rest. */
+#include "compiler/spirv/parser.h"
+
+enum {
+    VERTEX = 1 << SHADER_VERTEX,
+    CONTROL = 1 << SHADER_TESS_CONTROL,
+    EVALUATION = 1 << SHADER_TESS_EVALUATION,
+    GEOMETRY = 1 << SHADER_GEOMETRY,
+    FRAGMENT = 1 << SHADER_FRAGMENT,
+    COMPUTE = 1 << SHADER_COMPUTE,
+    GRAPHICS = COMPUTE - 1,
+    ANY_STAGE = GRAPHICS | COMPUTE,
+    DERIVED = SPIRV_NO_SLOT,
+};
+
+static const struct built_in {
+    SpvBuiltIn name;
+    uint16_t slot;
+    uint8_t count, stages;
+} built_ins[] = {
+    {SpvBuiltInPosition, SHADER_SLOT_POSITION, 4, GRAPHICS & ~FRAGMENT},
+    {SpvBuiltInPointSize, SHADER_SLOT_POINT_SIZE, 1, GRAPHICS & ~FRAGMENT},
+    {SpvBuiltInClipDistance, SHADER_SLOT_CLIP_DISTANCE, SHADER_MAX_DISTANCES, GRAPHICS},
+    {SpvBuiltInCullDistance, SHADER_SLOT_CULL_DISTANCE, SHADER_MAX_DISTANCES, GRAPHICS},
+    {SpvBuiltInLayer, SHADER_SLOT_LAYER, 1, GRAPHICS},
+    {SpvBuiltInViewportIndex, SHADER_SLOT_VIEWPORT_INDEX, 1, GRAPHICS},
+    {SpvBuiltInPrimitiveId, SHADER_SLOT_PRIMITIVE_ID, 1, GRAPHICS & ~VERTEX},
+    {SpvBuiltInViewIndex, SHADER_SLOT_VIEW_INDEX, 1, GRAPHICS},
+    {SpvBuiltInVertexIndex, SHADER_SLOT_VERTEX_INDEX, 1, VERTEX},
+    {SpvBuiltInInstanceIndex, SHADER_SLOT_INSTANCE_INDEX, 1, VERTEX},
+    {SpvBuiltInBaseVertex, SHADER_SLOT_BASE_VERTEX, 1, VERTEX},
+    {SpvBuiltInBaseInstance, SHADER_SLOT_BASE_INSTANCE, 1, VERTEX},
+    {SpvBuiltInDrawIndex, SHADER_SLOT_DRAW_INDEX, 1, VERTEX},
+    {SpvBuiltInInvocationId, SHADER_SLOT_INVOCATION_ID, 1, CONTROL | GEOMETRY},
+    {SpvBuiltInTessLevelOuter, SHADER_SLOT_TESS_OUTER, 4, CONTROL | EVALUATION},
+    {SpvBuiltInTessLevelInner, SHADER_SLOT_TESS_INNER, 2, CONTROL | EVALUATION},
+    {SpvBuiltInPatchVertices, SHADER_SLOT_PATCH_VERTICES, 1, CONTROL | EVALUATION},
+    {SpvBuiltInTessCoord, SHADER_SLOT_TESS_COORD, 3, EVALUATION},
+    {SpvBuiltInFragCoord, SHADER_SLOT_FRAG_COORD, 4, FRAGMENT},
+    {SpvBuiltInPointCoord, SHADER_SLOT_POINT_COORD, 2, FRAGMENT},
+    {SpvBuiltInFrontFacing, SHADER_SLOT_FRONT_FACING, 1, FRAGMENT},
+    {SpvBuiltInSampleId, SHADER_SLOT_SAMPLE_ID, 1, FRAGMENT},
+    {SpvBuiltInSamplePosition, SHADER_SLOT_SAMPLE_POSITION, 2, FRAGMENT},
+    {SpvBuiltInSampleMask, SHADER_SLOT_SAMPLE_MASK, 1, FRAGMENT},
+    {SpvBuiltInFragDepth, SHADER_SLOT_FRAG_DEPTH, 1, FRAGMENT},
+    {SpvBuiltInFragStencilRefEXT, SHADER_SLOT_STENCIL_REFERENCE, 1, FRAGMENT},
+    {SpvBuiltInHelperInvocation, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInNumWorkgroups, SHADER_SLOT_WORKGROUP_COUNT, 3, COMPUTE},
+    {SpvBuiltInWorkgroupId, SHADER_SLOT_WORKGROUP_ID, 3, COMPUTE},
+    {SpvBuiltInLocalInvocationId, SHADER_SLOT_LOCAL_ID, 3, COMPUTE},
+    {SpvBuiltInLocalInvocationIndex, SHADER_SLOT_LOCAL_INDEX, 1, COMPUTE},
+    {SpvBuiltInSubgroupId, SHADER_SLOT_SUBGROUP_ID, 1, COMPUTE},
+    {SpvBuiltInGlobalInvocationId, DERIVED, 0, COMPUTE},
+    {SpvBuiltInWorkgroupSize, DERIVED, 0, COMPUTE},
+    {SpvBuiltInNumSubgroups, DERIVED, 0, COMPUTE},
+    {SpvBuiltInDeviceIndex, DERIVED, 0, ANY_STAGE},
+    {SpvBuiltInSubgroupSize, DERIVED, 0, ANY_STAGE},
+    {SpvBuiltInSubgroupLocalInvocationId, DERIVED, 0, ANY_STAGE},
+    {SpvBuiltInSubgroupEqMask, DERIVED, 0, ANY_STAGE},
+    {SpvBuiltInSubgroupGeMask, DERIVED, 0, ANY_STAGE},
+    {SpvBuiltInSubgroupGtMask, DERIVED, 0, ANY_STAGE},
+    {SpvBuiltInSubgroupLeMask, DERIVED, 0, ANY_STAGE},
+    {SpvBuiltInSubgroupLtMask, DERIVED, 0, ANY_STAGE},
+};
+
+uint32_t spirv_built_in_slot(struct spirv_parser *p, uint32_t built_in, uint32_t *count)
+{
+    if (built_in == SpvBuiltInViewIndex && p->request->view_index_is_zero)
+        return SPIRV_NO_SLOT;
+    for (size_t i = 0; i < ARRAY_COUNT(built_ins); i++) {
+        if (built_ins[i].name == built_in && built_ins[i].stages >> p->shader->info.stage & 1) {
+            *count = built_ins[i].count;
+            return built_ins[i].slot;
+        }
+    }
+    spirv_fail(p, "built-in %u (%s) is not supported in this stage", built_in, spirv_built_in_name(built_in));
+}
+
+static struct ir_value *lane_mask(struct ir_builder *b, uint32_t built_in)
+{
+    struct ir_value *own = ir_ishl(b, ir_u32(b, 1), ir_lane_index(b));
+    struct ir_value *below = ir_isub_imm(b, own, 1);
+    switch (built_in) {
+    case SpvBuiltInSubgroupEqMask: return own;
+    case SpvBuiltInSubgroupLtMask: return below;
+    case SpvBuiltInSubgroupLeMask: return ir_ior(b, below, own);
+    case SpvBuiltInSubgroupGeMask: return ir_ixor_imm(b, below, ABI_ALL_LANES);
+    default: return ir_ixor_imm(b, ir_ior(b, below, own), ABI_ALL_LANES);
+    }
+}
+
+static struct ir_value *global_id(struct ir_builder *b, uint32_t axis, uint32_t size)
+{
+    struct ir_value *first = ir_imul_imm(b, shader_input(b, SHADER_SLOT_WORKGROUP_ID + axis, NULL), size);
+    return ir_iadd(b, first, shader_input(b, SHADER_SLOT_LOCAL_ID + axis, NULL));
+}
+
+static struct ir_value *derive(struct spirv_parser *p, uint32_t built_in, uint32_t component)
+{
+    struct ir_builder *b = &p->b;
+    const uint32_t *size = p->shader->info.workgroup.size;
+    switch (built_in) {
+    case SpvBuiltInGlobalInvocationId: return global_id(b, component % 3, size[component % 3]);
+    case SpvBuiltInWorkgroupSize: return ir_u32(b, size[component % 3]);
+    case SpvBuiltInNumSubgroups: return ir_u32(b, DIV_ROUND_UP(size[0] * size[1] * size[2], ABI_LANES));
+    case SpvBuiltInSubgroupSize: return ir_u32(b, ABI_LANES);
+    case SpvBuiltInDeviceIndex:
+    case SpvBuiltInViewIndex: return ir_u32(b, 0);
+    default:
+        p->shader->info.uses_subgroups = true;
+        if (built_in == SpvBuiltInSubgroupLocalInvocationId)
+            return ir_lane_index(b);
+        return component ? ir_u32(b, 0) : lane_mask(b, built_in);
+    }
+}
+
+struct ir_value *spirv_derive_built_in(struct spirv_parser *p, uint32_t built_in, uint32_t component,
+                                       const struct spirv_type *scalar)
+{
+    const bool is_helper = built_in == SpvBuiltInHelperInvocation;
+    SPIRV_REQUIRE(p, scalar->kind == (is_helper ? SPIRV_BOOL : SPIRV_INT), "%s has the wrong type",
+                  spirv_built_in_name(built_in));
+    if (is_helper)
+        return p->helper;
+    struct ir_value *value = spirv_resize(&p->b, derive(p, built_in, component), scalar->bits, false);
+    return ir_variable_from(&p->b, spirv_narrow(p, value, scalar));
+}

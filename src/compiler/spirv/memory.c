@@ -1,0 +1,278 @@
+/* Loads and stores, of any type in any space. */
+#include "compiler/spirv/parser.h"
+
+/* Registers. */
+
+/* Every part that the pointer's `part` may be is its `fixed + part`, plus a multiple of its step up to its span. */
+static uint32_t next_candidate(struct spirv_parser *p, const struct spirv_pointer *pointer, uint32_t distance)
+{
+    spirv_charge(p, 1);
+    return distance + MAX(pointer->step, 1);
+}
+
+static struct ir_value *read_register(struct spirv_parser *p, const struct spirv_pointer *pointer, uint32_t part,
+                                      const void *context)
+{
+    const struct spirv_variable *variable = pointer->variable;
+    uint32_t count = 0;
+    if (variable->registers[part])
+        return ir_get(&p->b, variable->registers[part]);
+    return spirv_read_slot(p, variable, variable->slots[part], pointer->vertex,
+                           spirv_variable_leaves(p, variable, &count)[part]);
+}
+
+struct ir_value **spirv_load_registers(struct spirv_parser *p, const struct spirv_pointer *pointer, spirv_part_fn *read,
+                                       const void *context)
+{
+    struct ir_builder *b = &p->b;
+    uint32_t count = 0;
+    const struct spirv_type *const *leaves = spirv_variable_leaves(p, pointer->variable, &count);
+    struct ir_value **parts = spirv_new_parts(p, pointer->type->part_count);
+    for (uint32_t i = 0; i < pointer->type->part_count; i++) {
+        const uint32_t first = pointer->fixed + i;
+        parts[i] = read(p, pointer, first, context);
+        for (uint32_t k = next_candidate(p, pointer, 0); k <= pointer->span; k = next_candidate(p, pointer, k)) {
+            if (leaves[first + k] != leaves[first])
+                continue;
+            struct ir_value *chosen = ir_ieq_imm(b, pointer->address.offset, k);
+            parts[i] = ir_select(b, chosen, read(p, pointer, first + k, context), parts[i]);
+        }
+    }
+    return parts;
+}
+
+/* `chosen` is NULL for a part that is written in any case. */
+static void write_register(struct spirv_parser *p, const struct spirv_pointer *pointer, uint32_t part,
+                           const struct spirv_type *scalar, struct ir_value *chosen, struct ir_value *value)
+{
+    struct ir_builder *b = &p->b;
+    const struct spirv_variable *variable = pointer->variable;
+    struct ir_value *target = variable->registers[part];
+    if (variable->written)
+        variable->written[part] = true;
+    if (target) {
+        ir_set(b, target, chosen ? ir_select(b, chosen, value, ir_get(b, target)) : value);
+        return;
+    }
+    if (chosen)
+        ir_push_if(b, chosen);
+    spirv_write_slot(p, variable->slots[part], pointer->vertex, scalar, value);
+    if (chosen)
+        ir_pop(b);
+}
+
+static void store_registers(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value *const *parts)
+{
+    SPIRV_REQUIRE(p, pointer->variable->storage != SpvStorageClassInput, "an input cannot be written");
+    uint32_t count = 0;
+    const struct spirv_type *const *leaves = spirv_variable_leaves(p, pointer->variable, &count);
+    for (uint32_t i = 0; i < pointer->type->part_count; i++) {
+        const uint32_t first = pointer->fixed + i;
+        for (uint32_t k = 0; k <= pointer->span; k = next_candidate(p, pointer, k)) {
+            if (leaves[first + k] != leaves[first])
+                continue;
+            struct ir_value *chosen = pointer->span ? ir_ieq_imm(&p->b, pointer->address.offset, k) : NULL;
+            write_register(p, pointer, first + k, leaves[first], chosen, parts[i]);
+        }
+    }
+}
+
+/* Scratch, tables and memory. */
+
+static struct ir_value *load_scalar(struct ir_builder *b, struct ir_address address, const struct spirv_type *scalar,
+                                    uint32_t bytes)
+{
+    if (scalar->kind == SPIRV_BOOL)
+        return ir_ine_imm(b, ir_load(b, IR_U32, address), 0);
+    return bytes < 4 ? ir_load_narrow(b, bytes, address) : ir_load(b, spirv_ir_type(scalar), address);
+}
+
+static void store_scalar(struct ir_builder *b, struct ir_address address, uint32_t bytes, struct ir_value *value)
+{
+    if (bytes < 4)
+        ir_store_narrow(b, bytes, address, value);
+    else
+        ir_store(b, address, value->type == IR_BOOL ? spirv_as_integer(b, value) : value);
+}
+
+static struct ir_address address_of_part(struct spirv_parser *p, const struct spirv_pointer *pointer, uint32_t part)
+{
+    struct ir_builder *b = &p->b;
+    const bool by_lane = pointer->space == SPIRV_SPACE_SCRATCH;
+    const uint32_t bytes = pointer->variable->part_bytes, stride = by_lane ? bytes * ABI_LANES : bytes;
+    struct ir_address address = pointer->address;
+    address.offset = address.offset ? ir_imul_imm(b, address.offset, stride) : ir_u32(b, 0);
+    if (by_lane)
+        address.offset = ir_iadd(b, address.offset, ir_imul_imm(b, ir_lane_index(b), bytes));
+    address.offset = ir_iadd_imm(b, address.offset, (int64_t)(pointer->fixed + part) * stride);
+    spirv_charge(p, 1);
+    return address;
+}
+
+struct ir_value *spirv_side_effect_mask(struct spirv_parser *p)
+{
+    p->shader->info.has_side_effects = true;
+    return p->helper ? ir_inot(&p->b, ir_get(&p->b, p->helper)) : NULL;
+}
+
+struct ir_address spirv_address(struct spirv_parser *p, const struct spirv_pointer *pointer, bool writes)
+{
+    struct ir_address address = pointer->address;
+    address.offset = spirv_offset(p, pointer);
+    SPIRV_REQUIRE(p, !writes || !pointer->is_read_only, "read-only memory cannot be written");
+    if (pointer->is_shared)
+        return address;
+
+    /* Unless it is declared as aliased, nothing else writes what the shader promises not to. */
+    const uint32_t qualifiers = pointer->qualifiers & (SPIRV_NON_WRITABLE | SPIRV_ALIASED | SPIRV_COHERENT);
+    if (writes)
+        address.mask = spirv_side_effect_mask(p);
+    else if (pointer->is_read_only || (qualifiers == SPIRV_NON_WRITABLE && address.limit))
+        address.flags |= IR_CONSTANT;
+    if (qualifiers & SPIRV_COHERENT && !pointer->is_read_only)
+        address.flags = (address.flags | IR_VOLATILE) & ~(uint32_t)IR_READABLE;
+    return address;
+}
+
+/* A vector of words in a row is one access. Its lanes are then checked as a whole, as Vulkan allows. */
+static bool is_run_of_words(const struct spirv_pointer *pointer)
+{
+    const struct spirv_type *type = pointer->type;
+    return type->kind == SPIRV_VECTOR && type->length <= 4 && type->scalar->kind != SPIRV_BOOL &&
+           type->scalar->bits == 32 && !pointer->component_stride_bytes;
+}
+
+static void access_leaf(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value **parts,
+                        bool writes)
+{
+    struct ir_builder *b = &p->b;
+    const struct spirv_type *type = pointer->type;
+    const struct spirv_type *scalar = spirv_leaves(p, type)[0];
+    const struct ir_address address = spirv_address(p, pointer, writes);
+    const uint32_t count = type->part_count;
+    SPIRV_REQUIRE(p, type->scalar || (type->kind == SPIRV_POINTER && count == 1), "this type cannot be in memory");
+
+    struct ir_value *words[4];
+    if (count == 1 && writes) {
+        store_scalar(b, address, type->size_bytes, parts[0]);
+    } else if (count == 1) {
+        parts[0] = load_scalar(b, address, scalar, type->size_bytes);
+    } else if (writes) {
+        for (uint32_t i = 0; i < count; i++)
+            words[i] = ir_bitcast(b, parts[i], IR_U32);
+        ir_store_words(b, count, address, words);
+    } else {
+        ir_load_words(b, count, address, words);
+        for (uint32_t i = 0; i < count; i++)
+            parts[i] = ir_bitcast(b, words[i], spirv_ir_type(scalar));
+    }
+}
+
+/* Any space, any type. A store only reads `parts`. */
+static void access(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value **parts, bool writes);
+
+static void access_children(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value **parts,
+                            bool writes)
+{
+    for (uint32_t i = 0; i < pointer->type->length; i++) {
+        struct spirv_pointer child = *pointer;
+        spirv_charge(p, 1);
+        spirv_step(p, &child, i);
+        access(p, &child, parts, writes);
+        parts += child.type->part_count;
+    }
+}
+
+static void access_parts(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value **parts,
+                         bool writes)
+{
+    const struct spirv_type *const *leaves = spirv_leaves(p, pointer->type);
+    /* A table's only store is the one that its contents came from. */
+    if (writes && pointer->space == SPIRV_SPACE_TABLE)
+        return;
+    for (uint32_t i = 0; i < pointer->type->part_count; i++) {
+        const struct ir_address address = address_of_part(p, pointer, i);
+        if (writes)
+            store_scalar(&p->b, address, pointer->variable->part_bytes, parts[i]);
+        else
+            parts[i] = load_scalar(&p->b, address, leaves[i], pointer->variable->part_bytes);
+    }
+}
+
+static void access(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value **parts, bool writes)
+{
+    const uint32_t count = pointer->type->part_count;
+    if (!count)
+        return;
+    switch (pointer->space) {
+    case SPIRV_SPACE_REGISTERS:
+        if (pointer->variable->per_vertex && !pointer->vertex)
+            access_children(p, pointer, parts, writes);
+        else if (writes)
+            store_registers(p, pointer, parts);
+        else
+            memcpy(parts, spirv_load_registers(p, pointer, read_register, NULL), count * sizeof(*parts));
+        break;
+    case SPIRV_SPACE_SCRATCH:
+    case SPIRV_SPACE_TABLE: access_parts(p, pointer, parts, writes); break;
+    case SPIRV_SPACE_MEMORY:
+        if (pointer->type->length && !is_run_of_words(pointer))
+            access_children(p, pointer, parts, writes);
+        else
+            access_leaf(p, pointer, parts, writes);
+        break;
+    case SPIRV_SPACE_DESCRIPTORS: spirv_fail(p, "descriptors cannot be copied or written");
+    }
+}
+
+struct ir_value **spirv_load(struct spirv_parser *p, const struct spirv_pointer *pointer)
+{
+    struct ir_value **parts = spirv_new_parts(p, pointer->type->part_count);
+    access(p, pointer, parts, false);
+    return parts;
+}
+
+void spirv_store(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value *const *parts)
+{
+    access(p, pointer, (struct ir_value **)parts, true);
+}
+
+/* Instructions. */
+
+/* A pointer, as the memory operands from a word on qualify it. The Vulkan memory model has these for Coherent. */
+static struct spirv_pointer qualified_pointer(struct spirv_parser *p, uint32_t index, uint32_t operands)
+{
+    const uint32_t shared_with_others = SpvMemoryAccessVolatileMask | SpvMemoryAccessNonPrivatePointerMask;
+    struct spirv_pointer pointer = spirv_pointer_operand(p, index);
+    if (operands < p->instr.count && spirv_word(p, operands) & shared_with_others)
+        pointer.qualifiers |= SPIRV_COHERENT;
+    return pointer;
+}
+
+bool spirv_emit_memory(struct spirv_parser *p)
+{
+    switch (p->instr.op) {
+    case SpvOpLoad: {
+        const struct spirv_pointer source = qualified_pointer(p, 3, 4);
+        if (source.space == SPIRV_SPACE_DESCRIPTORS)
+            spirv_define_value(p, spirv_load_handle(p, &source));
+        else
+            spirv_define(p, spirv_load(p, &source), source.type->part_count);
+        return true;
+    }
+    case SpvOpStore: {
+        const struct spirv_pointer target = qualified_pointer(p, 1, 3);
+        spirv_store(p, &target, spirv_parts(p, 2, target.type));
+        return true;
+    }
+    case SpvOpCopyMemory: {
+        const struct spirv_pointer target = qualified_pointer(p, 1, 3);
+        const struct spirv_pointer source = qualified_pointer(p, 2, 3);
+        struct ir_value **parts = spirv_load(p, &source);
+        spirv_check_parts(p, target.type, parts, source.type->part_count);
+        spirv_store(p, &target, parts);
+        return true;
+    }
+    default: return false;
+    }
+}

@@ -1,0 +1,290 @@
+/* Where variables live.
+ *
+ * A Function or Private variable is kept in IR variables if it can be. An index that is not constant then selects
+ * among the parts that it may name, which is cheap for a few and free once a loop has been unrolled. A larger array
+ * goes to scratch memory, where a uniform index gives one vector access; and one that only ever holds a constant is a
+ * table. The survey that decides this errs on the safe side, and only the choice of a table relies on it. */
+#include "compiler/spirv/parser.h"
+
+enum { MAX_SELECTED_PARTS = 16, MAX_REGISTER_PARTS = 1024 };
+
+struct spirv_variable *spirv_declare_variable(struct spirv_parser *p)
+{
+    const struct spirv_type *type = spirv_result_type(p);
+    struct spirv_variable *variable = UTIL_NEW(p->arena, struct spirv_variable, 1);
+    variable->type = spirv_pointee(p, type);
+    variable->storage = type->storage;
+    variable->decorations = spirv_decorations(p, spirv_word(p, 2));
+    variable->initializer = p->instr.count > 4 ? spirv_word(p, 4) : 0;
+    spirv_id(p, spirv_word(p, 2))->variable = variable;
+    return variable;
+}
+
+static struct spirv_variable *note_use(struct spirv_parser *p, uint32_t index)
+{
+    struct spirv_variable *variable = spirv_id(p, spirv_word(p, index))->variable;
+    if (variable)
+        variable->used = true;
+    return variable;
+}
+
+static bool is_constant(struct spirv_parser *p, uint32_t index)
+{
+    return spirv_id(p, spirv_word(p, index))->kind == SPIRV_ID_CONSTANT;
+}
+
+static void survey_chain(struct spirv_parser *p)
+{
+    struct spirv_variable *variable = spirv_id(p, spirv_word(p, 2))->variable = note_use(p, 3);
+    for (uint32_t i = 4; variable && i < p->instr.count; i++)
+        variable->indexed_dynamically |= !is_constant(p, i);
+}
+
+static void survey_store(struct spirv_parser *p)
+{
+    struct spirv_variable *variable = note_use(p, 1);
+    if (!variable)
+        return;
+    variable->write_count++;
+    if (is_constant(p, 2) && spirv_id(p, spirv_word(p, 2))->value.type == variable->type)
+        variable->stored_constant = spirv_word(p, 2);
+}
+
+static void survey_arguments(struct spirv_parser *p, uint32_t first)
+{
+    for (uint32_t i = first; i < p->instr.count; i++) {
+        struct spirv_variable *variable = note_use(p, i);
+        if (variable) {
+            variable->write_count++;
+            variable->passed_to_call = true;
+        }
+    }
+}
+
+void spirv_survey_variables(struct spirv_parser *p)
+{
+    switch (p->instr.op) {
+    case SpvOpVariable: spirv_declare_variable(p); break;
+    case SpvOpLoad: note_use(p, 3); break;
+    case SpvOpCopyObject:
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain: survey_chain(p); break;
+    case SpvOpCopyMemory: note_use(p, 2); __attribute__((fallthrough));
+    case SpvOpStore: survey_store(p); break;
+    case SpvOpFunctionCall: survey_arguments(p, 4); break;
+    case SpvOpExtInst: survey_arguments(p, SPIRV_EXT_OPERANDS); break;
+    default: break;
+    }
+}
+
+const struct spirv_type *const *spirv_variable_leaves(struct spirv_parser *p, const struct spirv_variable *variable,
+                                                      uint32_t *count)
+{
+    const struct spirv_type *type = variable->per_vertex ? variable->type->element : variable->type;
+    *count = type->part_count;
+    return spirv_leaves(p, type);
+}
+
+static struct ir_value **parts_of_id(struct spirv_parser *p, uint32_t id, const struct spirv_type *type)
+{
+    const struct spirv_instr current = p->instr;
+    p->instr.words = &id;
+    struct ir_value **parts = spirv_parts(p, 0, type);
+    p->instr = current;
+    return parts;
+}
+
+static void place_in_registers(struct spirv_parser *p, struct spirv_variable *variable)
+{
+    const struct spirv_type *const *leaves = spirv_leaves(p, variable->type);
+    variable->registers = spirv_new_parts(p, variable->type->part_count);
+    for (uint32_t i = 0; i < variable->type->part_count; i++)
+        variable->registers[i] = ir_variable(&p->b, spirv_ir_type(leaves[i]));
+}
+
+static struct ir_address place_in_table(struct spirv_parser *p, const struct spirv_variable *variable,
+                                        uint32_t constant)
+{
+    struct ir_value **parts = parts_of_id(p, constant, variable->type);
+    const uint32_t size_bytes = variable->type->part_count * variable->part_bytes;
+    uint8_t *bytes = UTIL_NEW(p->arena, uint8_t, size_bytes);
+    spirv_charge(p, variable->type->part_count / 4);
+    for (uint32_t i = 0; i < variable->type->part_count; i++)
+        memcpy(bytes + (size_t)i * variable->part_bytes, &parts[i]->imm.bits, variable->part_bytes);
+    return (struct ir_address){ir_data(&p->b, bytes, size_bytes), .flags = IR_CONSTANT | IR_READABLE};
+}
+
+static struct ir_address place_in_scratch(struct spirv_parser *p, const struct spirv_variable *variable)
+{
+    struct ir_builder *b = &p->b;
+    const uint32_t lane_bytes = variable->type->part_count * variable->part_bytes;
+    p->private_bytes += lane_bytes;
+    SPIRV_REQUIRE(p, p->private_bytes <= SPIRV_MAX_PRIVATE_BYTES,
+                  "the shader passes the limit on private memory, %u bytes for an invocation", SPIRV_MAX_PRIVATE_BYTES);
+    const struct ir_address memory = {ir_scratch(b, lane_bytes * ABI_LANES), .flags = IR_OWNED | IR_READABLE};
+
+    /* Zeroed as the variable itself would be written: each lane's own items, where that lane is active. */
+    struct ir_for loop;
+    struct ir_address row = memory;
+    struct ir_value *own = ir_imul_imm(b, ir_lane_index(b), variable->part_bytes);
+    struct ir_value *first =
+        ir_push_for(b, &loop, ir_u32(b, 0), ir_u32(b, lane_bytes * ABI_LANES), variable->part_bytes * ABI_LANES);
+    row.offset = ir_iadd(b, first, own);
+    ir_store(b, row, variable->part_bytes == 8 ? ir_u64(b, 0) : ir_u32(b, 0));
+    ir_pop_for(b, &loop);
+    return memory;
+}
+
+/* The id of the only value that the variable ever has, or zero. Reading it before that store is undefined. */
+static uint32_t only_value(struct spirv_parser *p, const struct spirv_variable *variable)
+{
+    if (variable->initializer)
+        return !variable->write_count && spirv_id(p, variable->initializer)->kind == SPIRV_ID_CONSTANT
+                   ? variable->initializer
+                   : 0;
+    return variable->write_count == 1 ? variable->stored_constant : 0;
+}
+
+static struct spirv_pointer place(struct spirv_parser *p, struct spirv_variable *variable)
+{
+    struct spirv_pointer pointer = {SPIRV_SPACE_REGISTERS, variable->type, variable};
+    const uint32_t count = variable->type->part_count;
+    SPIRV_REQUIRE(p, count <= SPIRV_MAX_PRIVATE_BYTES / sizeof(uint32_t),
+                  "a variable passes the limit on private memory, %u bytes for an invocation", SPIRV_MAX_PRIVATE_BYTES);
+    const bool indexed = variable->indexed_dynamically || variable->passed_to_call;
+    const uint32_t constant = variable->indexed_dynamically && count > 4 ? only_value(p, variable) : 0;
+    if (!constant && count <= (indexed ? MAX_SELECTED_PARTS : MAX_REGISTER_PARTS)) {
+        place_in_registers(p, variable);
+        return pointer;
+    }
+
+    const struct spirv_type *const *leaves = spirv_leaves(p, variable->type);
+    spirv_charge(p, count / 16);
+    for (uint32_t i = 0; i < count; i++)
+        variable->part_bytes = MAX(variable->part_bytes, ir_type_bytes(spirv_ir_type(leaves[i])));
+    pointer.space = constant ? SPIRV_SPACE_TABLE : SPIRV_SPACE_SCRATCH;
+    pointer.address = constant ? place_in_table(p, variable, constant) : place_in_scratch(p, variable);
+    return pointer;
+}
+
+static void initialize(struct spirv_parser *p, const struct spirv_pointer *pointer)
+{
+    const struct spirv_variable *variable = pointer->variable;
+    if (variable->initializer)
+        spirv_store(p, pointer, parts_of_id(p, variable->initializer, variable->type));
+}
+
+void spirv_create_local(struct spirv_parser *p)
+{
+    const struct spirv_pointer pointer = place(p, spirv_id(p, spirv_word(p, 2))->variable);
+    initialize(p, &pointer);
+    spirv_define_pointer(p, &pointer);
+}
+
+static void bind_global(struct spirv_parser *p, struct spirv_id *entry, const struct spirv_pointer *pointer)
+{
+    entry->kind = SPIRV_ID_VALUE;
+    entry->value.pointer = util_arena_copy(p->arena, pointer, sizeof(*pointer));
+}
+
+/* Each invocation of a tessellation control shader sets its own vertex, and all of them the patch. */
+static void initialize_output(struct spirv_parser *p, struct spirv_pointer pointer)
+{
+    const struct spirv_variable *variable = pointer.variable;
+    if (!variable->initializer || p->shader->info.stage != SHADER_TESS_CONTROL) {
+        initialize(p, &pointer);
+        return;
+    }
+    struct ir_value *invocation = shader_input(&p->b, SHADER_SLOT_INVOCATION_ID, NULL);
+    ir_push_if(&p->b, ir_ieq_imm(&p->b, invocation, 0));
+    initialize(p, &pointer);
+    ir_pop(&p->b);
+    ir_barrier(&p->b);
+}
+
+void spirv_create_globals(struct spirv_parser *p)
+{
+    const struct spirv_instr entry_point = p->instr = spirv_instr_at(p, p->entry_offset);
+    uint32_t first = 0;
+    spirv_string(p, 3, &first);
+    for (uint32_t i = first; i < entry_point.count; i++) {
+        p->instr = entry_point;
+        struct spirv_id *entry = spirv_id(p, spirv_word(p, i));
+        if (entry->kind != SPIRV_ID_GLOBAL ||
+            (entry->variable->storage != SpvStorageClassInput && entry->variable->storage != SpvStorageClassOutput))
+            continue;
+        p->instr = spirv_instr_at(p, entry->offset);
+        spirv_create_interface(p, entry->variable);
+        const struct spirv_pointer pointer = {SPIRV_SPACE_REGISTERS, entry->variable->type, entry->variable};
+        initialize_output(p, pointer);
+        bind_global(p, entry, &pointer);
+    }
+
+    for (uint32_t i = 0; i < p->global_ids.count; i++) {
+        struct spirv_id *entry = spirv_id(p, p->global_ids.items[i]);
+        if (entry->variable->storage != SpvStorageClassPrivate || !entry->variable->used)
+            continue;
+        p->instr = spirv_instr_at(p, entry->offset);
+        const struct spirv_pointer pointer = place(p, entry->variable);
+        initialize(p, &pointer);
+        bind_global(p, entry, &pointer);
+    }
+}
+
+/* Space is given on first use. The stage zeroes it all, which is the only initializer that is allowed. */
+static struct spirv_pointer shared_pointer(struct spirv_parser *p, struct spirv_variable *variable)
+{
+    struct ir_builder *b = &p->b;
+    struct shader_info *info = &p->shader->info;
+    const uint32_t size_bytes = variable->type->size_bytes;
+    SPIRV_REQUIRE(p, info->stage == SHADER_COMPUTE, "only a compute shader has workgroup memory");
+    if (!variable->has_shared_offset) {
+        /* Blocks overlay each other. Arrays start at a cache line if there is room to spare. */
+        const bool spacious = size_bytes >= 1024 && info->workgroup.shared_bytes < ABI_SHARED_MEMORY_BYTES / 4;
+        const uint64_t offset =
+            variable->type->flags & SPIRV_BLOCK
+                ? 0
+                : util_align(info->workgroup.shared_bytes, spacious && size_bytes < ABI_SHARED_MEMORY_BYTES / 2
+                                                               ? 64
+                                                               : variable->type->alignment_bytes);
+        SPIRV_REQUIRE(p, offset + size_bytes <= ABI_SHARED_MEMORY_BYTES,
+                      "the shader passes the limit on workgroup memory, %u bytes", ABI_SHARED_MEMORY_BYTES);
+        variable->has_shared_offset = true;
+        variable->shared_offset_bytes = (uint32_t)offset;
+        info->workgroup.shared_bytes = MAX(info->workgroup.shared_bytes, (uint32_t)offset + size_bytes);
+    }
+    struct ir_value *base =
+        ir_iadd_imm(b, shader_input(b, SHADER_SLOT_SHARED_MEMORY, NULL), variable->shared_offset_bytes);
+    return (struct spirv_pointer){SPIRV_SPACE_MEMORY,
+                                  variable->type,
+                                  variable,
+                                  {base, .limit = ir_u32(b, size_bytes), .flags = IR_OWNED | IR_READABLE},
+                                  .is_shared = true};
+}
+
+static struct spirv_pointer push_constant_pointer(struct spirv_parser *p, struct spirv_variable *variable)
+{
+    struct ir_builder *b = &p->b;
+    struct ir_value *resources = shader_input(b, SHADER_SLOT_RESOURCES, NULL);
+    struct ir_value *base = ir_iadd_imm(b, resources, offsetof(struct abi_resources, push_constants));
+    return (struct spirv_pointer){SPIRV_SPACE_MEMORY,
+                                  variable->type,
+                                  variable,
+                                  {base, .limit = ir_u32(b, ABI_PUSH_CONSTANT_BYTES), .flags = IR_READABLE},
+                                  .qualifiers = SPIRV_NON_WRITABLE,
+                                  .is_read_only = true};
+}
+
+struct spirv_pointer spirv_global_pointer(struct spirv_parser *p, struct spirv_variable *variable)
+{
+    switch (variable->storage) {
+    case SpvStorageClassWorkgroup: return shared_pointer(p, variable);
+    case SpvStorageClassPushConstant: return push_constant_pointer(p, variable);
+    case SpvStorageClassUniform:
+    case SpvStorageClassUniformConstant:
+    case SpvStorageClassStorageBuffer: return spirv_descriptor_pointer(p, variable);
+    case SpvStorageClassInput:
+    case SpvStorageClassOutput: spirv_fail(p, "a variable is missing from the entry point's interface");
+    default: spirv_fail(p, "a variable of storage class %s cannot be used here", spirv_storage_name(variable->storage));
+    }
+}
