@@ -102,6 +102,6 @@ struct format_features format_features(VkFormat format)
 VkSampleCountFlags format_sample_counts(VkFormat format)
 {
     if (format_features(format).optimal & (FEATURE(COLOR_ATTACHMENT) | FEATURE(DEPTH_STENCIL_ATTACHMENT)))
-        return VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT | VK_SAMPLE_COUNT_8_BIT;
+        return VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_2_BIT | VK_SAMPLE_COUNT_4_BIT | VK_SAMPLE_COUNT_8_BIT;
     return VK_SAMPLE_COUNT_1_BIT;
 }

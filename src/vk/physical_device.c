@@ -51,8 +51,10 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceQueueFamilyProperties2(VkPhys
         item->queueFamilyProperties = family_properties(family);
         VkQueueFamilyGlobalPriorityProperties *global = VK_FIND(item, VkQueueFamilyGlobalPriorityProperties);
         if (global) {
-            global->priorityCount = 1;
-            global->priorities[0] = VK_QUEUE_GLOBAL_PRIORITY_MEDIUM;
+            /* Priorities promise nothing, so each may be asked for. They all share the processors alike. */
+            global->priorityCount = 0;
+            for (uint32_t level = VK_QUEUE_GLOBAL_PRIORITY_LOW; level <= VK_QUEUE_GLOBAL_PRIORITY_REALTIME; level *= 2)
+                global->priorities[global->priorityCount++] = level;
         }
     }
 }
