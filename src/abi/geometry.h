@@ -7,6 +7,12 @@
 
 enum { ABI_MAX_PATCH_VERTICES = 32, ABI_MAX_STREAMS = 4, ABI_ROW_BYTES = 4 * ABI_LANES };
 
+/* Bytes of a buffer, from a bound offset to the end of the bound range. Zero is null. */
+struct abi_span {
+    uint8_t *data;
+    uint64_t size_bytes;
+};
+
 /* The first member of each stage's arguments. */
 struct abi_stage {
     const struct abi_resources *resources;

@@ -11,12 +11,6 @@
 
 struct draw_context;
 
-/* Bytes of a buffer. Zero is null. */
-struct draw_span {
-    uint8_t *data;
-    uint64_t size_bytes;
-};
-
 /* The first ten are in the order of VkQueryPipelineStatisticFlagBits; the fragment stage counts in its own struct. */
 enum draw_counter {
     DRAW_ASSEMBLED_VERTICES,
@@ -43,7 +37,7 @@ struct draw_counters {
 
 /* The offsets are current once draw_run_geometry() has returned. */
 struct draw_feedback {
-    struct draw_span buffers[SHADER_MAX_XFB_BUFFERS];
+    struct abi_span buffers[SHADER_MAX_XFB_BUFFERS];
     uint64_t offsets_bytes[SHADER_MAX_XFB_BUFFERS];
 };
 
@@ -60,13 +54,13 @@ struct draw_bindings {
     struct abi_graphics_state state;
     struct abi_resources resources;
     struct program_shader *shaders[SHADER_STAGE_COUNT];
-    struct draw_span vertex_buffers[ABI_MAX_VERTEX_BINDINGS];
+    struct abi_span vertex_buffers[ABI_MAX_VERTEX_BINDINGS];
     struct draw_counters *counters; /* NULL while no query is active. */
     struct draw_feedback *feedback; /* NULL while it is inactive. */
 };
 
 struct draw_call {
-    struct draw_span indices;
+    struct abi_span indices;
     uint32_t index_bytes;  /* Zero for a draw without indices. */
     uint32_t first, count; /* Vertices or indices. */
     uint32_t first_instance, instance_count;

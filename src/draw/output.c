@@ -83,7 +83,7 @@ static void capture_primitives(struct draw_seat *seat, const struct draw_primiti
     uint32_t buffer_mask = 0;
     uint64_t count = primitives->count;
     for (uint32_t buffer = 0; buffer < SHADER_MAX_XFB_BUFFERS; buffer++) {
-        const struct draw_span *span = &feedback->buffers[buffer];
+        const struct abi_span *span = &feedback->buffers[buffer];
         if (!last->xfb.stride_bytes[buffer] || last->xfb.streams[buffer] != stream || !span->data)
             continue;
         const uint64_t free_bytes = span->size_bytes - MIN(feedback->offsets_bytes[buffer], span->size_bytes);

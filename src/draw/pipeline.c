@@ -173,7 +173,7 @@ static struct abi_attribute *bind_attributes(struct util_arena *arena, const str
     UTIL_FOR_EACH_BIT(location, input->attribute_mask) {
         const uint32_t binding = input->attributes[location].binding;
         const uint32_t offset_bytes = input->attributes[location].offset_bytes;
-        const struct draw_span *buffer = &bindings->vertex_buffers[binding];
+        const struct abi_span *buffer = &bindings->vertex_buffers[binding];
         struct abi_attribute *attribute = &attributes[location];
         attribute->divisor = input->divisors[binding] ? input->divisors[binding] : UINT32_MAX;
         if (buffer->size_bytes <= offset_bytes)

@@ -6,6 +6,7 @@
  * State:     bound state is patched in place, as bytes, so any part of it can be dynamic. A secondary stream runs on
  *            its primary's state, pass and queries. */
 #pragma once
+#include "abi/geometry.h"
 #include "abi/state.h"
 #include "exec/query.h"
 #include "exec/transfer.h"
@@ -25,12 +26,6 @@ struct exec_stream {
 
 enum exec_bind_point { EXEC_GRAPHICS, EXEC_COMPUTE, EXEC_BIND_POINT_COUNT };
 
-/* Bytes of a buffer, from a bound offset to the end of the bound range. Zero is null. */
-struct exec_span {
-    uint8_t *data;
-    uint64_t size_bytes;
-};
-
 /* Replaces the shaders of a bind point. `name` is the pipeline's debug name, or NULL. */
 struct exec_cmd_bind_shaders {
     enum exec_bind_point bind_point;
@@ -40,17 +35,17 @@ struct exec_cmd_bind_shaders {
 
 struct exec_cmd_bind_vertex_buffer {
     uint32_t binding;
-    struct exec_span span;
+    struct abi_span span;
 };
 
 struct exec_cmd_bind_index_buffer {
-    struct exec_span span;
+    struct abi_span span;
     uint32_t index_bytes;
 };
 
 struct exec_cmd_bind_feedback_buffer {
     uint32_t binding;
-    struct exec_span span;
+    struct abi_span span;
 };
 
 /* Any direct draw; a multi-draw is one of these for each `draw_index`. */

@@ -62,7 +62,7 @@ void exec_do_clear_attachment(struct exec_queue *queue, const struct exec_cmd_cl
 
 void exec_do_bind_vertex_buffer(struct exec_queue *queue, const struct exec_cmd_bind_vertex_buffer *command)
 {
-    queue->graphics.vertex_buffers[command->binding] = (struct draw_span){command->span.data, command->span.size_bytes};
+    queue->graphics.vertex_buffers[command->binding] = command->span;
     queue->graphics.changes |= DRAW_CHANGED_VERTEX_BUFFERS;
 }
 
@@ -73,7 +73,7 @@ void exec_do_bind_index_buffer(struct exec_queue *queue, const struct exec_cmd_b
 
 void exec_do_bind_feedback_buffer(struct exec_queue *queue, const struct exec_cmd_bind_feedback_buffer *command)
 {
-    queue->feedback.buffers[command->binding] = (struct draw_span){command->span.data, command->span.size_bytes};
+    queue->feedback.buffers[command->binding] = command->span;
 }
 
 void exec_do_set_feedback(struct exec_queue *queue, const struct exec_cmd_set_feedback *command)
@@ -128,7 +128,7 @@ static void add_draw(struct exec_queue *queue, const char *name, const struct ex
         .view_mask = queue->view_mask,
     };
     if (command->indexed) {
-        call.indices = (struct draw_span){queue->indices.span.data, queue->indices.span.size_bytes};
+        call.indices = queue->indices.span;
         call.index_bytes = MAX(queue->indices.index_bytes, 1);
     }
     draw_add(queue->draw, &queue->graphics, &call);

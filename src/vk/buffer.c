@@ -83,7 +83,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBufferView(VkDevice device_handle, c
     struct vk_buffer_view *view = vk_object_new(device, allocator, sizeof(*view), VK_OBJECT_TYPE_BUFFER_VIEW);
     if (!view)
         return vk_no_memory(device, "a buffer view");
-    struct exec_span span = vk_buffer_span(info->buffer, info->offset, info->range);
+    struct abi_span span = vk_buffer_span(info->buffer, info->offset, info->range);
     abi_describe_texel_buffer(&view->descriptor, info->format, span.data, span.size_bytes);
     *out = vk_buffer_view_to_handle(view);
     return VK_SUCCESS;

@@ -7,7 +7,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindVertexBuffers2(VkCommandBuffer cmd, uin
                                                         const VkDeviceSize *sizes, const VkDeviceSize *strides)
 {
     for (uint32_t i = 0; i < count; i++) {
-        struct exec_span span = vk_buffer_span(buffers[i], offsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE);
+        struct abi_span span = vk_buffer_span(buffers[i], offsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE);
         EXEC_RECORD(vk_cmd_stream(cmd), bind_vertex_buffer, first + i, span);
         if (strides)
             vk_cmd_state(cmd)->vertex_input.stride_bytes[first + i] = (uint32_t)strides[i];
@@ -136,7 +136,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindTransformFeedbackBuffersEXT(VkCommandBu
                                                                      const VkDeviceSize *sizes)
 {
     for (uint32_t i = 0; i < count; i++) {
-        struct exec_span span = vk_buffer_span(buffers[i], offsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE);
+        struct abi_span span = vk_buffer_span(buffers[i], offsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE);
         EXEC_RECORD(vk_cmd_stream(cmd), bind_feedback_buffer, first + i, span);
     }
 }

@@ -93,11 +93,11 @@ static struct vk_descriptors push_set(VkCommandBuffer cmd, uint64_t bind_point, 
                                       uint32_t index)
 {
     struct vk_set_layout *layout = vk_pipeline_layout_from_handle(pipeline_layout)->sets[index];
-    struct exec_span *last = &vk_cmd_from_handle(cmd)->now.pushed_sets[bind_point][index];
+    struct abi_span *last = &vk_cmd_from_handle(cmd)->now.pushed_sets[bind_point][index];
     const void *kept = last->size_bytes == layout->size_bytes ? last->data : NULL;
     uint8_t *data = exec_stream_copy(vk_cmd_stream(cmd), kept, layout->size_bytes);
     const struct vk_descriptors set = {.layout = layout, .data = data, .size_bytes = data ? layout->size_bytes : 0};
-    *last = (struct exec_span){set.data, set.size_bytes};
+    *last = (struct abi_span){set.data, set.size_bytes};
     vk_descriptors_write_immutable_samplers(&set);
     patch_range(cmd, 1U << bind_point, offsetof(struct abi_resources, sets), index, set.data, set.size_bytes);
     return set;

@@ -39,7 +39,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdUpdateBuffer(VkCommandBuffer cmd, VkBuffer 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdFillBuffer(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset,
                                                 VkDeviceSize size, uint32_t word)
 {
-    struct exec_span span = vk_buffer_span(buffer, offset, size);
+    struct abi_span span = vk_buffer_span(buffer, offset, size);
     RECORD_TRANSFER(cmd, FILL_MEMORY, .memory_fill = {span.data, span.size_bytes, word});
 }
 

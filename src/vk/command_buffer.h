@@ -22,7 +22,7 @@ struct vk_recording {
     bool state_recorded; /* The stream is known to have `recorded_state`. */
     bool in_pass;
     struct vk_pass_progress progress;
-    struct exec_span pushed_sets[EXEC_BIND_POINT_COUNT][ABI_MAX_SETS];
+    struct abi_span pushed_sets[EXEC_BIND_POINT_COUNT][ABI_MAX_SETS];
 };
 
 struct vk_cmd {

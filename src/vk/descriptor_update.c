@@ -83,7 +83,7 @@ static void write_buffer(uint8_t *slot, const void *source)
 {
     VkDescriptorBufferInfo info;
     memcpy(&info, source, sizeof(info));
-    struct exec_span span = vk_buffer_span(info.buffer, info.offset, MIN(info.range, ABI_MAX_BUFFER_RANGE));
+    struct abi_span span = vk_buffer_span(info.buffer, info.offset, MIN(info.range, ABI_MAX_BUFFER_RANGE));
     *(struct abi_range *)slot =
         (struct abi_range){.address = (uintptr_t)span.data, .size_bytes = (uint32_t)span.size_bytes};
 }

@@ -31,12 +31,12 @@ VK_DEFINE_CASTS(vk_memory, VkDeviceMemory)
 VK_DEFINE_CASTS(vk_buffer, VkBuffer)
 
 /* Cut to the buffer's end, which also serves VK_WHOLE_SIZE. A null handle gives the null span. */
-static inline struct exec_span vk_buffer_span(VkBuffer handle, VkDeviceSize offset_bytes, VkDeviceSize size_bytes)
+static inline struct abi_span vk_buffer_span(VkBuffer handle, VkDeviceSize offset_bytes, VkDeviceSize size_bytes)
 {
     const struct vk_buffer *buffer = vk_buffer_from_handle(handle);
     if (!buffer || !buffer->data || offset_bytes > buffer->size_bytes)
-        return (struct exec_span){0};
-    return (struct exec_span){buffer->data + offset_bytes, MIN(size_bytes, buffer->size_bytes - offset_bytes)};
+        return (struct abi_span){0};
+    return (struct abi_span){buffer->data + offset_bytes, MIN(size_bytes, buffer->size_bytes - offset_bytes)};
 }
 
 static inline void *vk_buffer_at(VkBuffer handle, VkDeviceSize offset_bytes)
