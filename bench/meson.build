@@ -1,6 +1,6 @@
 bench_modules = []
 foreach name : [
-  'bindless.frag',
+  'bindless.frag', 'underflow.frag',
   'blur.frag', 'color.frag', 'color.vert', 'filter.comp', 'fullscreen.vert', 'gbuffer.frag', 'histogram.comp',
   'lighting.frag', 'lit.frag', 'matmul.comp', 'nbody.comp', 'object.vert', 'pbr.frag', 'raymarch.frag', 'shadow.vert',
   'sprite.frag', 'sprite.geom', 'sprite.vert', 'step.comp', 'terrain.frag', 'terrain.tesc', 'terrain.tese',
@@ -45,6 +45,7 @@ bench_scenes = files(
   'scenes/tess.c',
   'scenes/transfer.c',
   'scenes/ui.c',
+  'scenes/underflow.c',
 )
 vkbench = executable('vkbench', 'src/main.c', bench_scenes, dependencies: bench_kit)
 executable('outdiff', 'src/outdiff.c', dependencies: [png, cc.find_library('m')])

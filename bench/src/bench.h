@@ -32,8 +32,8 @@ typedef struct {
 } Scene;
 
 extern const Scene scene_fill, scene_texture, scene_mesh, scene_pbr, scene_deferred, scene_raymarch, scene_ui,
-    scene_msaa, scene_tess, scene_geom, scene_transfer, scene_bindless, scene_matmul, scene_nbody, scene_filter,
-    scene_histogram, scene_startup, scene_pipelines, scene_submits;
+    scene_msaa, scene_tess, scene_geom, scene_transfer, scene_bindless, scene_underflow, scene_matmul, scene_nbody,
+    scene_filter, scene_histogram, scene_startup, scene_pipelines, scene_submits;
 
 /* Setup calls one of these three to say what the scene produces. */
 void bench_output_values(Bench *bench, size_t count);
