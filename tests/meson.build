@@ -6,5 +6,6 @@ manifest_path = meson.project_build_root() / 'scoria_icd.json'
 subdir('harness')
 subdir('unit')
 subdir('render')
+subdir('window')
 subdir('stress')
 subdir('project')

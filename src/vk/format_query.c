@@ -1,7 +1,8 @@
 /* What can be done with a format, and which images can be made of it. */
 #include "format/format.h"
 #include "vk/capabilities.h"
-#include "vk/memory.h"
+#include "vk/drm_modifier.h"
+#include "vk/external.h"
 
 /* The bits of VkFormatFeatureFlags2 that the older type has too. */
 static VkFormatFeatureFlags older_features(VkFormatFeatureFlags2 features)
@@ -21,6 +22,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceFormatProperties2(VkPhysicalD
         wide->optimalTilingFeatures = features.optimal;
         wide->bufferFeatures = features.buffer;
     }
+    vk_list_drm_modifiers(format, properties);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceFormatProperties(VkPhysicalDevice physical, VkFormat format,
@@ -103,6 +105,8 @@ static bool supports_image(const VkPhysicalDeviceImageFormatInfo2 *info)
 
     if (!tiling_features(info->format, info->tiling) || info->flags & lacking)
         return false;
+    if (info->tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT && !vk_drm_modifier_is_supported(info))
+        return false;
     if (format->ycbcr && info->type != VK_IMAGE_TYPE_2D)
         return false;
     return supports_usage(view_features(info), usage);
@@ -114,11 +118,12 @@ static VkImageFormatProperties image_limits(const VkPhysicalDeviceImageFormatInf
     bool ycbcr = format_info(info->format)->ycbcr;
     bool multisampled = info->type == VK_IMAGE_TYPE_2D && info->tiling == VK_IMAGE_TILING_OPTIMAL && !ycbcr &&
                         !(info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT);
+    bool flat = ycbcr || info->tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT;
     uint32_t size = volume ? VK_MAX_VOLUME_SIZE : VK_MAX_IMAGE_SIZE;
     return (VkImageFormatProperties){
         .maxExtent = {size, info->type == VK_IMAGE_TYPE_1D ? 1 : size, volume ? size : 1},
-        .maxMipLevels = ycbcr ? 1 : util_log2(size) + 1,
-        .maxArrayLayers = volume || ycbcr ? 1 : VK_MAX_IMAGE_LAYERS,
+        .maxMipLevels = flat ? 1 : util_log2(size) + 1,
+        .maxArrayLayers = volume || flat ? 1 : VK_MAX_IMAGE_LAYERS,
         .sampleCounts = multisampled ? format_sample_counts(info->format) : VK_SAMPLE_COUNT_1_BIT,
         .maxResourceSize = VK_MAX_ALLOCATION_BYTES,
     };
@@ -128,9 +133,13 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_GetPhysicalDeviceImageFormatProperties2(
     VkPhysicalDevice physical, const VkPhysicalDeviceImageFormatInfo2 *info, VkImageFormatProperties2 *properties)
 {
     const VkPhysicalDeviceExternalImageFormatInfo *external = VK_FIND(info, VkPhysicalDeviceExternalImageFormatInfo);
-    bool supported = supports_image(info) && !(external && external->handleType);
+    VkExternalMemoryProperties sharing = vk_external_memory_properties(external ? external->handleType : 0);
+    bool supported = supports_image(info) && (!sharing.compatibleHandleTypes || sharing.externalMemoryFeatures);
     properties->imageFormatProperties = supported ? image_limits(info) : (VkImageFormatProperties){0};
 
+    VkExternalImageFormatProperties *external_out = VK_FIND(properties, VkExternalImageFormatProperties);
+    if (external_out)
+        external_out->externalMemoryProperties = sharing;
     VkSamplerYcbcrConversionImageFormatProperties *ycbcr =
         VK_FIND(properties, VkSamplerYcbcrConversionImageFormatProperties);
     if (ycbcr)

@@ -1,9 +1,12 @@
 /* Images. An image's layout follows from its create info alone, so the commands that ask about an image which does not
  * exist lay one out on the stack. */
 #include "vk/image.h"
+#include "vk/drm_modifier.h"
+#include "vk/wsi/swapchain.h"
 #include <inttypes.h>
 
-static void image_init(struct vk_image *image, const VkImageCreateInfo *info)
+/* Returns false if `info` dictates a layout that the driver cannot use. */
+static bool image_init(struct vk_image *image, const VkImageCreateInfo *info)
 {
     const struct format_image_shape shape = {
         .format = info->format,
@@ -19,6 +22,7 @@ static void image_init(struct vk_image *image, const VkImageCreateInfo *info)
     image->type = info->imageType;
     image->flags = info->flags;
     image->layers = info->arrayLayers;
+    return vk_apply_drm_layout(&image->texels, shape, info);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const VkImageCreateInfo *info,
@@ -29,7 +33,10 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const 
     if (!image)
         return vk_no_memory(device, "an image");
 
-    image_init(image, info);
+    if (!image_init(image, info)) {
+        vk_object_free(device, allocator, image);
+        return VK_ERROR_INVALID_DRM_FORMAT_MODIFIER_PLANE_LAYOUT_EXT;
+    }
     uint64_t size_bytes = image->texels.size_bytes;
     if (size_bytes > VK_MAX_ALLOCATION_BYTES) {
         vk_object_free(device, allocator, image);
@@ -98,7 +105,10 @@ static void bind(const VkBindImageMemoryInfo *info)
 {
     struct vk_image *image = vk_image_from_handle(info->image);
     const VkBindImagePlaneMemoryInfo *plane = VK_FIND(info, VkBindImagePlaneMemoryInfo);
-    uint8_t *memory = vk_memory_from_handle(info->memory)->data + info->memoryOffset;
+    const VkBindImageMemorySwapchainInfoKHR *alias = VK_FIND(info, VkBindImageMemorySwapchainInfoKHR);
+    VkDeviceMemory handle =
+        alias && alias->swapchain ? wsi_swapchain_memory(alias->swapchain, alias->imageIndex) : info->memory;
+    uint8_t *memory = vk_memory_from_handle(handle)->data + info->memoryOffset;
     if (plane && is_disjoint(image))
         image->texels.memory[plane_of(image, plane->planeAspect)] = memory;
     else

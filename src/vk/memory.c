@@ -1,6 +1,7 @@
 /* Device memory. All of it starts as zeros. It counts against the heap whether it is touched or not, so that a program
  * which allocates until it is refused is refused, rather than killed. */
 #include "vk/memory.h"
+#include "vk/external.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -45,6 +46,9 @@ static bool allocate_mapped(struct vk_memory *memory)
 
 static VkResult allocate_data(struct vk_device *device, struct vk_memory *memory, const VkMemoryAllocateInfo *info)
 {
+    VkResult result = vk_external_memory_init(device, memory, info);
+    if (result != VK_SUCCESS || memory->data)
+        return result;
     if (!(memory->size_bytes < MIN_MAPPED_BYTES ? allocate_small(memory) : allocate_mapped(memory)))
         return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "the system refused %" PRIu64 " bytes",
                        memory->size_bytes);
@@ -69,8 +73,7 @@ static void memory_free(struct vk_device *device, const VkAllocationCallbacks *a
     free(memory->heap_block);
     if (memory->mapped_bytes)
         munmap(memory->data, memory->mapped_bytes);
-    if (memory->fd >= 0)
-        close(memory->fd);
+    vk_shared_memory_free(&memory->shared);
     vk_object_free(device, allocator, memory);
 }
 
@@ -81,7 +84,6 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_AllocateMemory(VkDevice device_handle, con
     struct vk_memory *memory = vk_object_new(device, allocator, sizeof(*memory), VK_OBJECT_TYPE_DEVICE_MEMORY);
     if (!memory)
         return vk_no_memory(device, "a memory object");
-    memory->fd = -1;
 
     VkResult result;
     if (reserve_heap(&device->instance->physical, info->allocationSize)) {

@@ -2,6 +2,7 @@
 #pragma once
 #include "exec/commands.h"
 #include "vk/device.h"
+#include "vk/shared_memory.h"
 
 enum {
     VK_MEMORY_TYPE_BITS = 1,
@@ -18,7 +19,7 @@ struct vk_memory {
     /* What freeing gives back. Memory that the application lends has none of these. */
     void *heap_block;
     size_t mapped_bytes; /* From `data` on. */
-    int fd;              /* Or -1. */
+    struct vk_shared_memory shared;
 };
 
 struct vk_buffer {

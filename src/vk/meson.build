@@ -24,8 +24,10 @@ vk_sources += files(
   'descriptor_pool.c',
   'descriptor_update.c',
   'device.c',
+  'drm_modifier.c',
   'event.c',
-  'external_query.c',
+  'external_memory.c',
+  'external_sync.c',
   'format_query.c',
   'image.c',
   'image_view.c',
@@ -43,8 +45,17 @@ vk_sources += files(
   'queue.c',
   'render_pass.c',
   'sampler.c',
+  'shared_memory.c',
   'sparse.c',
   'sync.c',
   'wait.c',
   'watchdog.c',
 )
+
+libdrm = dependency('libdrm', required: get_option('libdrm'))
+if libdrm.found()
+  vk_args += '-DSCORIA_DRM'
+  vk_dependencies += libdrm.partial_dependency(compile_args: true)
+endif
+
+subdir('wsi')

@@ -8,6 +8,7 @@
 #include "vk/pipeline.h"
 #include "vk/tables.h"
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     SAMPLE_COUNTS = VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_2_BIT | VK_SAMPLE_COUNT_4_BIT | VK_SAMPLE_COUNT_8_BIT,
@@ -264,6 +265,7 @@ void vk_get_properties(struct vk_properties *properties)
         (VkConformanceVersion){conformance[0], conformance[1], conformance[2], conformance[3]};
 
     vk_pipeline_cache_uuid(properties->core.pipelineCacheUUID);
+    properties->minImportedHostPointerAlignment = (VkDeviceSize)sysconf(_SC_PAGESIZE);
     uuid_from_text(properties->deviceUUID, "Scoria device");
     uuid_from_text(properties->driverUUID, "Scoria driver " SCORIA_VERSION);
     uuid_from_text(properties->optimalTilingLayoutUUID, "Scoria tiling " SCORIA_VERSION);

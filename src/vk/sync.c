@@ -1,15 +1,15 @@
 /* The fence and semaphore objects, and what the host does with them. */
 #include "vk/sync.h"
+#include "vk/external.h"
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 struct vk_payload *vk_payload_create(uint64_t value)
 {
     struct vk_payload *payload = malloc(sizeof(*payload));
     if (payload)
-        *payload = (struct vk_payload){
-            .references = 1, .counter = &payload->own, .own = {value, value}, .shared_fd = -1, .sync_file = -1};
+        *payload =
+            (struct vk_payload){.references = 1, .counter = &payload->own, .own = {value, value}, .sync_file = -1};
     return payload;
 }
 
@@ -17,10 +17,7 @@ void vk_payload_unref(struct vk_payload *payload)
 {
     if (!payload || atomic_fetch_sub(&payload->references, 1) != 1)
         return;
-    if (payload->counter != &payload->own)
-        munmap(payload->counter, sizeof(*payload->counter));
-    if (payload->shared_fd >= 0)
-        close(payload->shared_fd);
+    vk_shared_memory_free(&payload->shared);
     if (payload->sync_file >= 0)
         close(payload->sync_file);
     free(payload);
@@ -36,13 +33,13 @@ static void sync_free(struct vk_device *device, const VkAllocationCallbacks *all
 }
 
 static struct vk_sync *sync_new(struct vk_device *device, const VkAllocationCallbacks *allocator, VkObjectType type,
-                                uint64_t value)
+                                uint64_t value, const void *info)
 {
     struct vk_sync *sync = vk_object_new(device, allocator, sizeof(*sync), type);
     if (!sync)
         return NULL;
     sync->permanent = vk_payload_create(value);
-    if (sync->permanent)
+    if (sync->permanent && vk_external_sync_init(sync, info))
         return sync;
     sync_free(device, allocator, sync);
     return NULL;
@@ -124,7 +121,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateFence(VkDevice device_handle, const 
                                                   const VkAllocationCallbacks *allocator, VkFence *out)
 {
     struct vk_device *device = vk_device_from_handle(device_handle);
-    struct vk_sync *fence = sync_new(device, allocator, VK_OBJECT_TYPE_FENCE, 0);
+    struct vk_sync *fence = sync_new(device, allocator, VK_OBJECT_TYPE_FENCE, 0, info);
     if (!fence)
         return vk_no_memory(device, "a fence");
     if (!(info->flags & VK_FENCE_CREATE_SIGNALED_BIT))
@@ -165,7 +162,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateSemaphore(VkDevice device_handle, co
     const VkSemaphoreTypeCreateInfo *type = VK_FIND(info, VkSemaphoreTypeCreateInfo);
     bool timeline = type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
     struct vk_sync *semaphore =
-        sync_new(device, allocator, VK_OBJECT_TYPE_SEMAPHORE, timeline ? type->initialValue : 0);
+        sync_new(device, allocator, VK_OBJECT_TYPE_SEMAPHORE, timeline ? type->initialValue : 0, info);
     if (!semaphore)
         return vk_no_memory(device, "a semaphore");
     semaphore->timeline = timeline;

@@ -9,6 +9,7 @@
  *            may be destroyed, or its payload replaced, the moment that a waiter returns. */
 #pragma once
 #include "vk/device.h"
+#include "vk/shared_memory.h"
 
 /* Plain bytes, so that processes can share one through a mapping. */
 struct vk_counter {
@@ -17,11 +18,11 @@ struct vk_counter {
 
 struct vk_payload {
     atomic_uint references;
-    struct vk_counter *counter; /* `own`, or a mapping of `shared_fd`. */
+    struct vk_counter *counter; /* `own`, or in `shared`. */
     struct vk_counter own;
-    /* Each is -1 or the payload's to close. No other device or process wakes our waiters, so they poll these. */
-    int shared_fd;
-    int sync_file; /* Stands in for the counter: every point is reached once this is readable. */
+    /* No other device or process wakes our waiters, so they poll these. */
+    struct vk_shared_memory shared;
+    int sync_file; /* -1, or it stands in for the counter: every point is reached once this is readable. */
 };
 
 /* Both members of its counter are `value`: a signalled fence or binary semaphore. NULL when there is no memory. */

@@ -90,7 +90,7 @@ bool vk_point_is_reached(struct vk_point point)
 
 bool vk_point_is_met(struct vk_point point, bool *must_poll)
 {
-    *must_poll |= point.payload->shared_fd >= 0 || point.payload->sync_file >= 0;
+    *must_poll |= point.payload->shared.data || point.payload->sync_file >= 0;
     return vk_point_is_reached(point);
 }
 

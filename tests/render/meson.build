@@ -3,6 +3,10 @@ render_tests = {
   'basics': files(
     'basics.c',
   ),
+  'sharing': files(
+    'sharing/memory.c',
+    'sharing/sync.c',
+  ),
   'api': files(
   ),
   'shaders': files(
