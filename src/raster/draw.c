@@ -203,8 +203,10 @@ static struct abi_fragment_constants *make_constants(struct util_arena *arena, c
 struct raster_draw *raster_draw_create(struct raster *raster, struct util_arena *arena,
                                        const struct raster_draw_info *info)
 {
+    const uint8_t *interpolation = info->fragment ? program_shader_info(info->fragment)->fragment.interpolation : NULL;
     struct raster_draw *draw = UTIL_NEW(arena, struct raster_draw, 1);
-    if (draw && setup_state_init(&draw->setup, arena, &raster->target, info->state, info->kind, &info->layout))
+    if (draw &&
+        setup_state_init(&draw->setup, arena, &raster->target, info->state, info->kind, &info->layout, interpolation))
         draw->constants = make_constants(arena, info, draw->setup.viewport_count);
     if (!draw || !draw->constants) {
         raster_out_of_memory(raster);

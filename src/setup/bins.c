@@ -127,7 +127,7 @@ static bool fill_bins(const struct setup_output *out, struct util_arena *scratch
 struct setup_bins *setup_bin_batch(struct util_arena *arena, struct util_arena *scratch,
                                    const struct setup_state *state, const struct abi_batch *batch)
 {
-    struct setup_output out = {.state = state, .batch = batch, .arena = arena};
+    struct setup_output out = {.state = state, .batch = batch, .arena = arena, .vertices = batch->vertices};
     if (state->drawn == ABI_TRIANGLES)
         (*UTIL_ISA_PICK(setup_triangles))(&out);
     else
@@ -138,7 +138,7 @@ struct setup_bins *setup_bin_batch(struct util_arena *arena, struct util_arena *
     if (out.failed || !bins)
         return NULL;
     *bins = (struct setup_bins){
-        .vertices = batch->vertices,
+        .vertices = out.vertices,
         .primitives = out.primitives,
         .view_index = batch->view_index,
         .unclipped_count = out.unclipped_count,

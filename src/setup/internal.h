@@ -14,6 +14,10 @@ struct setup_output {
     struct setup_primitive *primitives;
     uint32_t count, capacity;
     uint32_t unclipped_count;
+    /* The batch's, until rebasing needs a copy with room for more. */
+    const uint32_t *vertices;
+    uint32_t *own_vertices;
+    uint32_t vertex_count, vertex_capacity;
     bool failed;
 };
 
@@ -48,7 +52,7 @@ enum {
 
 static inline const uint32_t *setup_vertex_words(const struct setup_output *out, uint32_t vertex)
 {
-    return out->batch->vertices + (size_t)vertex * out->state->stride_words;
+    return out->vertices + (size_t)vertex * out->state->stride_words;
 }
 
 static inline float setup_vertex_float(const struct setup_output *out, uint32_t vertex, uint32_t word)
@@ -93,6 +97,10 @@ struct setup_vertex setup_vertex_of(const struct setup_output *out, const struct
 uint32_t setup_clip(const struct setup_state *state, const struct setup_viewport *viewport,
                     struct setup_vertex vertices[SETUP_MAX_POLYGON], uint32_t count);
 struct setup_point setup_project(const struct setup_viewport *viewport, const struct setup_vertex *vertex);
+
+/* rebase.c: if it is worth it, replaces the source's vertices and corners by three of its clipped outline. */
+bool setup_rebase(struct setup_output *out, struct setup_source *source, struct setup_vertex corners[3],
+                  const struct setup_vertex *outline, uint32_t count);
 
 /* polygon.c */
 float setup_depth_bias(const struct setup_state *state, struct abi_plane z, float max_depth);

@@ -5,6 +5,7 @@ core_sources += files(
   'output.c',
   'point.c',
   'polygon.c',
+  'rebase.c',
   'sort.c',
   'state.c',
 )

@@ -134,7 +134,12 @@ void setup_polygon(struct setup_output *out, const struct abi_primitive *primiti
     if (state->drawn != ABI_TRIANGLES) {
         draw_outline(out, &source);
     } else if (determinant != 0) {
-        planes.z.origin += source.depth_bias;
+        struct abi_plane z = planes.z;
+        if (setup_rebase(out, &source, corners, outline, count)) {
+            planes = setup_blank_planes(&source, &near);
+            fill_planes(source.viewport, corners, &planes);
+        }
+        planes.z = (struct abi_plane){z.origin + source.depth_bias, z.dx, z.dy};
         fill_fan(out, &source, &planes, points, count, determinant > 0);
     }
 }

@@ -72,6 +72,8 @@ struct setup_state {
     enum abi_primitive_kind drawn; /* What the polygon mode makes of that. */
     enum setup_outline outline;
     bool multisampled; /* Coverage is taken at each sample, not at the pixel's centre. */
+    struct abi_vertex_layout layout;
+    const uint8_t *interpolation; /* The fragment shader's, for each slot; NULL without one. */
     uint32_t stride_words;
     /* Words of a vertex; zero where it has none. */
     uint8_t point_size_word, layer_word, viewport_word, cull_word;
@@ -115,7 +117,7 @@ void setup_target_init(struct setup_target *target, VkRect2D area, uint32_t laye
 /* The viewports go into the arena. Returns false when that cannot grow. */
 MUST_USE bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
                                const struct abi_graphics_state *graphics, enum abi_primitive_kind kind,
-                               const struct abi_vertex_layout *layout);
+                               const struct abi_vertex_layout *layout, const uint8_t *interpolation);
 /* What the polygon mode makes of a kind of primitive. */
 enum abi_primitive_kind setup_drawn_kind(enum abi_primitive_kind kind, VkPolygonMode mode);
 

@@ -82,7 +82,7 @@ static uint8_t word_or_zero(const struct abi_vertex_layout *layout, uint32_t slo
 
 bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
                       const struct abi_graphics_state *graphics, enum abi_primitive_kind kind,
-                      const struct abi_vertex_layout *layout)
+                      const struct abi_vertex_layout *layout, const uint8_t *interpolation)
 {
     *state = (struct setup_state){
         .target = target,
@@ -92,6 +92,8 @@ bool setup_state_init(struct setup_state *state, struct util_arena *arena, const
         .drawn = setup_drawn_kind(kind, graphics->rasterization.polygon_mode),
         .outline = SETUP_OUTLINE_PARALLELOGRAM,
         .multisampled = graphics->multisample.samples > 1,
+        .layout = *layout,
+        .interpolation = interpolation,
         .stride_words = abi_vertex_stride_words(layout),
         .point_size_word = word_or_zero(layout, SHADER_SLOT_POINT_SIZE),
         .layer_word = target->multiview ? 0 : word_or_zero(layout, SHADER_SLOT_LAYER),

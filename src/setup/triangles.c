@@ -65,7 +65,8 @@ static ALWAYS_INLINE void project(const struct setup_output *out, const struct v
     corner->q = 1.0F / clip[3];
 
     const float guard = SETUP_GUARD_SUBPIXELS;
-    codes->inside &= (util_floats_abs(x) < guard) & (util_floats_abs(y) < guard) & (clip[3] > 0x1p-100F);
+    codes->inside &=
+        (util_floats_abs(x) < guard) & (util_floats_abs(y) < guard) & (clip[3] > 0x1p-100F) & (clip[3] < 0x1p100F);
     if (out->state->rasterization.depth_clip) {
         util_floats near = out->state->rasterization.depth_negative_one_to_one ? -clip[3] : (util_floats){0};
         codes->inside &= (clip[2] >= near) & (clip[2] <= clip[3]);

@@ -19,6 +19,14 @@ render_tests = {
     'geometry/vertex.c',
   ),
   'raster': files(
+    'raster/blending.c',
+    'raster/coverage.c',
+    'raster/depth.c',
+    'raster/interpolation.c',
+    'raster/lines.c',
+    'raster/model.c',
+    'raster/multisample.c',
+    'raster/passes.c',
   ),
   'formats': files(
     'formats/blit.c',
