@@ -1,10 +1,9 @@
 /* The second tier: machine code for a blob, from the disk cache or from the module that holds LLVM.
  *
- * Ownership: each piece of code is a mapping of its own, never writable and executable at once. The module is opened
- *            by the first compile, and stays for the life of the process.
- * Threads:   any number may call these at once. Compiling needs a driver thread's stack, and gets one if need be. */
+ * Ownership: each piece of code is a mapping of its own, never writable and executable at once.
+ * Threads:   any number may call these at once, on stacks of any size. */
 #pragma once
-#include "compiler/ir/flat.h"
+#include "gallivm/gallivm.h"
 
 struct program_jit_code {
     abi_code_fn *entry; /* NULL when there is none. */
@@ -15,6 +14,7 @@ enum program_jit_status {
     PROGRAM_JIT_OK,
     PROGRAM_JIT_REFUSED,     /* This function, or no memory for it. */
     PROGRAM_JIT_UNAVAILABLE, /* Any function: no module, no executable memory, or the baseline instruction set. */
+    PROGRAM_JIT_CANCELLED,   /* The process is exiting. */
 };
 
 /* Looks in the disk cache alone, and never loads LLVM. `name` is what profilers and dumps call the code. */
@@ -27,3 +27,13 @@ MUST_USE enum program_jit_status program_jit_compile(const struct ir_flat *flat,
 
 /* Accepts code without an entry. */
 void program_jit_free(struct program_jit_code *code);
+
+/* The steps of a compile, for tools and tests: this processor's target, the module's work, and the mapping. */
+struct gallivm_target program_jit_target(void);
+MUST_USE enum program_jit_status program_jit_generate(const struct ir_flat *flat, struct gallivm_target target,
+                                                      enum gallivm_form form, struct gallivm_output *output);
+MUST_USE enum program_jit_status program_jit_map(const uint8_t *bytes, size_t size_bytes,
+                                                 struct program_jit_code *code);
+
+/* Tells this build of the module from every other, without loading it. Returns false if it is not there. */
+MUST_USE bool program_jit_module_identity(struct util_digest *identity);

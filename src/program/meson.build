@@ -1,7 +1,10 @@
 core_sources += files(
   'build.c',
   'context.c',
+  'disk_cache.c',
   'image.c',
+  'jit.c',
+  'jit_module.c',
   'routine.c',
   'shader.c',
   'tiering.c',

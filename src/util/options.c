@@ -116,6 +116,7 @@ void util_options_read(struct util_options *options)
     options->isa_cap = isa_caps[read_choice(&v, "SCORIA_ISA", "native, avx2, baseline", 0)];
     options->check = read_choice(&v, "SCORIA_CHECK", "0, 1, fatal", UTIL_CHECK_OFF);
     options->poison = read_choice(&v, "SCORIA_POISON", "0, 1", false);
+    options->perf_map = read_choice(&v, "SCORIA_PERF", "0, 1", false);
     read_version(&v, "SCORIA_CONFORMANCE_VERSION", options->conformance_version);
     read_path(&v, "SCORIA_CACHE", options->cache_dir);
     read_path(&v, "SCORIA_DUMP", options->dump_dir);

@@ -18,6 +18,7 @@ struct util_options {
     enum util_log_level log_level;
     enum util_check check;
     bool poison;
+    bool perf_map;
     bool cache_off;
     uint8_t conformance_version[4];
     /* Empty when unset. */

@@ -41,6 +41,10 @@ unit_tests = {
   ),
 }
 
+if jit_module.found()
+  custom_target('unit_jit_module', kwargs: link_to_jit_module)
+endif
+
 foreach name, sources : unit_tests
   if sources.length() > 0
     program = executable('unit_' + name, sources, dependencies: [harness, core])

@@ -1,0 +1,277 @@
+/* Addresses and bounds checks; see access.h.
+ *
+ * The offset of a lane that touches memory is below 2^31. So offsets may be extended with their sign, which keeps the
+ * sums right when a run starts in a dead lane below zero, or when a constant is moved from the offset to the pointer. */
+#include "gallivm/access.h"
+#include <llvm/Config/llvm-config.h>
+
+enum { MAX_STRIDE_BYTES = 1 << 16 };
+
+static struct ir_shape address_shape(const struct gallivm_access *access)
+{
+    struct ir_shape base = access->base->shape, offset = access->offset->shape;
+    struct ir_shape limit = access->ir.flags & IR_BOUNDED ? access->limit->shape : IR_UNIFORM;
+    uint32_t run = MIN(MIN(base.run, offset.run), limit.run);
+    if (run < GALLIVM_MIN_RUN || limit.stride || (uint32_t)base.stride > MAX_STRIDE_BYTES ||
+        (uint32_t)offset.stride > MAX_STRIDE_BYTES)
+        return IR_VARYING;
+    return (struct ir_shape){run, base.stride + offset.stride};
+}
+
+struct gallivm_access gallivm_access_of(struct gallivm *g, struct ir_access ir, struct gallivm_value *const *sources)
+{
+    struct gallivm_access access = {
+        .ir = ir,
+        .size_bytes = (uint32_t)ir.bytes * ir.count,
+        .mask = sources[IR_SOURCE_MASK],
+        .base = sources[IR_SOURCE_BASE],
+        .offset = sources[IR_SOURCE_OFFSET],
+        .limit = sources[IR_SOURCE_LIMIT],
+        .item_type = LLVMIntTypeInContext(g->context, 8U * ir.bytes),
+    };
+    access.shape = address_shape(&access);
+    return access;
+}
+
+bool gallivm_has_masked_form(const struct gallivm *g, const struct gallivm_access *access)
+{
+    return g->x86_native && gallivm_is_contiguous(access) && access->shape.run >= g->width && access->ir.bytes >= 4 &&
+           !(access->ir.flags & IR_VOLATILE);
+}
+
+LLVMValueRef gallivm_masked_access(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointer,
+                                   LLVMValueRef mask, LLVMValueRef value)
+{
+    LLVMTypeRef overloads[] = {LLVMVectorType(access->item_type, g->width), LLVMTypeOf(pointer)};
+    LLVMValueRef arguments[4];
+    uint32_t count = 0;
+    if (value)
+        arguments[count++] = value;
+    arguments[count++] = pointer;
+    if (LLVM_VERSION_MAJOR < 22)
+        arguments[count++] = gallivm_u32(g, 1); /* The alignment, which later became an attribute. */
+    arguments[count++] = gallivm_to_condition(g, mask);
+    if (!value)
+        arguments[count++] = LLVMConstNull(overloads[0]);
+    const char *name = value ? "llvm.masked.store" : gallivm_lane_count(pointer) ? "llvm.masked.gather" : "llvm.masked.load";
+    return gallivm_intrinsic(g, name, overloads, ARRAY_COUNT(overloads), arguments, count);
+}
+
+LLVMValueRef gallivm_guess_runs(struct gallivm *g, const struct gallivm_access *access, struct gallivm_access *guess,
+                                struct gallivm_value *offset)
+{
+    if (!(access->ir.flags & IR_OFTEN_CONTIGUOUS) || access->shape.run > 1 || access->ir.count > 1 || g->compact)
+        return NULL;
+    *offset = (struct gallivm_value){.type = IR_U32, .shape = {GALLIVM_MIN_RUN, access->ir.bytes}};
+    *guess = *access;
+    guess->offset = offset;
+    guess->shape = address_shape(guess);
+    if (!gallivm_is_contiguous(guess))
+        return NULL;
+
+    struct gallivm_value matches = {.type = IR_BOOL, .shape = IR_VARYING};
+    uint32_t first_in_quad[ABI_LANES];
+    for (uint32_t i = 0; i < ABI_LANES; i++)
+        first_in_quad[i] = i & ~(GALLIVM_MIN_RUN - 1U);
+    GALLIVM_FOR_EACH_PART(g, part) {
+        LLVMValueRef offsets = gallivm_part(g, access->offset, part);
+        LLVMValueRef steps = LLVMBuildAnd(g->b, gallivm_ramp_like(offsets, 0, access->ir.bytes),
+                                          gallivm_int_like(offsets, GALLIVM_MIN_RUN * access->ir.bytes - 1), "");
+        LLVMValueRef expected = LLVMBuildAdd(g->b, gallivm_pick(g, offsets, NULL, first_in_quad, g->width), steps, "");
+        matches.parts[part] = gallivm_to_mask(g, LLVMBuildICmp(g->b, LLVMIntEQ, offsets, expected, ""));
+    }
+    for (uint32_t lane = 0; lane < ABI_LANES; lane += GALLIVM_MIN_RUN)
+        offset->starts[lane / GALLIVM_MIN_RUN] = gallivm_lane(g, access->offset, lane);
+    return gallivm_all(g, &matches);
+}
+
+LLVMValueRef gallivm_runs_in_bounds(struct gallivm *g, const struct gallivm_access *access)
+{
+    LLVMValueRef within = LLVMConstAllOnes(g->i1);
+    if (!(access->ir.flags & IR_BOUNDED))
+        return within;
+    uint64_t span_bytes = (uint64_t)access->offset->shape.stride * (access->shape.run - 1) + access->size_bytes;
+    for (uint32_t lane = 0; lane < ABI_LANES; lane += access->shape.run) {
+        /* With the span on the limit's side, the subtraction leaves the loops that the limit leaves. */
+        LLVMValueRef limit = LLVMBuildZExt(g->b, gallivm_lane(g, access->limit, lane), g->i64, "");
+        LLVMValueRef highest = LLVMBuildSub(g->b, limit, gallivm_u64(g, span_bytes), "");
+        LLVMValueRef offset = LLVMBuildZExt(g->b, gallivm_lane(g, access->offset, lane), g->i64, "");
+        within = gallivm_both(g, within, LLVMBuildICmp(g->b, LLVMIntSLE, offset, highest, ""));
+    }
+    return within;
+}
+
+/* The first offset that is out of bounds. */
+static LLVMValueRef end_offset(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef limit)
+{
+    return gallivm_math(g, "llvm.usub.sat", limit, gallivm_int_like(limit, access->size_bytes - 1), NULL);
+}
+
+struct gallivm_value gallivm_live_lanes(struct gallivm *g, const struct gallivm_access *access)
+{
+    if (!(access->ir.flags & IR_BOUNDED))
+        return *access->mask;
+    LLVMValueRef uniform_end = NULL;
+    if (gallivm_is_uniform(access->limit))
+        uniform_end = gallivm_splat(g, end_offset(g, access, access->limit->starts[0]), g->width);
+
+    struct gallivm_value live = {.type = IR_BOOL, .shape = IR_VARYING};
+    GALLIVM_FOR_EACH_PART(g, part) {
+        LLVMValueRef end = uniform_end ? uniform_end : end_offset(g, access, gallivm_part(g, access->limit, part));
+        LLVMValueRef within = LLVMBuildICmp(g->b, LLVMIntULT, gallivm_part(g, access->offset, part), end, "");
+        LLVMValueRef mask = gallivm_part(g, access->mask, part);
+        live.parts[part] = gallivm_both(g, mask, gallivm_to_mask(g, within));
+    }
+    return live;
+}
+
+/* The offset without a constant term, which an addressing mode adds for nothing. */
+static struct gallivm_value *variable_offset(const struct gallivm_access *access)
+{
+    return access->offset->addend ? access->offset->operand : access->offset;
+}
+
+static LLVMValueRef base_pointer(struct gallivm *g, const struct gallivm_access *access, uint32_t lane)
+{
+    return LLVMBuildIntToPtr(g->b, gallivm_lane(g, access->base, lane), g->pointer, "");
+}
+
+static LLVMValueRef extend_offset(struct gallivm *g, LLVMValueRef offset)
+{
+    return LLVMBuildSExt(g->b, offset, gallivm_type_like(offset, g->i64), "");
+}
+
+void gallivm_run_pointers(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointers[ABI_LANES])
+{
+    uint32_t run = access->shape.run;
+    uint32_t step = access->shape.stride == 0 ? run : gallivm_is_contiguous(access) ? MIN(run, g->width) : 1;
+    for (uint32_t first = 0; first < ABI_LANES; first += run) {
+        LLVMValueRef offset = extend_offset(g, gallivm_lane(g, variable_offset(access), first));
+        LLVMValueRef start = gallivm_advance(g, base_pointer(g, access, first), offset);
+        for (uint32_t i = 0; i < run; i++) {
+            uint64_t distance = access->offset->addend + (uint64_t)access->shape.stride * i;
+            pointers[first + i] = i % step ? pointers[first + i - 1] : gallivm_advance(g, start, gallivm_u64(g, distance));
+        }
+    }
+}
+
+static LLVMValueRef part_addresses(struct gallivm *g, const struct gallivm_access *access, uint32_t part)
+{
+    LLVMValueRef offsets = gallivm_part(g, access->offset, part);
+    offsets = LLVMBuildZExt(g->b, offsets, gallivm_part_type(g, IR_U64), "");
+    return LLVMBuildAdd(g->b, gallivm_part(g, access->base, part), offsets, "");
+}
+
+LLVMValueRef gallivm_part_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t part)
+{
+    if (!gallivm_is_uniform(access->base))
+        return LLVMBuildIntToPtr(g->b, part_addresses(g, access, part), LLVMVectorType(g->pointer, g->width), "");
+    LLVMValueRef offsets = extend_offset(g, gallivm_part(g, access->offset, part));
+    return gallivm_advance(g, base_pointer(g, access, 0), offsets);
+}
+
+/* `live` is NULL where the dead lanes' addresses do not matter. */
+static struct gallivm_addresses spill_whole_addresses(struct gallivm *g, const struct gallivm_access *access,
+                                                      struct gallivm_value *live)
+{
+    struct gallivm_value addresses = {.type = IR_U64, .shape = IR_VARYING};
+    GALLIVM_FOR_EACH_PART(g, part) {
+        addresses.parts[part] = part_addresses(g, access, part);
+        if (live) {
+            LLVMValueRef zeros = gallivm_splat(g, LLVMBuildPtrToInt(g->b, gallivm_zeros(g), g->i64, ""), g->width);
+            LLVMValueRef is_live = gallivm_to_condition(g, gallivm_part(g, live, part));
+            addresses.parts[part] = LLVMBuildSelect(g->b, is_live, addresses.parts[part], zeros, "");
+        }
+    }
+    gallivm_spill(g, GALLIVM_ADDRESSES, &addresses);
+    return (struct gallivm_addresses){NULL};
+}
+
+struct gallivm_addresses gallivm_spill_addresses(struct gallivm *g, const struct gallivm_access *access)
+{
+    if (!gallivm_is_uniform(access->base))
+        return spill_whole_addresses(g, access, NULL);
+    gallivm_spill(g, GALLIVM_ADDRESSES, variable_offset(access));
+    LLVMValueRef base = base_pointer(g, access, 0);
+    return (struct gallivm_addresses){gallivm_advance(g, base, gallivm_u64(g, access->offset->addend))};
+}
+
+struct gallivm_addresses gallivm_spill_readable_addresses(struct gallivm *g, const struct gallivm_access *access,
+                                                          struct gallivm_value *live)
+{
+    if (live->starts[0] && gallivm_is_all_ones(live->starts[0]))
+        return gallivm_spill_addresses(g, access);
+    if (!gallivm_is_uniform(access->base) || !(access->ir.flags & IR_BOUNDED))
+        return spill_whole_addresses(g, access, live);
+
+    /* If any lane is live, the range is real and long enough for an access at its start. */
+    struct gallivm_value offsets = {.type = IR_U32, .shape = IR_VARYING};
+    GALLIVM_FOR_EACH_PART(g, part) {
+        LLVMValueRef all = gallivm_part(g, access->offset, part);
+        offsets.parts[part] = gallivm_keep(g, gallivm_part(g, live, part), all);
+    }
+    gallivm_spill(g, GALLIVM_ADDRESSES, &offsets);
+    LLVMValueRef any = gallivm_any(g, live), base = base_pointer(g, access, 0);
+    return (struct gallivm_addresses){LLVMBuildSelect(g->b, any, base, gallivm_zeros(g), "")};
+}
+
+LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef lane)
+{
+    if (!addresses.base)
+        return gallivm_spilled_lane(g, GALLIVM_ADDRESSES, g->pointer, lane);
+    return gallivm_advance(g, addresses.base, extend_offset(g, gallivm_spilled_lane(g, GALLIVM_ADDRESSES, g->i32, lane)));
+}
+
+void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES])
+{
+    for (uint32_t lane = 0; lane < ABI_LANES; lane++)
+        pointers[lane] = gallivm_lane_pointer(g, addresses, gallivm_u32(g, lane));
+}
+
+LLVMValueRef gallivm_read(struct gallivm *g, const struct gallivm_access *access, LLVMTypeRef type,
+                          LLVMValueRef pointer, uint32_t item)
+{
+    LLVMValueRef load = LLVMBuildLoad2(g->b, type, gallivm_advance(g, pointer, gallivm_u32(g, 4 * item)), "");
+    LLVMSetAlignment(load, 1);
+    LLVMSetVolatile(load, !!(access->ir.flags & IR_VOLATILE));
+    return load;
+}
+
+void gallivm_write(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef value, LLVMValueRef pointer,
+                   uint32_t item)
+{
+    LLVMValueRef store = LLVMBuildStore(g->b, value, gallivm_advance(g, pointer, gallivm_u32(g, 4 * item)));
+    LLVMSetAlignment(store, 1);
+    LLVMSetVolatile(store, !!(access->ir.flags & IR_VOLATILE));
+}
+
+LLVMValueRef gallivm_from_items(struct gallivm *g, LLVMValueRef items, enum ir_type type)
+{
+    return LLVMBuildZExtOrBitCast(g->b, items, gallivm_type_like(items, gallivm_scalar_type(g, type)), "");
+}
+
+LLVMValueRef gallivm_to_items(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef values)
+{
+    return LLVMBuildTruncOrBitCast(g->b, values, gallivm_type_like(values, access->item_type), "");
+}
+
+/* Picks `pattern` from each group of four lanes, where 4 to 7 are those of `b`. */
+static LLVMValueRef pick_in_quads(struct gallivm *g, LLVMValueRef a, LLVMValueRef b, const uint32_t pattern[4])
+{
+    uint32_t indices[ABI_LANES] = {0};
+    for (uint32_t i = 0; i < g->width; i++)
+        indices[i] = (i & ~3U) + pattern[i % 4] % 4 + pattern[i % 4] / 4 * g->width;
+    return gallivm_pick(g, a, b, indices, g->width);
+}
+
+void gallivm_transpose(struct gallivm *g, LLVMValueRef vectors[4])
+{
+    static const uint32_t interleave[2][4] = {{0, 4, 1, 5}, {2, 6, 3, 7}}, pair[2][4] = {{0, 1, 4, 5}, {2, 3, 6, 7}};
+    LLVMValueRef first_two[2], last_two[2];
+    for (uint32_t half = 0; half < 2; half++) {
+        first_two[half] = pick_in_quads(g, vectors[0], vectors[1], interleave[half]);
+        last_two[half] = pick_in_quads(g, vectors[2], vectors[3], interleave[half]);
+    }
+    for (uint32_t i = 0; i < 4; i++)
+        vectors[i] = pick_in_quads(g, first_two[i / 2], last_two[i / 2], pair[i % 2]);
+}

@@ -1,0 +1,93 @@
+/* Branches and loops inside the code of one instruction; see flow.h. */
+#include "gallivm/flow.h"
+
+LLVMBasicBlockRef gallivm_new_block(struct gallivm *g)
+{
+    LLVMBasicBlockRef block = LLVMCreateBasicBlockInContext(g->context, "");
+    LLVMInsertExistingBasicBlockAfterInsertBlock(g->b, block);
+    return block;
+}
+
+void gallivm_branch(struct gallivm *g, LLVMValueRef condition, enum ir_odds odds, LLVMBasicBlockRef if_true,
+                    LLVMBasicBlockRef if_false)
+{
+    enum { COMMON_WEIGHT = 200 };
+    LLVMValueRef branch = LLVMBuildCondBr(g->b, condition, if_true, if_false);
+    if (odds == IR_EVEN)
+        return;
+    static const char kind[] = "prof", name[] = "branch_weights";
+    LLVMMetadataRef weights[] = {
+        LLVMMDStringInContext2(g->context, name, sizeof(name) - 1),
+        LLVMValueAsMetadata(gallivm_u32(g, odds == IR_MOSTLY ? COMMON_WEIGHT : 1)),
+        LLVMValueAsMetadata(gallivm_u32(g, odds == IR_MOSTLY ? 1 : COMMON_WEIGHT)),
+    };
+    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(g->context, kind, sizeof(kind) - 1),
+                    LLVMMetadataAsValue(g->context, LLVMMDNodeInContext2(g->context, weights, ARRAY_COUNT(weights))));
+}
+
+struct gallivm_fork gallivm_if(struct gallivm *g, LLVMValueRef condition, enum ir_odds odds)
+{
+    struct gallivm_fork fork = {.join = gallivm_new_block(g)};
+    fork.second = gallivm_new_block(g);
+    LLVMBasicBlockRef first = gallivm_new_block(g);
+    gallivm_branch(g, condition, odds, first, fork.second);
+    LLVMPositionBuilderAtEnd(g->b, first);
+    return fork;
+}
+
+void gallivm_else(struct gallivm *g, struct gallivm_fork *fork)
+{
+    fork->arm_ends[0] = LLVMGetInsertBlock(g->b);
+    LLVMBuildBr(g->b, fork->join);
+    LLVMPositionBuilderAtEnd(g->b, fork->second);
+}
+
+void gallivm_end_if(struct gallivm *g, struct gallivm_fork *fork)
+{
+    fork->arm_ends[1] = LLVMGetInsertBlock(g->b);
+    LLVMBuildBr(g->b, fork->join);
+    LLVMPositionBuilderAtEnd(g->b, fork->join);
+}
+
+LLVMValueRef gallivm_merge(struct gallivm *g, struct gallivm_fork *fork, LLVMValueRef first, LLVMValueRef second)
+{
+    LLVMValueRef phi = LLVMBuildPhi(g->b, LLVMTypeOf(first), "");
+    LLVMAddIncoming(phi, (LLVMValueRef[]){first, second}, fork->arm_ends, 2);
+    return phi;
+}
+
+void gallivm_merge_parts(struct gallivm *g, struct gallivm_fork *fork, struct gallivm_value *first,
+                         const struct gallivm_value *second)
+{
+    GALLIVM_FOR_EACH_PART(g, part)
+        first->parts[part] = gallivm_merge(g, fork, first->parts[part], second->parts[part]);
+}
+
+static void loop_while_any(struct gallivm *g, const struct gallivm_lane_loop *loop, LLVMValueRef lane_bits)
+{
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(g->b);
+    LLVMBuildCondBr(g->b, LLVMBuildIsNotNull(g->b, lane_bits, ""), loop->head, loop->done);
+    LLVMAddIncoming(loop->lanes_left, &lane_bits, &here, 1);
+}
+
+struct gallivm_lane_loop gallivm_for_each_lane(struct gallivm *g, LLVMValueRef lane_bits)
+{
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(g->b);
+    struct gallivm_lane_loop loop = {.done = gallivm_new_block(g)};
+    loop.head = gallivm_new_block(g);
+    LLVMPositionBuilderAtEnd(g->b, loop.head);
+    loop.lanes_left = LLVMBuildPhi(g->b, g->i32, "");
+    loop.lane = gallivm_math(g, "llvm.cttz", loop.lanes_left, LLVMConstNull(g->i1), NULL);
+
+    LLVMPositionBuilderAtEnd(g->b, before);
+    loop_while_any(g, &loop, lane_bits);
+    LLVMPositionBuilderAtEnd(g->b, loop.head);
+    return loop;
+}
+
+void gallivm_next_lane(struct gallivm *g, const struct gallivm_lane_loop *loop)
+{
+    LLVMValueRef below = LLVMBuildSub(g->b, loop->lanes_left, gallivm_u32(g, 1), "");
+    loop_while_any(g, loop, LLVMBuildAnd(g->b, loop->lanes_left, below, ""));
+    LLVMPositionBuilderAtEnd(g->b, loop->done);
+}

@@ -1,0 +1,335 @@
+/* One sweep over a blob that builds its LLVM function. A definition stands before its uses, so each is there when it
+ * is needed. A variable is an alloca for each of its starts and parts, which LLVM turns into phis. */
+#include "gallivm/emit.h"
+#include "gallivm/flow.h"
+#include <stdlib.h>
+
+enum {
+    /* Past this many accesses by lane, their unrolled code would take seconds to compile. */
+    MAX_UNROLLED_ACCESSES = 400,
+    MAX_ADDEND = 1 << 24,
+    TUPLE_MEMBERS = 4,
+};
+
+struct sweep {
+    struct gallivm *g;
+    const struct ir_flat *flat;
+    struct gallivm_value *values;
+    struct gallivm_value *next_members;
+    LLVMValueRef data;
+};
+
+static uint32_t run_count(struct ir_shape shape)
+{
+    return ABI_LANES / shape.run;
+}
+
+/* A value of one run is all in its start, and so is a variable. */
+static bool needs_parts(const struct gallivm_value *value)
+{
+    return value->shape.run < ABI_LANES || !gallivm_wants_starts(value->type, value->shape);
+}
+
+/* Gives `result` the forms that its own shape calls for, from a value that holds the same. */
+static void take_forms(struct gallivm *g, struct gallivm_value *source, struct gallivm_value *result)
+{
+    if (gallivm_wants_starts(result->type, result->shape)) {
+        LLVMValueRef starts[ARRAY_COUNT(result->starts)] = {0};
+        for (uint32_t run = 0; run < run_count(result->shape); run++)
+            starts[run] = gallivm_lane(g, source, run * result->shape.run);
+        memcpy(result->starts, starts, sizeof(starts));
+    }
+    if (needs_parts(result) || source->parts[0]) {
+        GALLIVM_FOR_EACH_PART(g, part)
+            result->parts[part] = gallivm_part(g, source, part);
+    }
+}
+
+static void finish_value(struct gallivm *g, struct gallivm_value *value)
+{
+    value->block = LLVMGetInsertBlock(g->b);
+    if (!value->starts[0])
+        take_forms(g, value, value);
+}
+
+/* lane_bits(x) compared with none or all of the lanes needs no bits. */
+static bool emit_vote(struct gallivm *g, enum ir_op op, struct gallivm_value *const *sources,
+                      struct gallivm_value *result)
+{
+    if ((op != IR_OP_ieq && op != IR_OP_ine) || !sources[0]->operand || sources[0]->addend || !gallivm_is_uniform(result))
+        return false;
+    bool with_none = sources[1]->starts[0] == gallivm_u32(g, 0);
+    if (!with_none && sources[1]->starts[0] != gallivm_u32(g, ABI_ALL_LANES))
+        return false;
+    LLVMValueRef vote = with_none ? gallivm_any(g, sources[0]->operand) : gallivm_all(g, sources[0]->operand);
+    result->starts[0] = with_none == (op == IR_OP_ine) ? vote : LLVMBuildNot(g->b, vote, "");
+    return true;
+}
+
+static void note_addend(struct gallivm_value *const *sources, struct gallivm_value *result)
+{
+    LLVMValueRef second = sources[1]->starts[0];
+    if (!gallivm_is_uniform(sources[1]) || !LLVMIsAConstantInt(second))
+        return;
+    uint64_t addend = LLVMConstIntGetZExtValue(second);
+    if (addend && addend <= MAX_ADDEND) {
+        result->operand = sources[0];
+        result->addend = (uint32_t)addend;
+    }
+}
+
+static void emit_table_op(struct gallivm *g, const struct ir_flat_instr *instr, struct gallivm_value *const *sources,
+                          struct gallivm_value *result)
+{
+    if (emit_vote(g, instr->op, sources, result))
+        return;
+    if (instr->op == IR_OP_iadd)
+        note_addend(sources, result);
+
+    bool as_scalars = gallivm_wants_starts(result->type, result->shape);
+    for (uint32_t i = 0; i < instr->source_count; i++)
+        as_scalars &= sources[i]->starts[0] || gallivm_is_uniform(result);
+
+    LLVMValueRef operands[3] = {0};
+    for (uint32_t run = 0; as_scalars && run < run_count(result->shape); run++) {
+        for (uint32_t i = 0; i < instr->source_count; i++)
+            operands[i] = gallivm_lane(g, sources[i], run * result->shape.run);
+        result->starts[run] = gallivm_arith(g, instr->op, operands);
+    }
+    if (as_scalars && !needs_parts(result))
+        return;
+    GALLIVM_FOR_EACH_PART(g, part) {
+        for (uint32_t i = 0; i < instr->source_count; i++)
+            operands[i] = gallivm_part(g, sources[i], part);
+        result->parts[part] = gallivm_arith(g, instr->op, operands);
+    }
+}
+
+static LLVMValueRef emit_constant(struct gallivm *g, const struct ir_flat_instr *instr)
+{
+    if (instr->type == IR_BOOL)
+        return LLVMConstInt(g->i1, instr->imm.bits != 0, false);
+    LLVMValueRef bits = ir_type_bytes(instr->type) == 8 ? gallivm_u64(g, instr->imm.bits) : gallivm_u32(g, (uint32_t)instr->imm.bits);
+    return LLVMConstBitCast(bits, gallivm_scalar_type(g, instr->type));
+}
+
+static LLVMValueRef emit_data(struct sweep *s, uint64_t offset_bytes)
+{
+    struct gallivm *g = s->g;
+    if (!s->data)
+        s->data = gallivm_constant_data(g, ir_flat_data(s->flat), s->flat->data_bytes);
+    return LLVMBuildPtrToInt(g->b, gallivm_advance(g, s->data, gallivm_u64(g, offset_bytes)), g->i64, "");
+}
+
+static void emit_lane_index(struct gallivm *g, struct gallivm_value *result)
+{
+    LLVMValueRef like = LLVMConstNull(gallivm_part_type(g, IR_U32));
+    GALLIVM_FOR_EACH_PART(g, part)
+        result->parts[part] = gallivm_ramp_like(like, (int64_t)part * g->width, 1);
+}
+
+static LLVMValueRef emit_call(struct gallivm *g, enum abi_service service, struct gallivm_value *const *sources)
+{
+    LLVMValueRef worker = LLVMGetParam(g->function, ABI_PARAMETER_WORKER);
+    LLVMValueRef arguments[4] = {worker};
+    arguments[1] = gallivm_lane(g, sources[1], 0);
+    arguments[2] = gallivm_lane(g, sources[2], 0);
+    arguments[3] = gallivm_lane_bits(g, sources[0]);
+    LLVMTypeRef type = LLVMFunctionType(g->i64, (LLVMTypeRef[]){g->i64, g->i64, g->i64, g->i32}, 4, false);
+
+    struct gallivm_fork fork = gallivm_if(g, LLVMBuildIsNotNull(g->b, arguments[3], ""), IR_EVEN);
+    LLVMValueRef slot = gallivm_u64(g, offsetof(struct abi_worker, services) + service * sizeof(abi_service_fn *));
+    slot = gallivm_advance(g, LLVMBuildIntToPtr(g->b, worker, g->pointer, ""), slot);
+    LLVMValueRef returned = LLVMBuildCall2(g->b, type, LLVMBuildLoad2(g->b, g->pointer, slot, ""), arguments, 4, "");
+    gallivm_else(g, &fork);
+    gallivm_end_if(g, &fork);
+    return gallivm_merge(g, &fork, returned, gallivm_u64(g, 0));
+}
+
+static void emit_variable(struct gallivm *g, struct gallivm_value *variable)
+{
+    if (gallivm_wants_starts(variable->type, variable->shape)) {
+        for (uint32_t run = 0; run < run_count(variable->shape); run++)
+            variable->starts[run] = gallivm_alloca(g, gallivm_scalar_type(g, variable->type));
+    }
+    if (needs_parts(variable)) {
+        GALLIVM_FOR_EACH_PART(g, part)
+            variable->parts[part] = gallivm_alloca(g, gallivm_part_type(g, variable->type));
+    }
+}
+
+static LLVMValueRef read_alloca(struct gallivm *g, LLVMValueRef memory)
+{
+    return memory ? LLVMBuildLoad2(g->b, LLVMGetAllocatedType(memory), memory, "") : NULL;
+}
+
+static void emit_get(struct gallivm *g, const struct gallivm_value *variable, struct gallivm_value *result)
+{
+    struct gallivm_value held = {.type = variable->type, .shape = variable->shape, .block = LLVMGetInsertBlock(g->b)};
+    for (uint32_t run = 0; run < ARRAY_COUNT(held.starts); run++)
+        held.starts[run] = read_alloca(g, variable->starts[run]);
+    GALLIVM_FOR_EACH_PART(g, part)
+        held.parts[part] = read_alloca(g, variable->parts[part]);
+    take_forms(g, &held, result);
+}
+
+static void emit_set(struct gallivm *g, const struct gallivm_value *variable, struct gallivm_value *value)
+{
+    for (uint32_t run = 0; variable->starts[0] && run < run_count(variable->shape); run++)
+        LLVMBuildStore(g->b, gallivm_lane(g, value, run * variable->shape.run), variable->starts[run]);
+    for (uint32_t part = 0; variable->parts[0] && part < g->part_count; part++)
+        LLVMBuildStore(g->b, gallivm_part(g, value, part), variable->parts[part]);
+}
+
+static void emit_load(struct sweep *s, struct ir_access access, struct gallivm_value *const *sources,
+                      struct gallivm_value *result)
+{
+    if (access.count == 1) {
+        gallivm_load(s->g, access, sources, result);
+        return;
+    }
+    result->members = s->next_members;
+    s->next_members += TUPLE_MEMBERS;
+    for (uint32_t i = 0; i < access.count; i++)
+        result->members[i] = (struct gallivm_value){.type = IR_U32, .shape = result->shape};
+    gallivm_load(s->g, access, sources, result->members);
+    for (uint32_t i = 0; i < access.count; i++)
+        finish_value(s->g, &result->members[i]);
+}
+
+/* Returns false for an instruction that is not control flow. */
+static bool emit_control(struct gallivm *g, const struct ir_flat_instr *instr, struct gallivm_value *const *sources,
+                         struct gallivm_value *self)
+{
+    switch (instr->op) {
+    case IR_OP_label:
+        if (LLVMGetInsertBlock(g->b) == LLVMGetEntryBasicBlock(g->function))
+            LLVMBuildBr(g->b, self->block);
+        LLVMPositionBuilderAtEnd(g->b, self->block);
+        return true;
+    case IR_OP_jump: LLVMBuildBr(g->b, sources[0]->block); return true;
+    case IR_OP_branch:
+        gallivm_branch(g, gallivm_lane(g, sources[0], 0), (enum ir_odds)instr->imm.bits, sources[1]->block, sources[2]->block);
+        return true;
+    case IR_OP_exit: LLVMBuildRetVoid(g->b); return true;
+    default: return false;
+    }
+}
+
+static void emit_instr(struct sweep *s, const struct ir_flat_instr *instr, struct gallivm_value *const *sources,
+                       struct gallivm_value *result)
+{
+    struct gallivm *g = s->g;
+    switch (instr->op) {
+    case IR_OP_constant: *result = gallivm_uniform(g, instr->type, emit_constant(g, instr)); break;
+    case IR_OP_parameter:
+        *result = gallivm_uniform(g, instr->type, LLVMGetParam(g->function, (unsigned)instr->imm.bits));
+        break;
+    case IR_OP_data: *result = gallivm_uniform(g, IR_U64, emit_data(s, instr->imm.bits)); break;
+    case IR_OP_call: *result = gallivm_uniform(g, IR_U64, emit_call(g, (enum abi_service)instr->imm.bits, sources)); break;
+    case IR_OP_lane_bits:
+        *result = gallivm_uniform(g, IR_U32, gallivm_lane_bits(g, sources[0]));
+        result->operand = sources[0];
+        break;
+    case IR_OP_lane_index: emit_lane_index(g, result); break;
+    case IR_OP_lane_mask: gallivm_lane_mask(g, sources[0], result); break;
+    case IR_OP_shuffle: gallivm_shuffle(g, sources[0], sources[1], result); break;
+    case IR_OP_swizzle: gallivm_swizzle(g, sources[0], instr->imm.bits, result); break;
+    case IR_OP_assume: take_forms(g, sources[0], result); break;
+    case IR_OP_result: take_forms(g, &sources[0]->members[instr->imm.bits], result); break;
+    case IR_OP_load: emit_load(s, instr->imm.access, sources, result); break;
+    case IR_OP_atomic: gallivm_atomic(g, instr->imm.access, sources, result); break;
+    case IR_OP_get: emit_get(g, sources[0], result); break;
+
+    case IR_OP_store: gallivm_store(g, instr->imm.access, sources); return;
+    case IR_OP_fence: LLVMBuildFence(g->b, LLVMAtomicOrderingSequentiallyConsistent, false, ""); return;
+    case IR_OP_variable: emit_variable(g, result); return;
+    case IR_OP_set: emit_set(g, sources[0], sources[1]); return;
+    default:
+        assert(instr->op < IR_TABLE_OP_COUNT);
+        emit_table_op(g, instr, sources, result);
+        break;
+    }
+    if (!result->members)
+        finish_value(g, result);
+}
+
+static void emit_instrs(struct sweep *s)
+{
+    const struct ir_flat_instr *instrs = ir_flat_instrs(s->flat);
+    for (uint32_t at = 0; at < s->flat->instr_count; at++) {
+        s->values[at].type = instrs[at].type;
+        s->values[at].shape = instrs[at].shape;
+        if (instrs[at].op == IR_OP_label)
+            s->values[at].block = LLVMAppendBasicBlockInContext(s->g->context, s->g->function, "");
+    }
+    for (uint32_t at = 0; at < s->flat->instr_count; at++) {
+        /* The sources that an instruction lacks are never read; they point at itself. */
+        struct gallivm_value *sources[IR_FLAT_MAX_SOURCES];
+        for (uint32_t i = 0; i < IR_FLAT_MAX_SOURCES; i++)
+            sources[i] = &s->values[i < instrs[at].source_count ? ir_flat_sources(s->flat, &instrs[at])[i] : at];
+        if (!emit_control(s->g, &instrs[at], sources, &s->values[at]))
+            emit_instr(s, &instrs[at], sources, &s->values[at]);
+    }
+}
+
+static bool is_x86_register_width(struct gallivm_target target)
+{
+#ifdef __x86_64__
+    return target.part_lanes == (target.isa == UTIL_ISA_AVX512 ? 16 : 8);
+#else
+    return false;
+#endif
+}
+
+static struct gallivm begin_function(LLVMModuleRef module, struct gallivm_target target)
+{
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    struct gallivm g = {
+        .context = context,
+        .module = module,
+        .b = LLVMCreateBuilderInContext(context),
+        .i1 = LLVMInt1TypeInContext(context),
+        .i8 = LLVMInt8TypeInContext(context),
+        .i16 = LLVMInt16TypeInContext(context),
+        .i32 = LLVMInt32TypeInContext(context),
+        .i64 = LLVMInt64TypeInContext(context),
+        .f32 = LLVMFloatTypeInContext(context),
+        .f64 = LLVMDoubleTypeInContext(context),
+        .pointer = LLVMPointerTypeInContext(context, 0),
+        .target = target,
+        .width = target.part_lanes,
+        .part_count = ABI_LANES / target.part_lanes,
+        .x86_native = is_x86_register_width(target),
+    };
+    /* abi_code_fn. Its pointers are U64 in the IR, and are passed as integers are. */
+    LLVMTypeRef parameters[] = {g.i64, g.i64, g.i64, g.i32};
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), parameters, ARRAY_COUNT(parameters), false);
+    g.function = LLVMAddFunction(module, "routine", type);
+    LLVMPositionBuilderAtEnd(g.b, LLVMAppendBasicBlockInContext(context, g.function, ""));
+    return g;
+}
+
+bool gallivm_build_function(LLVMModuleRef module, const struct ir_flat *flat, struct gallivm_target target)
+{
+    const struct ir_flat_instr *instrs = ir_flat_instrs(flat);
+    size_t tuple_count = 0, accesses_by_lane = 0;
+    for (uint32_t at = 0; at < flat->instr_count; at++) {
+        const struct ir_flat_instr *instr = &instrs[at];
+        if (instr->op != IR_OP_load && instr->op != IR_OP_store && instr->op != IR_OP_atomic)
+            continue;
+        const uint32_t *sources = ir_flat_sources(flat, instr);
+        tuple_count += instr->op == IR_OP_load && instr->imm.access.count > 1;
+        accesses_by_lane += instrs[sources[IR_SOURCE_BASE]].shape.run == 1 || instrs[sources[IR_SOURCE_OFFSET]].shape.run == 1;
+    }
+    struct gallivm_value *values = calloc(flat->instr_count + TUPLE_MEMBERS * tuple_count + 1, sizeof(*values));
+    if (!values)
+        return false;
+
+    struct gallivm g = begin_function(module, target);
+    g.compact = accesses_by_lane > MAX_UNROLLED_ACCESSES;
+    emit_instrs(&(struct sweep){.g = &g, .flat = flat, .values = values, .next_members = values + flat->instr_count});
+    LLVMDisposeBuilder(g.b);
+    free(values);
+    return true;
+}

@@ -1,0 +1,38 @@
+/* gallivm: the module that holds LLVM. Flat IR goes in, and one piece of position-independent code comes out.
+ *
+ * The module exports one symbol and imports nothing of the driver, so this header is all that the two share.
+ * Threads: any number may compile at once, each on a stack of a few MiB. */
+#pragma once
+#include "compiler/ir/flat.h"
+
+#define GALLIVM_MODULE_FILE "libscoria_jit.so"
+#define GALLIVM_MODULE_SYMBOL "scoria_jit_module"
+
+/* What the code may use. None of it changes a result. Plain bytes, since it is part of a cache key. */
+struct gallivm_target {
+    uint8_t isa; /* enum util_isa; not the baseline. */
+    /* The lanes that one LLVM vector holds: 4, 8 or 16. Any width works anywhere, and the register's own is fastest. */
+    uint8_t part_lanes;
+    bool gathers; /* The processor's gather is faster than single loads. */
+};
+
+/* Where the abi_code_fn starts in the code. Sanitizers look for a signature just before a function that they call. */
+enum { GALLIVM_ENTRY_OFFSET = 64 };
+
+enum gallivm_form { GALLIVM_CODE, GALLIVM_LLVM_IR, GALLIVM_ASSEMBLY };
+
+struct gallivm_output {
+    /* To be freed with free(). Code runs at any multiple of 4,096. */
+    uint8_t *bytes;
+    size_t size_bytes;
+    char message[200];
+};
+
+struct gallivm_module {
+    /* A module from another release is not used. */
+    const char *version;
+    uint32_t op_count;
+    /* Fills the output's bytes, or returns false and fills its message. */
+    bool (*compile)(const struct ir_flat *flat, struct gallivm_target target, enum gallivm_form form,
+                    struct gallivm_output *output);
+};

@@ -1,0 +1,117 @@
+/* Values of 16 lanes in LLVM IR, and the state of the function being built.
+ *
+ * A value has up to two forms. Its parts are vectors as wide as a register, lowest lanes first: LLVM splits wider ones
+ * itself, but packs and unpacks their masks as it does. Its starts are scalars, one for the first lane of each run of
+ * its shape; uniform values have one, and integers have them when their runs are long enough to address memory by.
+ * Both forms are built where it is cheap to, and LLVM removes the one that nothing uses.
+ *
+ * A scalar BOOL is an i1. A part of one is a mask: i1 where a part is 16 lanes, which is where processors have mask
+ * registers, and otherwise i32 of all ones or zeros. */
+#pragma once
+#include "gallivm/gallivm.h"
+#include <llvm-c/Core.h>
+
+enum { GALLIVM_MIN_RUN = 4, GALLIVM_MAX_PARTS = ABI_LANES / 4 };
+
+struct gallivm_value {
+    enum ir_type type;
+    struct ir_shape shape;
+    LLVMValueRef parts[GALLIVM_MAX_PARTS]; /* Through gallivm_part(): a run of 16 gets them on first use. */
+    LLVMValueRef starts[ABI_LANES / GALLIVM_MIN_RUN];
+    LLVMBasicBlockRef block; /* Where it is defined; for a label, the block that it starts. */
+
+    LLVMValueRef lane_bits;        /* Of a BOOL that was made from them. */
+    struct gallivm_value *operand; /* Of lane_bits, its BOOL. Of a sum with a small constant, the other term. */
+    uint32_t addend;               /* That constant. */
+    struct gallivm_value *members; /* Of a tuple. */
+};
+
+/* Memory on the stack, of 16 U64 each, which a single instruction's code may use. */
+enum gallivm_buffer { GALLIVM_ADDRESSES, GALLIVM_ITEMS, GALLIVM_BUFFER_COUNT = GALLIVM_ITEMS + 4 };
+
+struct gallivm {
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef b;
+    LLVMValueRef function;
+    LLVMTypeRef i1, i8, i16, i32, i64, f32, f64, pointer;
+
+    struct gallivm_target target;
+    uint32_t width, part_count; /* Lanes in a part, and parts in a value. */
+    bool x86_native;            /* A part is one x86 register, so its intrinsics apply. */
+    bool compact;               /* The function is so large that short code matters more than fast code. */
+
+    LLVMValueRef buffers[GALLIVM_BUFFER_COUNT];
+    LLVMValueRef zeros;
+};
+
+#define GALLIVM_FOR_EACH_PART(g, part) for (uint32_t part = 0; (part) < (g)->part_count; (part)++)
+
+/* Types and constants. A "like" has as many lanes as `like`, which may be a scalar. */
+LLVMTypeRef gallivm_scalar_type(const struct gallivm *g, enum ir_type type);
+LLVMTypeRef gallivm_part_type(const struct gallivm *g, enum ir_type type);
+LLVMTypeRef gallivm_type_like(LLVMValueRef like, LLVMTypeRef element);
+uint32_t gallivm_lane_count(LLVMValueRef value); /* Zero for a scalar. */
+uint32_t gallivm_int_bits(LLVMValueRef value);
+LLVMValueRef gallivm_u32(const struct gallivm *g, uint32_t number);
+LLVMValueRef gallivm_u64(const struct gallivm *g, uint64_t number);
+LLVMValueRef gallivm_int_like(LLVMValueRef like, uint64_t number);
+LLVMValueRef gallivm_float_like(LLVMValueRef like, double number);
+/* first, first + step, ... in the type of the vector `like`. */
+LLVMValueRef gallivm_ramp_like(LLVMValueRef like, int64_t first, int64_t step);
+bool gallivm_is_all_ones(LLVMValueRef value);
+
+/* Calls an intrinsic by its name without type suffixes; `overloads` are the types that those would name. */
+LLVMValueRef gallivm_intrinsic(struct gallivm *g, const char *name, LLVMTypeRef *overloads, uint32_t overload_count,
+                               LLVMValueRef *arguments, uint32_t argument_count);
+/* The same where the first argument's type is the only suffix. The list ends at the first NULL. */
+LLVMValueRef gallivm_math(struct gallivm *g, const char *name, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c);
+
+/* Vectors. `second` may be NULL. */
+LLVMValueRef gallivm_splat(struct gallivm *g, LLVMValueRef scalar, uint32_t lanes);
+LLVMValueRef gallivm_pick(struct gallivm *g, LLVMValueRef first, LLVMValueRef second, const uint32_t *indices,
+                          uint32_t count);
+LLVMValueRef gallivm_slice(struct gallivm *g, LLVMValueRef vector, uint32_t first, uint32_t count);
+/* `count` is a power of two, 16 at most. */
+LLVMValueRef gallivm_concat(struct gallivm *g, const LLVMValueRef *vectors, uint32_t count);
+
+/* Between masks and what LLVM compares give and selects take. Scalars pass unchanged. */
+LLVMValueRef gallivm_to_mask(struct gallivm *g, LLVMValueRef condition);
+LLVMValueRef gallivm_to_condition(struct gallivm *g, LLVMValueRef mask);
+/* `value` where the mask holds, and zero elsewhere. */
+LLVMValueRef gallivm_keep(struct gallivm *g, LLVMValueRef mask, LLVMValueRef value);
+/* The conjunction of two conditions or masks, without an instruction if one is constant. */
+LLVMValueRef gallivm_both(struct gallivm *g, LLVMValueRef a, LLVMValueRef b);
+
+/* Values. */
+static inline bool gallivm_is_uniform(const struct gallivm_value *value)
+{
+    return ir_shape_is_uniform(value->shape);
+}
+
+bool gallivm_wants_starts(enum ir_type type, struct ir_shape shape);
+struct gallivm_value gallivm_uniform(struct gallivm *g, enum ir_type type, LLVMValueRef scalar);
+LLVMValueRef gallivm_part(struct gallivm *g, struct gallivm_value *value, uint32_t part);
+LLVMValueRef gallivm_lane(struct gallivm *g, struct gallivm_value *value, uint32_t lane);
+/* All the parts as one vector, and back. */
+LLVMValueRef gallivm_join(struct gallivm *g, struct gallivm_value *value);
+void gallivm_split(struct gallivm *g, LLVMValueRef vector, struct gallivm_value *value);
+
+/* Of a BOOL: an i32, and two i1. */
+LLVMValueRef gallivm_lane_bits(struct gallivm *g, struct gallivm_value *mask);
+LLVMValueRef gallivm_any(struct gallivm *g, struct gallivm_value *mask);
+LLVMValueRef gallivm_all(struct gallivm *g, struct gallivm_value *mask);
+
+/* Memory. */
+LLVMValueRef gallivm_alloca(struct gallivm *g, LLVMTypeRef type);
+LLVMValueRef gallivm_buffer(struct gallivm *g, enum gallivm_buffer buffer);
+LLVMValueRef gallivm_constant_data(struct gallivm *g, const void *bytes, uint32_t size_bytes);
+/* Enough zeros for any one lane's access. */
+LLVMValueRef gallivm_zeros(struct gallivm *g);
+LLVMValueRef gallivm_advance(struct gallivm *g, LLVMValueRef pointer, LLVMValueRef bytes);
+/* Puts all lanes in a buffer, and reads one back by a computed number: cheaper than taking a register apart. */
+void gallivm_spill(struct gallivm *g, enum gallivm_buffer buffer, struct gallivm_value *value);
+LLVMValueRef gallivm_spilled_pointer(struct gallivm *g, enum gallivm_buffer buffer, LLVMTypeRef type,
+                                     LLVMValueRef lane);
+LLVMValueRef gallivm_spilled_lane(struct gallivm *g, enum gallivm_buffer buffer, LLVMTypeRef type, LLVMValueRef lane);
+void gallivm_reload(struct gallivm *g, enum gallivm_buffer buffer, struct gallivm_value *value);

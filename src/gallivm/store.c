@@ -1,0 +1,157 @@
+/* Stores, by the shape of their addresses; see access.h.
+ *
+ * Every way writes in ascending lane order, so the highest live lane wins where addresses overlap. Only memory that is
+ * IR_OWNED is written for a dead lane, with the value that it had just before. */
+#include "gallivm/access.h"
+#include "gallivm/emit.h"
+
+/* `kept` is NULL, or a mask outside which the old values are written back. */
+static void write_contiguous(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
+                             LLVMValueRef items, LLVMValueRef kept)
+{
+    uint32_t lanes = MIN(access->shape.run, g->width);
+    for (uint32_t first = 0; first < g->width; first += lanes) {
+        LLVMValueRef piece = gallivm_slice(g, items, first, lanes);
+        if (kept) {
+            LLVMValueRef old = gallivm_read(g, access, LLVMTypeOf(piece), pointers[first], 0);
+            piece = LLVMBuildSelect(g->b, gallivm_to_condition(g, gallivm_slice(g, kept, first, lanes)), piece, old, "");
+        }
+        gallivm_write(g, access, piece, pointers[first], 0);
+    }
+}
+
+/* Writes every lane. `blend` is NULL, or the mask of a contiguous store to owned memory. */
+static void write_all_lanes(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
+                            struct gallivm_value *const *values, struct gallivm_value *blend)
+{
+    uint32_t count = access->ir.count;
+    GALLIVM_FOR_EACH_PART(g, part) {
+        const LLVMValueRef *part_pointers = pointers + (size_t)part * g->width;
+        LLVMValueRef items[4];
+        for (uint32_t item = 0; item < 4; item++)
+            items[item] = gallivm_to_items(g, access, gallivm_part(g, values[MIN(item, count - 1)], part));
+        if (gallivm_is_contiguous(access)) {
+            write_contiguous(g, access, part_pointers, items[0], blend ? gallivm_part(g, blend, part) : NULL);
+            continue;
+        }
+        if (count > 1)
+            gallivm_transpose(g, items);
+        for (uint32_t lane = 0; lane < g->width; lane++) {
+            LLVMValueRef value = count > 1 ? gallivm_slice(g, items[lane % 4], lane & ~3U, count)
+                                           : LLVMBuildExtractElement(g->b, items[0], gallivm_u32(g, lane), "");
+            gallivm_write(g, access, value, part_pointers[lane], 0);
+        }
+    }
+}
+
+/* A store that is not to happen goes to the stack. */
+static void store_uniform(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *const *values)
+{
+    LLVMValueRef pointers[ABI_LANES];
+    gallivm_run_pointers(g, access, pointers);
+    LLVMValueRef in_bounds = gallivm_runs_in_bounds(g, access);
+    LLVMValueRef writes = gallivm_both(g, in_bounds, gallivm_any(g, access->mask));
+    LLVMValueRef pointer = pointers[0];
+    if (!gallivm_is_all_ones(writes))
+        pointer = LLVMBuildSelect(g->b, writes, pointer, gallivm_buffer(g, GALLIVM_ITEMS), "");
+    for (uint32_t item = 0; item < access->ir.count; item++)
+        gallivm_write(g, access, gallivm_to_items(g, access, values[item]->starts[0]), pointer, item);
+}
+
+static void store_in_loop(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *live,
+                          struct gallivm_value *const *values)
+{
+    struct gallivm_addresses addresses = gallivm_spill_addresses(g, access);
+    for (uint32_t item = 0; item < access->ir.count; item++)
+        gallivm_spill(g, GALLIVM_ITEMS + item, values[item]);
+
+    struct gallivm_lane_loop loop = gallivm_for_each_lane(g, gallivm_lane_bits(g, live));
+    LLVMValueRef pointer = gallivm_lane_pointer(g, addresses, loop.lane);
+    for (uint32_t item = 0; item < access->ir.count; item++) {
+        LLVMTypeRef type = access->ir.bytes == 8 ? g->i64 : g->i32;
+        LLVMValueRef value = gallivm_spilled_lane(g, GALLIVM_ITEMS + item, type, loop.lane);
+        gallivm_write(g, access, gallivm_to_items(g, access, value), pointer, item);
+    }
+    gallivm_next_lane(g, &loop);
+}
+
+/* Any store, in the shortest code. */
+static void store_live_lanes(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *const *values)
+{
+    struct gallivm_value live = gallivm_live_lanes(g, access);
+    if (!gallivm_has_masked_form(g, access)) {
+        store_in_loop(g, access, &live, values);
+        return;
+    }
+    LLVMValueRef pointers[ABI_LANES];
+    gallivm_run_pointers(g, access, pointers);
+    GALLIVM_FOR_EACH_PART(g, part) {
+        LLVMValueRef items = gallivm_to_items(g, access, gallivm_part(g, values[0], part));
+        gallivm_masked_access(g, access, pointers[(size_t)part * g->width], gallivm_part(g, &live, part), items);
+    }
+}
+
+static void store_scattered(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *const *values)
+{
+    struct gallivm_value live = gallivm_live_lanes(g, access);
+    struct gallivm_fork fork = gallivm_if(g, gallivm_all(g, &live), IR_EVEN);
+    LLVMValueRef pointers[ABI_LANES];
+    gallivm_lane_pointers(g, gallivm_spill_addresses(g, access), pointers);
+    write_all_lanes(g, access, pointers, values, NULL);
+    gallivm_else(g, &fork);
+    store_in_loop(g, access, &live, values);
+    gallivm_end_if(g, &fork);
+}
+
+/* `runs` is the access, or a guess at it that is right when `holds` is. */
+static void store_runs(struct gallivm *g, const struct gallivm_access *access, const struct gallivm_access *runs,
+                       LLVMValueRef holds, struct gallivm_value *const *values)
+{
+    bool blends = access->ir.flags & IR_OWNED && gallivm_is_contiguous(runs) && !gallivm_is_uniform(access->mask);
+    LLVMValueRef safe = gallivm_both(g, holds, gallivm_runs_in_bounds(g, runs));
+    if (!blends)
+        safe = gallivm_both(g, safe, gallivm_all(g, access->mask));
+
+    bool always_safe = gallivm_is_all_ones(safe);
+    /* With mask registers, a masked store costs no more than a plain one. */
+    if (!always_safe && (g->compact || (g->part_count == 1 && gallivm_has_masked_form(g, access)))) {
+        store_live_lanes(g, access, values);
+        return;
+    }
+    struct gallivm_fork fork = {0};
+    if (!always_safe)
+        fork = gallivm_if(g, safe, runs == access && (blends || gallivm_is_uniform(access->mask)) ? IR_MOSTLY : IR_EVEN);
+    LLVMValueRef pointers[ABI_LANES];
+    gallivm_run_pointers(g, runs, pointers);
+    write_all_lanes(g, runs, pointers, values, blends ? access->mask : NULL);
+    if (always_safe)
+        return;
+    gallivm_else(g, &fork);
+    if (runs == access)
+        store_live_lanes(g, access, values);
+    else
+        store_scattered(g, access, values);
+    gallivm_end_if(g, &fork);
+}
+
+void gallivm_store(struct gallivm *g, struct ir_access ir, struct gallivm_value *const *sources)
+{
+    struct gallivm_value *const *values = sources + IR_SOURCE_VALUE;
+    bool uniform_values = true;
+    for (uint32_t item = 0; item < ir.count; item++)
+        uniform_values &= gallivm_is_uniform(values[item]);
+
+    struct gallivm_access access = gallivm_access_of(g, ir, sources), guess;
+    struct gallivm_value guessed_offset;
+    LLVMValueRef guess_holds = gallivm_guess_runs(g, &access, &guess, &guessed_offset);
+    if (ir_shape_is_uniform(access.shape) && uniform_values)
+        store_uniform(g, &access, values);
+    else if (access.shape.run > 1)
+        store_runs(g, &access, &access, LLVMConstAllOnes(g->i1), values);
+    else if (guess_holds)
+        store_runs(g, &access, &guess, guess_holds, values);
+    else if (g->compact)
+        store_live_lanes(g, &access, values);
+    else
+        store_scattered(g, &access, values);
+}
