@@ -1,11 +1,13 @@
 exports = meson.current_source_dir() / 'exports.map'
 driver_name = 'libvulkan_scoria.so'
-driver_dir = get_option('libdir') / 'scoria'
 
 driver = shared_library('vulkan_scoria', 'icd.c', dependencies: vk, gnu_symbol_visibility: 'hidden',
                         link_args: ['-Wl,--version-script=' + exports, '-Wl,-Bsymbolic'], link_depends: exports,
                         install: true, install_dir: driver_dir)
 driver_files = [driver]  # The driver finds the others in its own folder.
+if jit_module.found()
+  driver_files += custom_target('driver_jit_module', kwargs: link_to_jit_module)
+endif
 
 api_version = '1.4.' + cc.get_define('VK_HEADER_VERSION', prefix: '#include <vulkan/vulkan_core.h>',
                                      dependencies: khronos_headers)

@@ -1,7 +1,8 @@
 /* Addresses and bounds checks; see access.h.
  *
  * The offset of a lane that touches memory is below 2^31. So offsets may be extended with their sign, which keeps the
- * sums right when a run starts in a dead lane below zero, or when a constant is moved from the offset to the pointer. */
+ * sums right when a run starts in a dead lane below zero, or when a constant is moved from the offset to the pointer.
+ */
 #include "gallivm/access.h"
 #include <llvm/Config/llvm-config.h>
 
@@ -53,7 +54,9 @@ LLVMValueRef gallivm_masked_access(struct gallivm *g, const struct gallivm_acces
     arguments[count++] = gallivm_to_condition(g, mask);
     if (!value)
         arguments[count++] = LLVMConstNull(overloads[0]);
-    const char *name = value ? "llvm.masked.store" : gallivm_lane_count(pointer) ? "llvm.masked.gather" : "llvm.masked.load";
+    const char *name = value                         ? "llvm.masked.store"
+                       : gallivm_lane_count(pointer) ? "llvm.masked.gather"
+                                                     : "llvm.masked.load";
     return gallivm_intrinsic(g, name, overloads, ARRAY_COUNT(overloads), arguments, count);
 }
 
@@ -73,7 +76,8 @@ LLVMValueRef gallivm_guess_runs(struct gallivm *g, const struct gallivm_access *
     uint32_t first_in_quad[ABI_LANES];
     for (uint32_t i = 0; i < ABI_LANES; i++)
         first_in_quad[i] = i & ~(GALLIVM_MIN_RUN - 1U);
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef offsets = gallivm_part(g, access->offset, part);
         LLVMValueRef steps = LLVMBuildAnd(g->b, gallivm_ramp_like(offsets, 0, access->ir.bytes),
                                           gallivm_int_like(offsets, GALLIVM_MIN_RUN * access->ir.bytes - 1), "");
@@ -116,7 +120,8 @@ struct gallivm_value gallivm_live_lanes(struct gallivm *g, const struct gallivm_
         uniform_end = gallivm_splat(g, end_offset(g, access, access->limit->starts[0]), g->width);
 
     struct gallivm_value live = {.type = IR_BOOL, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef end = uniform_end ? uniform_end : end_offset(g, access, gallivm_part(g, access->limit, part));
         LLVMValueRef within = LLVMBuildICmp(g->b, LLVMIntULT, gallivm_part(g, access->offset, part), end, "");
         LLVMValueRef mask = gallivm_part(g, access->mask, part);
@@ -150,7 +155,8 @@ void gallivm_run_pointers(struct gallivm *g, const struct gallivm_access *access
         LLVMValueRef start = gallivm_advance(g, base_pointer(g, access, first), offset);
         for (uint32_t i = 0; i < run; i++) {
             uint64_t distance = access->offset->addend + (uint64_t)access->shape.stride * i;
-            pointers[first + i] = i % step ? pointers[first + i - 1] : gallivm_advance(g, start, gallivm_u64(g, distance));
+            pointers[first + i] =
+                i % step ? pointers[first + i - 1] : gallivm_advance(g, start, gallivm_u64(g, distance));
         }
     }
 }
@@ -175,7 +181,8 @@ static struct gallivm_addresses spill_whole_addresses(struct gallivm *g, const s
                                                       struct gallivm_value *live)
 {
     struct gallivm_value addresses = {.type = IR_U64, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         addresses.parts[part] = part_addresses(g, access, part);
         if (live) {
             LLVMValueRef zeros = gallivm_splat(g, LLVMBuildPtrToInt(g->b, gallivm_zeros(g), g->i64, ""), g->width);
@@ -206,7 +213,8 @@ struct gallivm_addresses gallivm_spill_readable_addresses(struct gallivm *g, con
 
     /* If any lane is live, the range is real and long enough for an access at its start. */
     struct gallivm_value offsets = {.type = IR_U32, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef all = gallivm_part(g, access->offset, part);
         offsets.parts[part] = gallivm_keep(g, gallivm_part(g, live, part), all);
     }
@@ -219,7 +227,8 @@ LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses ad
 {
     if (!addresses.base)
         return gallivm_spilled_lane(g, GALLIVM_ADDRESSES, g->pointer, lane);
-    return gallivm_advance(g, addresses.base, extend_offset(g, gallivm_spilled_lane(g, GALLIVM_ADDRESSES, g->i32, lane)));
+    return gallivm_advance(g, addresses.base,
+                           extend_offset(g, gallivm_spilled_lane(g, GALLIVM_ADDRESSES, g->i32, lane)));
 }
 
 void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES])

@@ -97,7 +97,8 @@ static LLVMValueRef to_int32(struct gallivm *g, LLVMValueRef a, bool rounds)
     if (!g->x86_native || LLVMTypeOf(a) != gallivm_part_type(g, IR_F32))
         return to_signed(g, rounds ? round_to_even(g, a) : a, g->i32);
     if (g->target.isa == UTIL_ISA_AVX2)
-        return gallivm_intrinsic(g, rounds ? "llvm.x86.avx.cvt.ps2dq.256" : "llvm.x86.avx.cvtt.ps2dq.256", NULL, 0, &a, 1);
+        return gallivm_intrinsic(g, rounds ? "llvm.x86.avx.cvt.ps2dq.256" : "llvm.x86.avx.cvtt.ps2dq.256", NULL, 0, &a,
+                                 1);
 
     enum { CURRENT_ROUNDING = 4 };
     LLVMValueRef arguments[] = {a, LLVMConstNull(gallivm_part_type(g, IR_U32)), LLVMConstAllOnes(g->i16),

@@ -68,7 +68,8 @@ static void update_once(struct gallivm *g, const struct gallivm_access *access, 
     struct gallivm_value live = gallivm_live_lanes(g, access);
     LLVMValueRef mask = gallivm_join(g, &live), values = gallivm_join(g, value);
     uint64_t sign = UINT64_C(1) << (8 * access->ir.bytes - 1);
-    LLVMValueRef identity = gallivm_int_like(values, (kind->identity_sign ? sign : 0) | (kind->identity_rest ? sign - 1 : 0));
+    LLVMValueRef identity =
+        gallivm_int_like(values, (kind->identity_sign ? sign : 0) | (kind->identity_rest ? sign - 1 : 0));
     LLVMValueRef sums = LLVMBuildSelect(g->b, gallivm_to_condition(g, mask), values, identity, "");
     for (uint32_t distance = 1; distance < ABI_LANES; distance *= 2)
         sums = combine(g, access, sums, shift_lanes_up(g, sums, distance, identity));
@@ -94,13 +95,15 @@ static void spill_operands(struct gallivm *g, struct gallivm_value *const operan
     }
 }
 
-static LLVMValueRef update_lane(struct gallivm *g, const struct gallivm_access *access, struct gallivm_addresses addresses,
-                                struct gallivm_value *const operands[2], LLVMValueRef lane)
+static LLVMValueRef update_lane(struct gallivm *g, const struct gallivm_access *access,
+                                struct gallivm_addresses addresses, struct gallivm_value *const operands[2],
+                                LLVMValueRef lane)
 {
     LLVMValueRef scalars[2] = {0};
     for (uint32_t i = 0; i < 2 && operands[i]; i++) {
-        scalars[i] = gallivm_is_uniform(operands[i]) ? operands[i]->starts[0]
-                                                     : gallivm_spilled_lane(g, GALLIVM_ITEMS + i, access->item_type, lane);
+        scalars[i] = gallivm_is_uniform(operands[i])
+                         ? operands[i]->starts[0]
+                         : gallivm_spilled_lane(g, GALLIVM_ITEMS + i, access->item_type, lane);
     }
     return update(g, access, gallivm_lane_pointer(g, addresses, lane), scalars[0], scalars[1]);
 }
@@ -122,7 +125,8 @@ static void update_in_loop(struct gallivm *g, const struct gallivm_access *acces
 static void update_all_lanes(struct gallivm *g, const struct gallivm_access *access, struct gallivm_addresses addresses,
                              struct gallivm_value *const operands[2], struct gallivm_value *result)
 {
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         result->parts[part] = LLVMConstNull(gallivm_part_type(g, result->type));
         for (uint32_t i = 0; i < g->width; i++) {
             LLVMValueRef old = update_lane(g, access, addresses, operands, gallivm_u32(g, part * g->width + i));

@@ -60,7 +60,7 @@ void gallivm_merge_parts(struct gallivm *g, struct gallivm_fork *fork, struct ga
                          const struct gallivm_value *second)
 {
     GALLIVM_FOR_EACH_PART(g, part)
-        first->parts[part] = gallivm_merge(g, fork, first->parts[part], second->parts[part]);
+    first->parts[part] = gallivm_merge(g, fork, first->parts[part], second->parts[part]);
 }
 
 static void loop_while_any(struct gallivm *g, const struct gallivm_lane_loop *loop, LLVMValueRef lane_bits)

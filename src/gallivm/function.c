@@ -41,7 +41,7 @@ static void take_forms(struct gallivm *g, struct gallivm_value *source, struct g
     }
     if (needs_parts(result) || source->parts[0]) {
         GALLIVM_FOR_EACH_PART(g, part)
-            result->parts[part] = gallivm_part(g, source, part);
+        result->parts[part] = gallivm_part(g, source, part);
     }
 }
 
@@ -56,7 +56,8 @@ static void finish_value(struct gallivm *g, struct gallivm_value *value)
 static bool emit_vote(struct gallivm *g, enum ir_op op, struct gallivm_value *const *sources,
                       struct gallivm_value *result)
 {
-    if ((op != IR_OP_ieq && op != IR_OP_ine) || !sources[0]->operand || sources[0]->addend || !gallivm_is_uniform(result))
+    if ((op != IR_OP_ieq && op != IR_OP_ine) || !sources[0]->operand || sources[0]->addend ||
+        !gallivm_is_uniform(result))
         return false;
     bool with_none = sources[1]->starts[0] == gallivm_u32(g, 0);
     if (!with_none && sources[1]->starts[0] != gallivm_u32(g, ABI_ALL_LANES))
@@ -98,7 +99,8 @@ static void emit_table_op(struct gallivm *g, const struct ir_flat_instr *instr, 
     }
     if (as_scalars && !needs_parts(result))
         return;
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         for (uint32_t i = 0; i < instr->source_count; i++)
             operands[i] = gallivm_part(g, sources[i], part);
         result->parts[part] = gallivm_arith(g, instr->op, operands);
@@ -109,7 +111,8 @@ static LLVMValueRef emit_constant(struct gallivm *g, const struct ir_flat_instr 
 {
     if (instr->type == IR_BOOL)
         return LLVMConstInt(g->i1, instr->imm.bits != 0, false);
-    LLVMValueRef bits = ir_type_bytes(instr->type) == 8 ? gallivm_u64(g, instr->imm.bits) : gallivm_u32(g, (uint32_t)instr->imm.bits);
+    LLVMValueRef bits =
+        ir_type_bytes(instr->type) == 8 ? gallivm_u64(g, instr->imm.bits) : gallivm_u32(g, (uint32_t)instr->imm.bits);
     return LLVMConstBitCast(bits, gallivm_scalar_type(g, instr->type));
 }
 
@@ -125,7 +128,7 @@ static void emit_lane_index(struct gallivm *g, struct gallivm_value *result)
 {
     LLVMValueRef like = LLVMConstNull(gallivm_part_type(g, IR_U32));
     GALLIVM_FOR_EACH_PART(g, part)
-        result->parts[part] = gallivm_ramp_like(like, (int64_t)part * g->width, 1);
+    result->parts[part] = gallivm_ramp_like(like, (int64_t)part * g->width, 1);
 }
 
 static LLVMValueRef emit_call(struct gallivm *g, enum abi_service service, struct gallivm_value *const *sources)
@@ -154,7 +157,7 @@ static void emit_variable(struct gallivm *g, struct gallivm_value *variable)
     }
     if (needs_parts(variable)) {
         GALLIVM_FOR_EACH_PART(g, part)
-            variable->parts[part] = gallivm_alloca(g, gallivm_part_type(g, variable->type));
+        variable->parts[part] = gallivm_alloca(g, gallivm_part_type(g, variable->type));
     }
 }
 
@@ -169,7 +172,7 @@ static void emit_get(struct gallivm *g, const struct gallivm_value *variable, st
     for (uint32_t run = 0; run < ARRAY_COUNT(held.starts); run++)
         held.starts[run] = read_alloca(g, variable->starts[run]);
     GALLIVM_FOR_EACH_PART(g, part)
-        held.parts[part] = read_alloca(g, variable->parts[part]);
+    held.parts[part] = read_alloca(g, variable->parts[part]);
     take_forms(g, &held, result);
 }
 
@@ -209,7 +212,8 @@ static bool emit_control(struct gallivm *g, const struct ir_flat_instr *instr, s
         return true;
     case IR_OP_jump: LLVMBuildBr(g->b, sources[0]->block); return true;
     case IR_OP_branch:
-        gallivm_branch(g, gallivm_lane(g, sources[0], 0), (enum ir_odds)instr->imm.bits, sources[1]->block, sources[2]->block);
+        gallivm_branch(g, gallivm_lane(g, sources[0], 0), (enum ir_odds)instr->imm.bits, sources[1]->block,
+                       sources[2]->block);
         return true;
     case IR_OP_exit: LLVMBuildRetVoid(g->b); return true;
     default: return false;
@@ -226,7 +230,9 @@ static void emit_instr(struct sweep *s, const struct ir_flat_instr *instr, struc
         *result = gallivm_uniform(g, instr->type, LLVMGetParam(g->function, (unsigned)instr->imm.bits));
         break;
     case IR_OP_data: *result = gallivm_uniform(g, IR_U64, emit_data(s, instr->imm.bits)); break;
-    case IR_OP_call: *result = gallivm_uniform(g, IR_U64, emit_call(g, (enum abi_service)instr->imm.bits, sources)); break;
+    case IR_OP_call:
+        *result = gallivm_uniform(g, IR_U64, emit_call(g, (enum abi_service)instr->imm.bits, sources));
+        break;
     case IR_OP_lane_bits:
         *result = gallivm_uniform(g, IR_U32, gallivm_lane_bits(g, sources[0]));
         result->operand = sources[0];
@@ -320,7 +326,8 @@ bool gallivm_build_function(LLVMModuleRef module, const struct ir_flat *flat, st
             continue;
         const uint32_t *sources = ir_flat_sources(flat, instr);
         tuple_count += instr->op == IR_OP_load && instr->imm.access.count > 1;
-        accesses_by_lane += instrs[sources[IR_SOURCE_BASE]].shape.run == 1 || instrs[sources[IR_SOURCE_OFFSET]].shape.run == 1;
+        accesses_by_lane +=
+            instrs[sources[IR_SOURCE_BASE]].shape.run == 1 || instrs[sources[IR_SOURCE_OFFSET]].shape.run == 1;
     }
     struct gallivm_value *values = calloc(flat->instr_count + TUPLE_MEMBERS * tuple_count + 1, sizeof(*values));
     if (!values)

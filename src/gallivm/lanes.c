@@ -11,7 +11,8 @@ void gallivm_lane_mask(struct gallivm *g, struct gallivm_value *bits, struct gal
             return;
         }
     }
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef words = gallivm_part(g, bits, part);
         LLVMValueRef lanes = gallivm_ramp_like(words, (int64_t)part * g->width, 1);
         LLVMValueRef own_bit = LLVMBuildShl(g->b, gallivm_int_like(words, 1), lanes, "");
@@ -27,7 +28,8 @@ void gallivm_swizzle(struct gallivm *g, struct gallivm_value *value, uint64_t la
         result->starts[0] = gallivm_lane(g, value, lane_nibbles & 15);
         return;
     }
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         uint32_t lanes[ABI_LANES] = {0}, parts_read = 0;
         for (uint32_t i = 0; i < g->width; i++) {
             lanes[i] = lane_nibbles >> 4 * (part * g->width + i) & 15;
@@ -45,7 +47,8 @@ void gallivm_swizzle(struct gallivm *g, struct gallivm_value *value, uint64_t la
 static LLVMValueRef permute_x86(struct gallivm *g, struct gallivm_value *value, LLVMValueRef lanes)
 {
     LLVMValueRef picked[GALLIVM_MAX_PARTS] = {0};
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef words = LLVMBuildBitCast(g->b, gallivm_part(g, value, part), LLVMTypeOf(lanes), "");
         picked[part] = gallivm_x86(g, "llvm.x86.avx2.permd", "llvm.x86.avx512.permvar.si.512", words, lanes);
     }
@@ -67,7 +70,7 @@ static void shuffle_numbers(struct gallivm *g, struct gallivm_value *value, stru
 {
     if (g->x86_native && ir_type_bytes(value->type) == 4 && !gallivm_is_uniform(result)) {
         GALLIVM_FOR_EACH_PART(g, part)
-            result->parts[part] = permute_x86(g, value, gallivm_part(g, lane, part));
+        result->parts[part] = permute_x86(g, value, gallivm_part(g, lane, part));
         return;
     }
     gallivm_spill(g, GALLIVM_ITEMS, value);
@@ -75,7 +78,8 @@ static void shuffle_numbers(struct gallivm *g, struct gallivm_value *value, stru
         result->starts[0] = spilled_lane(g, value, gallivm_lane(g, lane, 0));
         return;
     }
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef picked = LLVMConstNull(gallivm_part_type(g, value->type));
         for (uint32_t i = 0; i < g->width; i++) {
             LLVMValueRef element = spilled_lane(g, value, gallivm_lane(g, lane, part * g->width + i));
@@ -105,6 +109,6 @@ void gallivm_shuffle(struct gallivm *g, struct gallivm_value *value, struct gall
     } else {
         LLVMValueRef bits = gallivm_splat(g, gallivm_lane_bits(g, value), g->width);
         GALLIVM_FOR_EACH_PART(g, part)
-            result->parts[part] = bit_is_set(g, bits, gallivm_part(g, lane, part));
+        result->parts[part] = bit_is_set(g, bits, gallivm_part(g, lane, part));
     }
 }

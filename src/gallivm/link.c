@@ -69,7 +69,8 @@ static bool relocate(const struct linker *linker, const Elf64_Shdr *relocations)
         Elf64_Rela relocation;
         Elf64_Sym symbol;
         memcpy(&relocation, linker->object + relocations->sh_offset + offset, sizeof(relocation));
-        memcpy(&symbol, linker->object + symbols->sh_offset + ELF64_R_SYM(relocation.r_info) * sizeof(symbol), sizeof(symbol));
+        memcpy(&symbol, linker->object + symbols->sh_offset + ELF64_R_SYM(relocation.r_info) * sizeof(symbol),
+               sizeof(symbol));
         if (symbol.st_shndx >= linker->section_count || linker->places[symbol.st_shndx] == NOT_PLACED)
             return gallivm_fail(linker->output, "the code needs the symbol '%s'", names + symbol.st_name);
 
@@ -91,7 +92,8 @@ static uint64_t place_sections(struct linker *linker)
     for (uint32_t kind = 0; kind < ARRAY_COUNT(kinds); kind++) {
         for (uint32_t i = 0; i < linker->section_count; i++) {
             const Elf64_Shdr *section = &linker->sections[i];
-            if (section->sh_type != SHT_PROGBITS || (section->sh_flags & (SHF_ALLOC | SHF_EXECINSTR | SHF_WRITE)) != kinds[kind])
+            if (section->sh_type != SHT_PROGBITS ||
+                (section->sh_flags & (SHF_ALLOC | SHF_EXECINSTR | SHF_WRITE)) != kinds[kind])
                 continue;
             linker->places[i] = util_align(size_bytes, MAX(section->sh_addralign, 1));
             size_bytes = linker->places[i] + section->sh_size;
@@ -119,7 +121,8 @@ bool gallivm_link(const uint8_t *object, struct gallivm_output *output)
     }
     for (uint32_t i = 0; i < linker.section_count; i++) {
         const Elf64_Shdr *section = &linker.sections[i];
-        if (section->sh_type == SHT_RELA && linker.places[section->sh_info] != NOT_PLACED && !relocate(&linker, section)) {
+        if (section->sh_type == SHT_RELA && linker.places[section->sh_info] != NOT_PLACED &&
+            !relocate(&linker, section)) {
             free(output->bytes);
             output->bytes = NULL;
             return false;

@@ -1,7 +1,7 @@
 /* Loads, by the shape of their addresses; see access.h.
  *
- * A dead lane may be read, and then cleared, where that cannot fault: if one lane of a bounded access is live, its whole
- * range is real memory. Otherwise dead lanes are pointed at zeros, masked by the processor, or skipped. */
+ * A dead lane may be read, and then cleared, where that cannot fault: if one lane of a bounded access is live, its
+ * whole range is real memory. Otherwise dead lanes are pointed at zeros, masked by the processor, or skipped. */
 #include "gallivm/access.h"
 #include "gallivm/emit.h"
 
@@ -24,7 +24,8 @@ static void read_broadcasts(struct gallivm *g, const struct gallivm_access *acce
     for (uint32_t item = 0; item < access->ir.count; item++) {
         LLVMValueRef pieces[ABI_LANES / GALLIVM_MIN_RUN];
         for (uint32_t first = 0; first < g->width; first += lanes)
-            pieces[first / lanes] = gallivm_splat(g, gallivm_read(g, access, access->item_type, pointers[first], item), lanes);
+            pieces[first / lanes] =
+                gallivm_splat(g, gallivm_read(g, access, access->item_type, pointers[first], item), lanes);
         items[item] = gallivm_concat(g, pieces, g->width / lanes);
     }
 }
@@ -58,7 +59,8 @@ static void read_tuples(struct gallivm *g, const struct gallivm_access *access, 
 static void read_all_lanes(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
                            struct gallivm_value *live, struct gallivm_value *results)
 {
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef items[MAX_ITEMS] = {0};
         const LLVMValueRef *part_pointers = pointers + (size_t)part * g->width;
         if (gallivm_is_contiguous(access))
@@ -89,14 +91,15 @@ static void load_uniform(struct gallivm *g, const struct gallivm_access *access,
 
     for (uint32_t item = 0; item < access->ir.count; item++) {
         struct gallivm_value *result = &results[item];
-        LLVMValueRef value = gallivm_from_items(g, gallivm_read(g, access, access->item_type, pointer, item), result->type);
+        LLVMValueRef value =
+            gallivm_from_items(g, gallivm_read(g, access, access->item_type, pointer, item), result->type);
         if (gallivm_is_uniform(result)) {
             result->starts[0] = value;
             continue;
         }
         LLVMValueRef all = gallivm_splat(g, value, g->width);
         GALLIVM_FOR_EACH_PART(g, part)
-            result->parts[part] = gallivm_keep(g, gallivm_part(g, access->mask, part), all);
+        result->parts[part] = gallivm_keep(g, gallivm_part(g, access->mask, part), all);
     }
 }
 
@@ -113,7 +116,8 @@ static void load_in_loop(struct gallivm *g, const struct gallivm_access *access,
     struct gallivm_lane_loop loop = gallivm_for_each_lane(g, gallivm_lane_bits(g, &live));
     LLVMValueRef pointer = gallivm_lane_pointer(g, addresses, loop.lane);
     for (uint32_t item = 0; item < access->ir.count; item++) {
-        LLVMValueRef value = gallivm_from_items(g, gallivm_read(g, access, access->item_type, pointer, item), results[item].type);
+        LLVMValueRef value =
+            gallivm_from_items(g, gallivm_read(g, access, access->item_type, pointer, item), results[item].type);
         LLVMBuildStore(g->b, value, gallivm_spilled_pointer(g, GALLIVM_ITEMS + item, LLVMTypeOf(value), loop.lane));
     }
     gallivm_next_lane(g, &loop);
@@ -130,7 +134,8 @@ static void load_masked(struct gallivm *g, const struct gallivm_access *access, 
     LLVMValueRef pointers[ABI_LANES] = {0};
     if (contiguous)
         gallivm_run_pointers(g, access, pointers);
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef first = contiguous ? pointers[(size_t)part * g->width] : gallivm_part_pointers(g, access, part);
         for (uint32_t item = 0; item < access->ir.count; item++) {
             LLVMValueRef pointer = gallivm_advance(g, first, gallivm_u64(g, UINT64_C(4) * item));
@@ -146,7 +151,8 @@ static void load_unguarded(struct gallivm *g, const struct gallivm_access *acces
 {
     bool keep_short = seldom || g->compact;
     bool can_gather = g->x86_native && access->ir.bytes >= 4 && !(access->ir.flags & IR_VOLATILE);
-    if (gallivm_has_masked_form(g, access) || (can_gather && (keep_short || (g->target.gathers && access->ir.count == 1)))) {
+    if (gallivm_has_masked_form(g, access) ||
+        (can_gather && (keep_short || (g->target.gathers && access->ir.count == 1)))) {
         load_masked(g, access, results);
     } else if (keep_short) {
         load_in_loop(g, access, results);

@@ -1,13 +1,22 @@
-llvm_static = get_option('llvm_static')
-llvm_target = host_machine.cpu_family() == 'x86_64' ? 'x86' : host_machine.cpu_family()
-llvm = dependency('llvm', version: '>=19', method: 'config-tool', static: llvm_static, include_type: 'system',
-                  modules: ['core', 'analysis', 'passes', llvm_target + 'codegen'], required: get_option('jit'))
+# Meson's own LLVM dependency would need a C++ compiler, which the C API does not.
+llvm_config = find_program(get_option('llvm_config'), version: '>=19', required: get_option('jit'))
+jit_module = llvm_config
+driver_dir = get_option('libdir') / 'scoria'
 
-# The driver looks for the module next to itself. Each build folder with a driver or a program that runs shaders
-# gets a link to it: custom_target(NAME, kwargs: link_to_jit_module).
-jit_module = llvm
-if llvm.found()
-  jit_link_args = ['-Wl,--no-undefined', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL', '-Wl,--as-needed']
+if llvm_config.found()
+  llvm_target = host_machine.cpu_family() == 'x86_64' ? 'x86' : host_machine.cpu_family()
+  llvm_linkage = get_option('llvm_static') ? '--link-static' : '--link-shared'
+  llvm_include_dir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
+  llvm_library_dir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
+  llvm_libraries = run_command(llvm_config, llvm_linkage, '--libs', 'analysis', 'passes', llvm_target + 'codegen',
+                               check: true).stdout().split()
+  if get_option('llvm_static')
+    llvm_libraries += ['-l:libstdc++.a', '-l:libz.a', '-l:libzstd.a', '-static-libgcc', '-lm', '-ldl',
+                       '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL']
+  endif
+  llvm = declare_dependency(compile_args: '-isystem' + llvm_include_dir,
+                            link_args: ['-L' + llvm_library_dir] + llvm_libraries)
+
   jit_module = shared_module(
     'scoria_jit',
     files(
@@ -25,9 +34,11 @@ if llvm.found()
       'store.c',
     ),
     include_directories: src_include, dependencies: [llvm, dependency('threads')],
-    gnu_symbol_visibility: 'hidden', link_args: get_option('b_sanitize') == 'none' ? jit_link_args : [],
-    install: true,
+    gnu_symbol_visibility: 'hidden', install: true, install_dir: driver_dir,
   )
+
+  # The driver looks for the module next to itself, so each build folder with a driver or a program that runs shaders
+  # gets a link to it: custom_target(NAME, kwargs: link_to_jit_module).
   link_to_jit_module = {
     'input': jit_module,
     'output': '@PLAINNAME@',

@@ -1,7 +1,8 @@
 /* The module's entry point: builds the function, tidies it, and has LLVM emit it.
  *
  * The driver's own passes have done the optimizing, so LLVM only makes phis and removes the forms that nothing uses.
- * Each compile has its own context and target machine, and no option of LLVM's is set: the host may share the library. */
+ * Each compile has its own context and target machine, and no option of LLVM's is set: the host may share the library.
+ */
 #include "gallivm/emit.h"
 #include "gallivm/link.h"
 #include <llvm-c/Analysis.h>
@@ -60,7 +61,8 @@ static void add_attributes(LLVMModuleRef module)
     LLVMValueRef function = LLVMGetFirstFunction(module);
     static const char no_unwind[] = "nounwind";
     unsigned kind = LLVMGetEnumAttributeKindForName(no_unwind, sizeof(no_unwind) - 1);
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(LLVMGetModuleContext(module), kind, 0));
+    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                            LLVMCreateEnumAttribute(LLVMGetModuleContext(module), kind, 0));
     LLVMAddTargetDependentFunctionAttr(function, "no-builtins", "");
     LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", "512");
 }
@@ -99,7 +101,8 @@ static bool output_text(const char *text, size_t size_bytes, struct gallivm_outp
     return output->bytes || gallivm_fail(output, "no memory for the text");
 }
 
-static bool emit(LLVMModuleRef module, LLVMTargetMachineRef machine, enum gallivm_form form, struct gallivm_output *output)
+static bool emit(LLVMModuleRef module, LLVMTargetMachineRef machine, enum gallivm_form form,
+                 struct gallivm_output *output)
 {
     if (form == GALLIVM_LLVM_IR) {
         char *text = LLVMPrintModuleToString(module);

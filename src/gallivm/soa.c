@@ -207,7 +207,8 @@ static void make_parts(struct gallivm *g, struct gallivm_value *value)
         start = LLVMBuildSExt(g->b, start, g->i32, "");
     LLVMValueRef all = gallivm_splat(g, start, g->width);
     int64_t stride = value->shape.stride;
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         value->parts[part] =
             stride ? LLVMBuildAdd(g->b, all, gallivm_ramp_like(all, stride * part * g->width, stride), "") : all;
     }
@@ -242,7 +243,7 @@ LLVMValueRef gallivm_join(struct gallivm *g, struct gallivm_value *value)
 void gallivm_split(struct gallivm *g, LLVMValueRef vector, struct gallivm_value *value)
 {
     GALLIVM_FOR_EACH_PART(g, part)
-        value->parts[part] = gallivm_slice(g, vector, part * g->width, g->width);
+    value->parts[part] = gallivm_slice(g, vector, part * g->width, g->width);
 }
 
 static LLVMValueRef part_lane_bits(struct gallivm *g, LLVMValueRef mask)
@@ -331,7 +332,8 @@ LLVMValueRef gallivm_zeros(struct gallivm *g)
 
 LLVMValueRef gallivm_advance(struct gallivm *g, LLVMValueRef pointer, LLVMValueRef bytes)
 {
-    return LLVMIsNull(bytes) && !gallivm_lane_count(bytes) ? pointer : LLVMBuildGEP2(g->b, g->i8, pointer, &bytes, 1, "");
+    return LLVMIsNull(bytes) && !gallivm_lane_count(bytes) ? pointer
+                                                           : LLVMBuildGEP2(g->b, g->i8, pointer, &bytes, 1, "");
 }
 
 LLVMValueRef gallivm_spilled_pointer(struct gallivm *g, enum gallivm_buffer buffer, LLVMTypeRef type, LLVMValueRef lane)
@@ -342,7 +344,8 @@ LLVMValueRef gallivm_spilled_pointer(struct gallivm *g, enum gallivm_buffer buff
 
 void gallivm_spill(struct gallivm *g, enum gallivm_buffer buffer, struct gallivm_value *value)
 {
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef vector = gallivm_part(g, value, part);
         LLVMValueRef pointer = gallivm_spilled_pointer(g, buffer, LLVMTypeOf(vector), gallivm_u32(g, part));
         LLVMValueRef store = LLVMBuildStore(g->b, vector, pointer);
@@ -358,7 +361,8 @@ LLVMValueRef gallivm_spilled_lane(struct gallivm *g, enum gallivm_buffer buffer,
 
 void gallivm_reload(struct gallivm *g, enum gallivm_buffer buffer, struct gallivm_value *value)
 {
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         value->parts[part] = gallivm_spilled_lane(g, buffer, gallivm_part_type(g, value->type), gallivm_u32(g, part));
         LLVMSetAlignment(value->parts[part], 4 * g->width);
     }

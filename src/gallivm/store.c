@@ -14,7 +14,8 @@ static void write_contiguous(struct gallivm *g, const struct gallivm_access *acc
         LLVMValueRef piece = gallivm_slice(g, items, first, lanes);
         if (kept) {
             LLVMValueRef old = gallivm_read(g, access, LLVMTypeOf(piece), pointers[first], 0);
-            piece = LLVMBuildSelect(g->b, gallivm_to_condition(g, gallivm_slice(g, kept, first, lanes)), piece, old, "");
+            piece =
+                LLVMBuildSelect(g->b, gallivm_to_condition(g, gallivm_slice(g, kept, first, lanes)), piece, old, "");
         }
         gallivm_write(g, access, piece, pointers[first], 0);
     }
@@ -25,7 +26,8 @@ static void write_all_lanes(struct gallivm *g, const struct gallivm_access *acce
                             struct gallivm_value *const *values, struct gallivm_value *blend)
 {
     uint32_t count = access->ir.count;
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         const LLVMValueRef *part_pointers = pointers + (size_t)part * g->width;
         LLVMValueRef items[4];
         for (uint32_t item = 0; item < 4; item++)
@@ -76,7 +78,8 @@ static void store_in_loop(struct gallivm *g, const struct gallivm_access *access
 }
 
 /* Any store, in the shortest code. */
-static void store_live_lanes(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *const *values)
+static void store_live_lanes(struct gallivm *g, const struct gallivm_access *access,
+                             struct gallivm_value *const *values)
 {
     struct gallivm_value live = gallivm_live_lanes(g, access);
     if (!gallivm_has_masked_form(g, access)) {
@@ -85,7 +88,8 @@ static void store_live_lanes(struct gallivm *g, const struct gallivm_access *acc
     }
     LLVMValueRef pointers[ABI_LANES];
     gallivm_run_pointers(g, access, pointers);
-    GALLIVM_FOR_EACH_PART(g, part) {
+    GALLIVM_FOR_EACH_PART(g, part)
+    {
         LLVMValueRef items = gallivm_to_items(g, access, gallivm_part(g, values[0], part));
         gallivm_masked_access(g, access, pointers[(size_t)part * g->width], gallivm_part(g, &live, part), items);
     }
@@ -120,7 +124,8 @@ static void store_runs(struct gallivm *g, const struct gallivm_access *access, c
     }
     struct gallivm_fork fork = {0};
     if (!always_safe)
-        fork = gallivm_if(g, safe, runs == access && (blends || gallivm_is_uniform(access->mask)) ? IR_MOSTLY : IR_EVEN);
+        fork =
+            gallivm_if(g, safe, runs == access && (blends || gallivm_is_uniform(access->mask)) ? IR_MOSTLY : IR_EVEN);
     LLVMValueRef pointers[ABI_LANES];
     gallivm_run_pointers(g, runs, pointers);
     write_all_lanes(g, runs, pointers, values, blends ? access->mask : NULL);

@@ -1,5 +1,6 @@
 /* From a recipe to code, on either tier. This is the only place that calls the two back ends. */
 #include "compiler/passes/passes.h"
+#include "program/dump.h"
 #include "program/store.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,19 +23,6 @@ void program_with_arena(void (*work)(struct util_arena *arena, void *context), v
     run_guarded(&arena, work, context);
     util_fp_leave(saved_fp);
     util_arena_free(&arena);
-}
-
-static FILE *open_dump(const char *name, const char *ending)
-{
-    const char *folder = util_options()->dump_dir;
-    if (!*folder)
-        return NULL;
-    char path[UTIL_PATH_BYTES + 2 * NAME_BYTES];
-    snprintf(path, sizeof(path), "%s/%s.%s", folder, name, ending);
-    FILE *file = fopen(path, "we");
-    if (!file)
-        util_log(UTIL_LOG_WARNING, "SCORIA_DUMP: cannot write %s: %m", path);
-    return file;
 }
 
 struct build {
@@ -76,14 +64,14 @@ static struct ir_flat *lower(struct util_arena *arena, const struct build *build
             fn = ir_unroll_loops(ir_optimize(fn));
         fn = lower_images(fn, shader, site_keys);
     }
-    FILE *dump = open_dump(build->name, "ir");
+    FILE *dump = program_open_dump(build->name, "ir");
     if (dump) {
         ir_print(fn, dump);
         fclose(dump);
     }
 
     struct ir_flat *flat = ir_compile(fn, build->routine ? IR_EFFORT_FULL : IR_EFFORT_QUICK);
-    dump = open_dump(build->name, "flat");
+    dump = program_open_dump(build->name, "flat");
     if (dump) {
         ir_print_flat(flat, dump);
         fclose(dump);

@@ -98,7 +98,8 @@ static uint8_t *read_entry(int fd, struct util_digest key, size_t size_bytes)
 {
     struct header header;
     uint8_t *bytes = malloc(size_bytes);
-    if (bytes && read(fd, &header, sizeof(header)) == sizeof(header) && read(fd, bytes, size_bytes) == (ssize_t)size_bytes) {
+    if (bytes && read(fd, &header, sizeof(header)) == sizeof(header) &&
+        read(fd, bytes, size_bytes) == (ssize_t)size_bytes) {
         struct header expected = make_header(key, bytes, size_bytes);
         if (!memcmp(&header, &expected, sizeof(header))) {
             futimens(fd, NULL);
@@ -166,7 +167,8 @@ static void write_entry(int shard, const char *name, struct util_digest key, con
     if (fd < 0)
         return;
     struct header header = make_header(key, bytes, size_bytes);
-    bool written = write(fd, &header, sizeof(header)) == sizeof(header) && write(fd, bytes, size_bytes) == (ssize_t)size_bytes;
+    bool written =
+        write(fd, &header, sizeof(header)) == sizeof(header) && write(fd, bytes, size_bytes) == (ssize_t)size_bytes;
     if (close(fd) || !written || renameat(shard, draft, shard, name))
         unlinkat(shard, draft, 0);
 }

@@ -6,6 +6,7 @@
 enum { PROGRAM_DISK_CACHE_SHARDS = 64, PROGRAM_DISK_CACHE_SHARD_BYTES = 4 << 20 };
 
 /* Returns what was stored, to be freed with free(), or NULL. The options name the folder. */
-MUST_USE uint8_t *program_disk_cache_load(const struct util_options *options, struct util_digest key, size_t *size_bytes);
+MUST_USE uint8_t *program_disk_cache_load(const struct util_options *options, struct util_digest key,
+                                          size_t *size_bytes);
 void program_disk_cache_store(const struct util_options *options, struct util_digest key, const uint8_t *bytes,
                               size_t size_bytes);

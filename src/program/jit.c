@@ -2,6 +2,7 @@
  * identity and the target they say everything about the code, and are its key in the disk cache. */
 #include "program/jit.h"
 #include "program/disk_cache.h"
+#include "program/dump.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -80,7 +81,8 @@ static void name_for_perf(const struct program_jit_code *code, const char *name)
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (fd < 0)
         return;
-    dprintf(fd, "%" PRIxPTR " %zx scoria_%s\n", (uintptr_t)code->entry, code->mapped_bytes - GALLIVM_ENTRY_OFFSET, name);
+    dprintf(fd, "%" PRIxPTR " %zx scoria_%s\n", (uintptr_t)code->entry, code->mapped_bytes - GALLIVM_ENTRY_OFFSET,
+            name);
     close(fd);
 }
 

@@ -2,6 +2,7 @@ core_sources += files(
   'build.c',
   'context.c',
   'disk_cache.c',
+  'dump.c',
   'image.c',
   'jit.c',
   'jit_module.c',

@@ -41,7 +41,8 @@ static void compile(struct program_routine *routine)
 {
     char message[256];
     enum program_jit_status status = program_compile(routine, message, sizeof(message));
-    if (status != PROGRAM_JIT_OK && status != PROGRAM_JIT_CANCELLED && !atomic_exchange(&routine->store->jit_has_failed, true))
+    if (status != PROGRAM_JIT_OK && status != PROGRAM_JIT_CANCELLED &&
+        !atomic_exchange(&routine->store->jit_has_failed, true))
         util_log(UTIL_LOG_WARNING, "the interpreter goes on, which is slower, because compiling failed: %s", message);
 }
 
