@@ -191,8 +191,8 @@ static bool lower_instruction(struct ir_builder *b, const struct ir_value *instr
 
     if (has_site && !site_is_dynamic(&pass->shader->sites[site]) && (known->certain || !known->count)) {
         operation.key = known->keys[0];
-        operation.image = or_null_descriptor(b, ir_assume(b, sources[IMAGE_SOURCE_IMAGE], IR_UNIFORM));
-        operation.sampler = or_null_descriptor(b, ir_assume(b, sources[IMAGE_SOURCE_SAMPLER], IR_UNIFORM));
+        operation.image = or_null_descriptor(b, ir_read_first(b, sources[IMAGE_SOURCE_IMAGE]));
+        operation.sampler = or_null_descriptor(b, ir_read_first(b, sources[IMAGE_SOURCE_SAMPLER]));
         if (known->certain)
             image_build(b, &operation, results);
         else
