@@ -91,7 +91,7 @@ static bool choose_others(const struct setup_vertex *outline, uint32_t count, co
 bool setup_rebase(struct setup_output *out, struct setup_source *source, struct setup_vertex corners[3],
                   const struct setup_vertex *outline, uint32_t count)
 {
-    const struct setup_vertex *chosen[3] = {&outline[0]};
+    const struct setup_vertex *chosen[3] = {outline, outline, outline};
     for (uint32_t i = 1; i < count; i++) {
         if (outline[i].clip[3] < chosen[0]->clip[3])
             chosen[0] = &outline[i];

@@ -37,7 +37,7 @@ static const float constant[] = {0.6f, 0.25f, 0.5f, 0.15f}, destination[] = {0.8
 
 static double factor_of(VkBlendFactor factor, uint32_t i)
 {
-    const double saturated = i == 3 ? 1 : fmin(first[3], 1 - destination[3]);
+    const double saturated = i == 3 ? 1 : fminf(first[3], 1 - destination[3]);
     const double factors[] = {0,
                               1,
                               first[i],

@@ -21,7 +21,8 @@ static void expect_api_order(struct test *t, VkSampleCountFlagBits samples, VkIm
     float(*values)[4] = test_alloc(t, sizeof(*values) * 3 * DRAWS * EACH);
     for (uint32_t i = 0; i < DRAWS * EACH; i++) {
         triangles[i] = model_random_triangle(target, i % 3 ? 4 : 24);
-        float depth = (float)(DRAWS - i / EACH + test_random_below(t, 3)) / 8;
+        uint32_t eighths = DRAWS - i / EACH + test_random_below(t, 3);
+        float depth = (float)eighths / 8;
         for (uint32_t corner = 0; corner < 3; corner++) {
             model_position(target, triangles[i].corners[corner], depth, positions[3 * i + corner]);
             values[3 * i + corner][0] = (float)i;
