@@ -22,9 +22,10 @@ unit_tests = {
   'lower': files(
     'lower/format.c',
   ),
-  'interp': files(
-  ),
-  'gallivm': files(
+  'backends': files(
+    'backends/accesses.c',
+    'backends/blob.c',
+    'backends/operations.c',
   ),
   'program': files(
   ),
