@@ -10,7 +10,6 @@ static void adjust(struct test_pipeline_state *state, void *context)
 {
     const struct capture *capture = ((const struct session *)context)->capture;
     state->rasterization.rasterizerDiscardEnable = VK_TRUE;
-    state->info.stageCount--; /* The fragment shader is the last. */
     if (capture->adjust)
         capture->adjust(state, capture->context);
 }
@@ -45,7 +44,7 @@ void capture_draw(struct test *t, struct test_draw draw, struct capture *capture
     draw.adjust = adjust;
     draw.record = record;
     draw.context = &session;
-    test_draw(test_target_new(t, VK_FORMAT_R8_UNORM, 4, 4), &draw);
+    test_draw(&(struct test_target){t, .width = 4, .height = 4, .layers = 1}, &draw);
     test_submit(t);
     memcpy(capture->written_bytes, session.counters->data, sizeof(capture->written_bytes));
 }
