@@ -4,18 +4,17 @@
  * batch before. Only for those does a batch wait its turn, and by then it has been shaded. */
 #include "draw/stages.h"
 
-static ALWAYS_INLINE void copy_primitives(struct abi_primitive *batch, const struct draw_primitives *primitives,
-                                          uint32_t corner_count)
+static ALWAYS_INLINE void copy_primitives(struct abi_primitive *restrict batch,
+                                          const struct draw_primitives *primitives, uint32_t corner_count)
 {
     const uint16_t *corners = primitives->corners;
     const uint32_t *ids = primitives->ids;
     const bool *continues = corner_count == ABI_LINES ? primitives->continues : NULL;
     for (size_t i = 0, count = primitives->count; i < count; i++) {
-        struct abi_primitive primitive = {.id = ids[i]};
-        memcpy(primitive.vertices, corners + i * corner_count, corner_count * sizeof(*corners));
-        if (continues && continues[i])
-            primitive.flags = ABI_PRIMITIVE_CONTINUES;
-        batch[i] = primitive;
+        for (uint32_t corner = 0; corner < 3; corner++)
+            batch[i].vertices[corner] = corner < corner_count ? corners[i * corner_count + corner] : 0;
+        batch[i].flags = continues && continues[i] ? ABI_PRIMITIVE_CONTINUES : 0;
+        batch[i].id = ids[i];
     }
 }
 
