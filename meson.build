@@ -63,5 +63,6 @@ custom_target('scoria_icd.json', input: uninstalled_manifest, output: 'scoria_ic
 if have_clients
   subdir('bench')
   subdir('tools/demo')
+  subdir('tools/features')
   subdir('tests')
 endif

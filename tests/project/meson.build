@@ -2,3 +2,5 @@
 foreach name : ['test_cts_runner', 'test_rooms']
   test(name, python, args: files(name + '.py'), suite: 'project', kwargs: test_defaults)
 endforeach
+test('test_features_page', python, args: [files('test_features_page.py'), features_page], suite: 'project',
+     kwargs: test_defaults)

@@ -8,6 +8,12 @@ render_tests = {
     'sharing/sync.c',
   ),
   'api': files(
+    'api/cache.c',
+    'api/descriptors.c',
+    'api/device.c',
+    'api/passes.c',
+    'api/support.c',
+    'api/sync.c',
   ),
   'shaders': files(
   ),

@@ -1,0 +1,1 @@
+features_page = executable('features', 'features.c', dependencies: vk)
