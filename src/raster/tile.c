@@ -28,7 +28,7 @@ uint32_t raster_run(struct raster_tile *tile, const struct raster_span *span, st
     return results.kept_bytes;
 }
 
-static void abi_span(struct raster_tile *tile, const struct raster_span *span)
+static void draw_span(struct raster_tile *tile, const struct raster_span *span)
 {
     const struct raster *raster = tile->raster;
     const struct raster_draw *draw = span->draw;
@@ -98,7 +98,7 @@ void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, ui
     for (uint32_t i = 0; i < item_count; i++) {
         const struct raster_span *span = &raster->spans[items[i].index];
         if (span->draw) {
-            abi_span(tile, span);
+            draw_span(tile, span);
         } else {
             raster->shade(tile);
             raster_clear_tile(tile, span->clear);
