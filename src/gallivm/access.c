@@ -82,11 +82,26 @@ LLVMValueRef gallivm_guess_runs(struct gallivm *g, const struct gallivm_access *
         LLVMValueRef steps = LLVMBuildAnd(g->b, gallivm_ramp_like(offsets, 0, access->ir.bytes),
                                           gallivm_int_like(offsets, GALLIVM_MIN_RUN * access->ir.bytes - 1), "");
         LLVMValueRef expected = LLVMBuildAdd(g->b, gallivm_pick(g, offsets, NULL, first_in_quad, g->width), steps, "");
-        matches.parts[part] = gallivm_to_mask(g, LLVMBuildICmp(g->b, LLVMIntEQ, offsets, expected, ""));
+        LLVMValueRef as_expected = gallivm_to_mask(g, LLVMBuildICmp(g->b, LLVMIntEQ, offsets, expected, ""));
+        matches.parts[part] = gallivm_both(g, as_expected, gallivm_part(g, access->mask, part));
     }
     for (uint32_t lane = 0; lane < ABI_LANES; lane += GALLIVM_MIN_RUN)
         offset->starts[lane / GALLIVM_MIN_RUN] = gallivm_lane(g, access->offset, lane);
     return gallivm_all(g, &matches);
+}
+
+struct gallivm_access gallivm_access_apart(struct gallivm *g, const struct gallivm_access *access,
+                                           struct gallivm_value copies[IR_SOURCE_VALUE])
+{
+    struct gallivm_access apart = *access;
+    struct gallivm_value **operands[IR_SOURCE_VALUE] = {&apart.mask, &apart.base, &apart.offset, &apart.limit};
+    for (uint32_t i = 0; i < IR_SOURCE_VALUE; i++) {
+        copies[i] = **operands[i];
+        copies[i].block = LLVMGetInsertBlock(g->b);
+        copies[i].addend = 0;
+        *operands[i] = &copies[i];
+    }
+    return apart;
 }
 
 LLVMValueRef gallivm_runs_in_bounds(struct gallivm *g, const struct gallivm_access *access)
@@ -168,12 +183,15 @@ static LLVMValueRef part_addresses(struct gallivm *g, const struct gallivm_acces
     return LLVMBuildAdd(g->b, gallivm_part(g, access->base, part), offsets, "");
 }
 
-LLVMValueRef gallivm_part_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t part)
+LLVMValueRef gallivm_part_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t part, uint32_t item)
 {
-    if (!gallivm_is_uniform(access->base))
-        return LLVMBuildIntToPtr(g->b, part_addresses(g, access, part), LLVMVectorType(g->pointer, g->width), "");
+    LLVMValueRef item_offset = gallivm_u32(g, 4 * item);
+    if (!gallivm_is_uniform(access->base)) {
+        LLVMTypeRef type = LLVMVectorType(g->pointer, g->width);
+        return gallivm_advance(g, LLVMBuildIntToPtr(g->b, part_addresses(g, access, part), type, ""), item_offset);
+    }
     LLVMValueRef offsets = extend_offset(g, gallivm_part(g, access->offset, part));
-    return gallivm_advance(g, base_pointer(g, access, 0), offsets);
+    return gallivm_advance(g, gallivm_advance(g, base_pointer(g, access, 0), item_offset), offsets);
 }
 
 /* `live` is NULL where the dead lanes' addresses do not matter. */

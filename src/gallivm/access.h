@@ -30,9 +30,13 @@ LLVMValueRef gallivm_masked_access(struct gallivm *g, const struct gallivm_acces
                                    LLVMValueRef mask, LLVMValueRef value);
 
 /* For an access with IR_OFTEN_CONTIGUOUS and no shape: makes `guess` the same access with contiguous quads, using
- * `offset` for its offset, and returns whether that is so. Returns NULL for any other access. */
+ * `offset` for its offset, and returns whether that is so and no lane is masked. Returns NULL for any other access. */
 LLVMValueRef gallivm_guess_runs(struct gallivm *g, const struct gallivm_access *access, struct gallivm_access *guess,
                                 struct gallivm_value *offset);
+
+/* The same access for the arm that seldom runs. Its operands, kept in `copies`, build their parts in that arm. */
+struct gallivm_access gallivm_access_apart(struct gallivm *g, const struct gallivm_access *access,
+                                           struct gallivm_value copies[IR_SOURCE_VALUE]);
 
 /* Whether every lane of every run is within bounds. */
 LLVMValueRef gallivm_runs_in_bounds(struct gallivm *g, const struct gallivm_access *access);
@@ -52,8 +56,9 @@ struct gallivm_addresses gallivm_spill_readable_addresses(struct gallivm *g, con
                                                           struct gallivm_value *live);
 LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef lane);
 void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES]);
-/* One part's pointers, as a vector. */
-LLVMValueRef gallivm_part_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t part);
+/* One part's pointers to an item, as a vector. */
+LLVMValueRef gallivm_part_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t part,
+                                   uint32_t item);
 
 /* Reads or writes at any alignment, `item` words past the pointer. */
 LLVMValueRef gallivm_read(struct gallivm *g, const struct gallivm_access *access, LLVMTypeRef type,

@@ -136,13 +136,23 @@ static void load_masked(struct gallivm *g, const struct gallivm_access *access, 
         gallivm_run_pointers(g, access, pointers);
     GALLIVM_FOR_EACH_PART(g, part)
     {
-        LLVMValueRef first = contiguous ? pointers[(size_t)part * g->width] : gallivm_part_pointers(g, access, part);
+
         for (uint32_t item = 0; item < access->ir.count; item++) {
-            LLVMValueRef pointer = gallivm_advance(g, first, gallivm_u64(g, UINT64_C(4) * item));
+            LLVMValueRef pointer =
+                contiguous ? pointers[(size_t)part * g->width] : gallivm_part_pointers(g, access, part, item);
             LLVMValueRef items = gallivm_masked_access(g, access, pointer, gallivm_part(g, &live, part), NULL);
             results[item].parts[part] = gallivm_from_items(g, items, results[item].type);
         }
     }
+}
+
+static bool gather_pays(const struct gallivm *g, const struct gallivm_access *access, bool keep_short)
+{
+    if (!g->x86_native || access->ir.bytes < 4 || access->ir.flags & IR_VOLATILE || access->ir.count > 1)
+        return false;
+    /* Even a slow gather beats single loads if each lane's whole address has to be made safe first. */
+    bool masked = !gallivm_is_uniform(access->mask) && !(access->ir.flags & IR_BOUNDED);
+    return keep_short || g->target.gathers || masked;
 }
 
 /* Any load, in the fastest way that needs no test, or for code that seldom runs, in the shortest. */
@@ -150,9 +160,7 @@ static void load_unguarded(struct gallivm *g, const struct gallivm_access *acces
                            struct gallivm_value *results)
 {
     bool keep_short = seldom || g->compact;
-    bool can_gather = g->x86_native && access->ir.bytes >= 4 && !(access->ir.flags & IR_VOLATILE);
-    if (gallivm_has_masked_form(g, access) ||
-        (can_gather && (keep_short || (g->target.gathers && access->ir.count == 1)))) {
+    if (gallivm_has_masked_form(g, access) || gather_pays(g, access, keep_short)) {
         load_masked(g, access, results);
     } else if (keep_short) {
         load_in_loop(g, access, results);
@@ -170,9 +178,10 @@ static void load_unguarded(struct gallivm *g, const struct gallivm_access *acces
 static void load_runs(struct gallivm *g, const struct gallivm_access *access, const struct gallivm_access *runs,
                       LLVMValueRef holds, struct gallivm_value *results)
 {
-    bool one_range = access->ir.flags & IR_BOUNDED && gallivm_is_uniform(access->base);
-    LLVMValueRef lanes_allow = one_range ? gallivm_any(g, access->mask) : gallivm_all(g, access->mask);
-    LLVMValueRef safe = gallivm_both(g, gallivm_both(g, holds, lanes_allow), gallivm_runs_in_bounds(g, runs));
+    bool one_range = runs == access && access->ir.flags & IR_BOUNDED && gallivm_is_uniform(access->base);
+    if (runs == access)
+        holds = one_range ? gallivm_any(g, access->mask) : gallivm_all(g, access->mask);
+    LLVMValueRef safe = gallivm_both(g, holds, gallivm_runs_in_bounds(g, runs));
     LLVMValueRef pointers[ABI_LANES];
     if (gallivm_is_all_ones(safe)) {
         gallivm_run_pointers(g, runs, pointers);
@@ -191,7 +200,9 @@ static void load_runs(struct gallivm *g, const struct gallivm_access *access, co
     gallivm_run_pointers(g, runs, pointers);
     read_all_lanes(g, runs, pointers, one_range && !gallivm_is_uniform(access->mask) ? access->mask : NULL, results);
     gallivm_else(g, &fork);
-    load_unguarded(g, access, fails_out_of_bounds_only, slow_results);
+    struct gallivm_value copies[IR_SOURCE_VALUE];
+    struct gallivm_access apart = gallivm_access_apart(g, access, copies);
+    load_unguarded(g, &apart, fails_out_of_bounds_only, slow_results);
     gallivm_end_if(g, &fork);
     for (uint32_t item = 0; item < access->ir.count; item++)
         gallivm_merge_parts(g, &fork, &results[item], &slow_results[item]);
@@ -206,7 +217,7 @@ void gallivm_load(struct gallivm *g, struct ir_access ir, struct gallivm_value *
     if (ir_shape_is_uniform(access.shape))
         load_uniform(g, &access, results);
     else if (access.shape.run > 1)
-        load_runs(g, &access, &access, LLVMConstAllOnes(g->i1), results);
+        load_runs(g, &access, &access, NULL, results);
     else if (guess_holds)
         load_runs(g, &access, &guess, guess_holds, results);
     else

@@ -111,9 +111,10 @@ static void store_scattered(struct gallivm *g, const struct gallivm_access *acce
 static void store_runs(struct gallivm *g, const struct gallivm_access *access, const struct gallivm_access *runs,
                        LLVMValueRef holds, struct gallivm_value *const *values)
 {
-    bool blends = access->ir.flags & IR_OWNED && gallivm_is_contiguous(runs) && !gallivm_is_uniform(access->mask);
+    bool blends = runs == access && access->ir.flags & IR_OWNED && gallivm_is_contiguous(runs) &&
+                  !gallivm_is_uniform(access->mask);
     LLVMValueRef safe = gallivm_both(g, holds, gallivm_runs_in_bounds(g, runs));
-    if (!blends)
+    if (!blends && runs == access)
         safe = gallivm_both(g, safe, gallivm_all(g, access->mask));
 
     bool always_safe = gallivm_is_all_ones(safe);
@@ -132,10 +133,12 @@ static void store_runs(struct gallivm *g, const struct gallivm_access *access, c
     if (always_safe)
         return;
     gallivm_else(g, &fork);
+    struct gallivm_value copies[IR_SOURCE_VALUE];
+    struct gallivm_access apart = gallivm_access_apart(g, access, copies);
     if (runs == access)
-        store_live_lanes(g, access, values);
+        store_live_lanes(g, &apart, values);
     else
-        store_scattered(g, access, values);
+        store_scattered(g, &apart, values);
     gallivm_end_if(g, &fork);
 }
 
