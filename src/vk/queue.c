@@ -14,8 +14,6 @@ struct vk_batch {
     struct vk_point *waits, *signals;
     const struct exec_stream **streams;
     uint32_t wait_count, signal_count, stream_count;
-    void (*task)(void *context);
-    void *task_context;
 };
 
 /* With room for one more signal, a fence's. */
@@ -62,8 +60,6 @@ static void run_batch(struct vk_queue *queue, struct vk_batch *batch)
     struct vk_device *device = queue->device;
     if (vk_points_wait(device, batch->waits, batch->wait_count, UINT64_MAX) == VK_SUCCESS && batch->stream_count)
         run_streams(queue, batch);
-    if (batch->task)
-        batch->task(batch->task_context);
 
     /* Under the lock, so that a submitter who has seen the signals also finds the queue idle. */
     pthread_mutex_lock(&device->lock);
@@ -238,20 +234,6 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueSubmit2(VkQueue handle, uint32_t coun
         (here ? run_here : enqueue)(queue, batch);
         batch = next;
     }
-    return VK_SUCCESS;
-}
-
-VkResult vk_queue_submit_task(struct vk_queue *queue, const struct vk_queue_task *task)
-{
-    struct vk_batch *batch = start_thread(queue) ? batch_new(task->wait_count, 0, 0) : NULL;
-    if (!batch)
-        return vk_no_memory(queue->device, "a submission");
-    for (uint32_t i = 0; i < task->wait_count; i++)
-        batch_add_wait(batch, task->waits[i], 0);
-    batch_add_signal(batch, vk_sync_from_fence(task->fence), 0);
-    batch->task = task->run;
-    batch->task_context = task->context;
-    enqueue(queue, batch);
     return VK_SUCCESS;
 }
 

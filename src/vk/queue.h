@@ -25,19 +25,6 @@ struct vk_queue {
 
 VK_DEFINE_CASTS(vk_queue, VkQueue)
 
-/* Work of the driver's own, such as a present, to run in a queue's order. */
-struct vk_queue_task {
-    const VkSemaphore *waits; /* Binary. */
-    uint32_t wait_count;
-    /* Called once, on the queue's thread, when the waits are met or the device is lost. */
-    void (*run)(void *context);
-    void *context;
-    VkFence fence; /* Signalled afterwards; may be null. */
-};
-
-/* When this fails for want of memory, `run` is not called. */
-MUST_USE VkResult vk_queue_submit_task(struct vk_queue *queue, const struct vk_queue_task *task);
-
 /* On a lost device: returns once no queue runs anything any more. */
 void vk_queues_drain(struct vk_device *device);
 
