@@ -96,6 +96,7 @@ enum shader_interpolation {
     SHADER_NO_PERSPECTIVE = 1 << 1,
     SHADER_CENTROID = 1 << 2,
     SHADER_AT_SAMPLE = 1 << 3,
+    SHADER_EXPLICIT = 1 << 4, /* Flat, and each vertex's value can be read. */
 };
 
 enum shader_primitive {

@@ -70,6 +70,11 @@ static uint64_t decode_blocks(struct abi_worker *abi, uint64_t fetch, uint64_t f
     return 0;
 }
 
+static uint64_t read_clock(struct abi_worker *abi, uint64_t first, uint64_t second, uint32_t lanes)
+{
+    return util_time_ns();
+}
+
 struct program_worker *program_worker_create(struct program_context *context)
 {
     struct program_worker *worker = calloc(1, sizeof(*worker));
@@ -78,6 +83,7 @@ struct program_worker *program_worker_create(struct program_context *context)
     worker->abi.services[ABI_SERVICE_RUN_BODY] = run_body;
     worker->abi.services[ABI_SERVICE_IMAGE] = program_image_service;
     worker->abi.services[ABI_SERVICE_DECODE_BLOCKS] = decode_blocks;
+    worker->abi.services[ABI_SERVICE_CLOCK] = read_clock;
     worker->abi.cancel = &context->cancelled;
     worker->context = context;
     return worker;

@@ -16,6 +16,7 @@ render_tests = {
     'api/sync.c',
   ),
   'shaders': files(
+    'shaders/amd.c',
   ),
   'geometry': files(
     'geometry/amplify.c',

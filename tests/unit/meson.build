@@ -28,6 +28,7 @@ unit_tests = {
     'backends/operations.c',
   ),
   'program': files(
+    'program/tiering.c',
   ),
   'setup': files(
   ),

@@ -11,7 +11,7 @@ enum {
     INPUT_W = INPUT_PLANES + 3 * PLANE_WORDS, /* Of vertices 1 and 2. */
     INPUT_CENTROID = INPUT_W + 2,
     INPUT_SAMPLE_LOCATIONS = INPUT_CENTROID + 2, /* Two words of abi_sample_locations(). */
-    INPUT_TERMS = INPUT_SAMPLE_LOCATIONS + 2,    /* Three for each slot. */
+    INPUT_TERMS = INPUT_SAMPLE_LOCATIONS + 2,    /* Three for each slot; of an explicit one, the vertices' words. */
     INPUT_END = INPUT_TERMS + 3 * SHADER_VERTEX_SLOTS,
 };
 _Static_assert((int)INPUT_END <= SHADER_SLOT_COUNT, "the slots have room");
@@ -81,22 +81,44 @@ struct lower_offset lower_sample_offset(struct ir_builder *b, struct ir_value *s
     return offset_in(b, ir_pack64(b, low, shader_input(b, INPUT_SAMPLE_LOCATIONS + 1, NULL)), sample);
 }
 
+struct ir_value *lower_barycentric_plane(struct ir_builder *b, uint32_t index)
+{
+    return float_input(b, INPUT_PLANES + PLANE_WORDS * index);
+}
+
+static struct weights weights_in_body(struct ir_builder *b, uint32_t interpolation, struct lower_offset offset)
+{
+    struct basis basis = {0};
+    for (uint32_t i = 0; i < 3; i++) {
+        basis.planes[i].centre = lower_barycentric_plane(b, i);
+        basis.planes[i].dx = float_input(b, INPUT_PLANES + PLANE_WORDS * i + 1);
+        basis.planes[i].dy = float_input(b, INPUT_PLANES + PLANE_WORDS * i + 2);
+    }
+    for (uint32_t i = 0; i < 2 && interpolation & SHADER_NO_PERSPECTIVE; i++)
+        basis.w[i] = float_input(b, INPUT_W + i);
+    return weights_at(b, &basis, offset);
+}
+
+struct ir_value *lower_barycentric(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
+                                   struct lower_offset offset)
+{
+    return weights_in_body(b, interpolation, offset).of[vertex - 1];
+}
+
+struct ir_value *lower_attribute_at_vertex(struct ir_builder *b, uint32_t slot, uint32_t vertex)
+{
+    return shader_input(b, INPUT_TERMS + 3 * slot + vertex, NULL);
+}
+
 struct ir_value *lower_interpolate_at(struct ir_builder *b, uint32_t slot, uint32_t interpolation,
                                       struct lower_offset offset)
 {
     if (interpolation & SHADER_FLAT || slot >= SHADER_VERTEX_SLOTS)
         return shader_input(b, slot, NULL);
-    struct basis basis = {0};
     struct ir_value *terms[3];
-    for (uint32_t i = 0; i < 3; i++) {
-        basis.planes[i].centre = float_input(b, INPUT_PLANES + PLANE_WORDS * i);
-        basis.planes[i].dx = float_input(b, INPUT_PLANES + PLANE_WORDS * i + 1);
-        basis.planes[i].dy = float_input(b, INPUT_PLANES + PLANE_WORDS * i + 2);
+    for (uint32_t i = 0; i < 3; i++)
         terms[i] = float_input(b, INPUT_TERMS + 3 * slot + i);
-    }
-    for (uint32_t i = 0; i < 2 && interpolation & SHADER_NO_PERSPECTIVE; i++)
-        basis.w[i] = float_input(b, INPUT_W + i);
-    return ir_as_u32(b, weigh(b, weights_at(b, &basis, offset), terms));
+    return ir_as_u32(b, weigh(b, weights_in_body(b, interpolation, offset), terms));
 }
 
 /* In a recipe. */
@@ -201,13 +223,16 @@ static struct ir_value *axis_of(struct ir_builder *b, struct lower_offset offset
     return !offset.x ? ir_f32(b, 0) : axis ? offset.y : offset.x;
 }
 
-static struct ir_value *for_interpolate_at(struct inputs *in, uint32_t slot)
+static struct ir_value *for_interpolate_at(struct inputs *in, const struct shader_info *info, uint32_t slot)
 {
     const struct lower_fragments *f = in->f;
     if (slot >= INPUT_TERMS) {
-        uint32_t of = (slot - INPUT_TERMS) / 3;
-        bool present = abi_vertex_has(&in->key->layout, of);
-        return present ? lower_vertex_term(f, (slot - INPUT_TERMS) % 3, abi_vertex_word(&in->key->layout, of)) : NULL;
+        uint32_t of = (slot - INPUT_TERMS) / 3, vertex = (slot - INPUT_TERMS) % 3;
+        if (!abi_vertex_has(&in->key->layout, of))
+            return NULL;
+        uint32_t word = abi_vertex_word(&in->key->layout, of);
+        return info->fragment.interpolation[of] & SHADER_EXPLICIT ? lower_vertex_word(f, vertex, word)
+                                                                  : lower_vertex_term(f, vertex, word);
     }
     if (slot >= INPUT_SAMPLE_LOCATIONS)
         return ir_u32(f->b,
@@ -272,7 +297,7 @@ static struct ir_value *input(struct inputs *in, const struct shader_info *info,
     default:
         if (slot < SHADER_VERTEX_SLOTS)
             return attribute(in, slot, info->fragment.interpolation[slot]);
-        return slot >= INPUT_PLANES && slot < INPUT_END ? for_interpolate_at(in, slot) : NULL;
+        return slot >= INPUT_PLANES && slot < INPUT_END ? for_interpolate_at(in, info, slot) : NULL;
     }
 }
 
@@ -293,7 +318,10 @@ void lower_fragment_inputs(const struct lower_fragments *f, const struct lower_f
 
 bool lower_reads_attribute(const struct shader_info *info, uint32_t slot)
 {
-    return util_bit_test(info->inputs.bits, slot) || util_bit_test(info->inputs.bits, INPUT_TERMS + 3 * slot);
+    bool reads = util_bit_test(info->inputs.bits, slot);
+    for (uint32_t vertex = 0; vertex < 3; vertex++)
+        reads |= util_bit_test(info->inputs.bits, INPUT_TERMS + 3 * slot + vertex);
+    return reads;
 }
 
 bool lower_reads_coverage(const struct shader_info *info)

@@ -18,3 +18,11 @@ struct lower_offset lower_sample_offset(struct ir_builder *b, struct ir_value *s
  * flags of enum shader_interpolation; a flat input is returned as it is. */
 struct ir_value *lower_interpolate_at(struct ir_builder *b, uint32_t slot, uint32_t interpolation,
                                       struct lower_offset offset);
+
+/* An explicit input's word at one of the primitive's three vertices, and the weight of vertex 1 or 2, as an F32. An
+ * offset of two NULLs is the centre. */
+struct ir_value *lower_attribute_at_vertex(struct ir_builder *b, uint32_t slot, uint32_t vertex);
+struct ir_value *lower_barycentric(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
+                                   struct lower_offset offset);
+/* At the centre: 1/w, and the weights of vertices 1 and 2 over w. These are linear in the window. */
+struct ir_value *lower_barycentric_plane(struct ir_builder *b, uint32_t index);

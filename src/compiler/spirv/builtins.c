@@ -45,6 +45,13 @@ static const struct built_in {
     {SpvBuiltInFragDepth, SHADER_SLOT_FRAG_DEPTH, 1, FRAGMENT},
     {SpvBuiltInFragStencilRefEXT, SHADER_SLOT_STENCIL_REFERENCE, 1, FRAGMENT},
     {SpvBuiltInHelperInvocation, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordNoPerspAMD, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordNoPerspCentroidAMD, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordNoPerspSampleAMD, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordSmoothAMD, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordSmoothCentroidAMD, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordSmoothSampleAMD, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordPullModelAMD, DERIVED, 0, FRAGMENT},
     {SpvBuiltInNumWorkgroups, SHADER_SLOT_WORKGROUP_COUNT, 3, COMPUTE},
     {SpvBuiltInWorkgroupId, SHADER_SLOT_WORKGROUP_ID, 3, COMPUTE},
     {SpvBuiltInLocalInvocationId, SHADER_SLOT_LOCAL_ID, 3, COMPUTE},
@@ -117,6 +124,10 @@ static struct ir_value *derive(struct spirv_parser *p, uint32_t built_in, uint32
 struct ir_value *spirv_derive_built_in(struct spirv_parser *p, uint32_t built_in, uint32_t component,
                                        const struct spirv_type *scalar)
 {
+    if (built_in >= SpvBuiltInBaryCoordNoPerspAMD && built_in <= SpvBuiltInBaryCoordPullModelAMD) {
+        SPIRV_REQUIRE(p, spirv_ir_type(scalar) == IR_F32, "%s has the wrong type", spirv_built_in_name(built_in));
+        return ir_variable_from(&p->b, spirv_amd_barycentric(p, built_in, component));
+    }
     const bool is_helper = built_in == SpvBuiltInHelperInvocation;
     SPIRV_REQUIRE(p, scalar->kind == (is_helper ? SPIRV_BOOL : SPIRV_INT), "%s has the wrong type",
                   spirv_built_in_name(built_in));

@@ -41,6 +41,7 @@ static const SpvCapability supported[] = {
     SpvCapabilityStorageImageReadWithoutFormat,
     SpvCapabilityStorageImageWriteWithoutFormat,
     SpvCapabilityMultiViewport,
+    SpvCapabilityGroups,
     SpvCapabilityGroupNonUniform,
     SpvCapabilityGroupNonUniformVote,
     SpvCapabilityGroupNonUniformArithmetic,

@@ -79,6 +79,7 @@ static void decode(const struct spirv_decoration *d, struct spirv_decorations *o
 {
     out->flags |= flag_of(d->kind);
     switch (d->kind) {
+    case SpvDecorationExplicitInterpAMD: out->interpolation |= SHADER_FLAT | SHADER_EXPLICIT; break;
     case SpvDecorationFlat: out->interpolation |= SHADER_FLAT; break;
     case SpvDecorationNoPerspective: out->interpolation |= SHADER_NO_PERSPECTIVE; break;
     case SpvDecorationCentroid: out->interpolation |= SHADER_CENTROID; break;

@@ -521,6 +521,10 @@ static bool emit_extended(struct spirv_parser *p)
     switch (spirv_id_of_kind(p, 3, SPIRV_ID_SET)->set) {
     case SPIRV_SET_IGNORED: return true;
     case SPIRV_SET_GLSL: return spirv_emit_glsl(p, instruction);
+    case SPIRV_SET_AMD_BALLOT: return spirv_emit_amd_ballot(p, instruction);
+    case SPIRV_SET_AMD_GCN: return spirv_emit_amd_gcn(p, instruction);
+    case SPIRV_SET_AMD_TRINARY: return spirv_emit_amd_trinary(p, instruction);
+    case SPIRV_SET_AMD_VERTEX_PARAMETER: return spirv_emit_amd_vertex_parameter(p, instruction);
     }
     return false;
 }

@@ -118,6 +118,7 @@ static void emit_reduction(struct spirv_parser *p, enum ir_op op, enum spirv_cla
 {
     struct ir_builder *b = &p->b;
     const uint32_t operation = spirv_word(p, 4);
+    SPIRV_REQUIRE(p, spirv_read_constant(p, 3) == SpvScopeSubgroup, "its scope is not the subgroup");
     SPIRV_REQUIRE(p, operation <= SpvGroupOperationClusteredReduce, "group operation %u is not supported", operation);
     struct spirv_numbers x = spirv_read(p, 5, class);
     for (uint32_t i = 0; i < x.count; i++) {
@@ -134,15 +135,31 @@ static void emit_reduction(struct spirv_parser *p, enum ir_op op, enum spirv_cla
 static bool emit_arithmetic(struct spirv_parser *p)
 {
     switch (p->instr.op) {
+    case SpvOpGroupIAdd:
+    case SpvOpGroupIAddNonUniformAMD:
     case SpvOpGroupNonUniformIAdd: emit_reduction(p, IR_OP_iadd, SPIRV_AS_UNSIGNED); break;
     case SpvOpGroupNonUniformIMul: emit_reduction(p, IR_OP_imul, SPIRV_AS_UNSIGNED); break;
+    case SpvOpGroupSMin:
+    case SpvOpGroupSMinNonUniformAMD:
     case SpvOpGroupNonUniformSMin: emit_reduction(p, IR_OP_imin, SPIRV_AS_SIGNED); break;
+    case SpvOpGroupSMax:
+    case SpvOpGroupSMaxNonUniformAMD:
     case SpvOpGroupNonUniformSMax: emit_reduction(p, IR_OP_imax, SPIRV_AS_SIGNED); break;
+    case SpvOpGroupUMin:
+    case SpvOpGroupUMinNonUniformAMD:
     case SpvOpGroupNonUniformUMin: emit_reduction(p, IR_OP_umin, SPIRV_AS_UNSIGNED); break;
+    case SpvOpGroupUMax:
+    case SpvOpGroupUMaxNonUniformAMD:
     case SpvOpGroupNonUniformUMax: emit_reduction(p, IR_OP_umax, SPIRV_AS_UNSIGNED); break;
+    case SpvOpGroupFAdd:
+    case SpvOpGroupFAddNonUniformAMD:
     case SpvOpGroupNonUniformFAdd: emit_reduction(p, IR_OP_fadd, SPIRV_AS_FLOAT); break;
     case SpvOpGroupNonUniformFMul: emit_reduction(p, IR_OP_fmul, SPIRV_AS_FLOAT); break;
+    case SpvOpGroupFMin:
+    case SpvOpGroupFMinNonUniformAMD:
     case SpvOpGroupNonUniformFMin: emit_reduction(p, IR_OP_fmin, SPIRV_AS_FLOAT); break;
+    case SpvOpGroupFMax:
+    case SpvOpGroupFMaxNonUniformAMD:
     case SpvOpGroupNonUniformFMax: emit_reduction(p, IR_OP_fmax, SPIRV_AS_FLOAT); break;
     case SpvOpGroupNonUniformBitwiseAnd: emit_reduction(p, IR_OP_iand, SPIRV_AS_UNSIGNED); break;
     case SpvOpGroupNonUniformBitwiseOr: emit_reduction(p, IR_OP_ior, SPIRV_AS_UNSIGNED); break;
@@ -188,8 +205,10 @@ static bool emit_basic(struct spirv_parser *p)
         break;
     }
     case SpvOpSubgroupAllKHR: spirv_write_scalar(p, ir_all(b, spirv_read_condition(p, 3))); break;
+    case SpvOpGroupAll:
     case SpvOpGroupNonUniformAll: spirv_write_scalar(p, ir_all(b, spirv_read_condition(p, 4))); break;
     case SpvOpSubgroupAnyKHR: spirv_write_scalar(p, ir_any(b, spirv_read_condition(p, 3))); break;
+    case SpvOpGroupAny:
     case SpvOpGroupNonUniformAny: spirv_write_scalar(p, ir_any(b, spirv_read_condition(p, 4))); break;
     case SpvOpSubgroupAllEqualKHR: emit_all_equal(p, 3); break;
     case SpvOpGroupNonUniformAllEqual: emit_all_equal(p, 4); break;
@@ -198,6 +217,7 @@ static bool emit_basic(struct spirv_parser *p)
     case SpvOpSubgroupFirstInvocationKHR: emit_shuffle(p, 3, first_active_lane(b)); break;
     case SpvOpGroupNonUniformBroadcastFirst: emit_shuffle(p, 4, first_active_lane(b)); break;
     case SpvOpSubgroupReadInvocationKHR: emit_shuffle(p, 3, spirv_read_word(p, 4, SPIRV_AS_UNSIGNED)); break;
+    case SpvOpGroupBroadcast:
     case SpvOpGroupNonUniformBroadcast:
     case SpvOpGroupNonUniformShuffle: emit_shuffle(p, 4, spirv_read_word(p, 5, SPIRV_AS_UNSIGNED)); break;
     case SpvOpGroupNonUniformShuffleXor: emit_flip(p, LAST_LANE, spirv_read_word(p, 5, SPIRV_AS_UNSIGNED)); break;

@@ -51,7 +51,7 @@ static void set_interpolation(struct spirv_parser *p, const struct cursor *at, u
     info->fragment.per_sample |=
         flags & SHADER_AT_SAMPLE || slot == SHADER_SLOT_SAMPLE_ID || slot == SHADER_SLOT_SAMPLE_POSITION;
     if (flags & SHADER_FLAT || scalar->kind != SPIRV_FLOAT || scalar->bits == 64)
-        flags = SHADER_FLAT;
+        flags = SHADER_FLAT | (flags & SHADER_EXPLICIT);
     for (uint32_t i = slot; i < MIN(slot + slots_of(scalar), SHADER_VERTEX_SLOTS); i++)
         info->fragment.interpolation[i] = (uint8_t)flags;
 }

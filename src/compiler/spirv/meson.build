@@ -1,4 +1,5 @@
 core_sources += files(
+  'amd.c',
   'arithmetic.c',
   'atomics.c',
   'bits.c',

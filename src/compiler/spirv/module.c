@@ -27,6 +27,10 @@ static void read_import(struct spirv_parser *p)
         enum spirv_set set;
     } sets[] = {
         {"GLSL.std.450", SPIRV_SET_GLSL},
+        {"SPV_AMD_gcn_shader", SPIRV_SET_AMD_GCN},
+        {"SPV_AMD_shader_ballot", SPIRV_SET_AMD_BALLOT},
+        {"SPV_AMD_shader_explicit_vertex_parameter", SPIRV_SET_AMD_VERTEX_PARAMETER},
+        {"SPV_AMD_shader_trinary_minmax", SPIRV_SET_AMD_TRINARY},
         {"OpenCL.DebugInfo.100", SPIRV_SET_IGNORED},
         {"DebugInfo", SPIRV_SET_IGNORED},
     };

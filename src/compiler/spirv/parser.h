@@ -173,6 +173,10 @@ struct spirv_block {
 enum spirv_set {
     SPIRV_SET_IGNORED,
     SPIRV_SET_GLSL,
+    SPIRV_SET_AMD_BALLOT,
+    SPIRV_SET_AMD_GCN,
+    SPIRV_SET_AMD_TRINARY,
+    SPIRV_SET_AMD_VERTEX_PARAMETER,
 };
 
 enum spirv_id_kind {
@@ -411,6 +415,14 @@ enum { SPIRV_EXT_OPERANDS = 5 };
 bool spirv_emit_glsl(struct spirv_parser *p, uint32_t instruction);
 bool spirv_emit_glsl_geometric(struct spirv_parser *p, uint32_t instruction);
 bool spirv_emit_glsl_interpolation(struct spirv_parser *p, uint32_t instruction);
+bool spirv_emit_amd_ballot(struct spirv_parser *p, uint32_t instruction);
+bool spirv_emit_amd_gcn(struct spirv_parser *p, uint32_t instruction);
+bool spirv_emit_amd_trinary(struct spirv_parser *p, uint32_t instruction);
+bool spirv_emit_amd_vertex_parameter(struct spirv_parser *p, uint32_t instruction);
+/* The first operand of an interpolating instruction: a pointer to a fragment shader's input. */
+struct spirv_pointer spirv_interpolant(struct spirv_parser *p);
+/* One component of a BaryCoord*AMD built-in. */
+struct ir_value *spirv_amd_barycentric(struct spirv_parser *p, uint32_t built_in, uint32_t component);
 
 /* Applies a function to each component of the operands from a word on, which have one type, and binds the result. */
 typedef struct ir_value *spirv_unary_fn(struct ir_builder *b, struct ir_value *x);

@@ -95,14 +95,20 @@ static struct ir_value *interpolate_part(struct spirv_parser *p, const struct sp
     return spirv_part_from_slot(p, word, scalar);
 }
 
-bool spirv_emit_glsl_interpolation(struct spirv_parser *p, uint32_t instruction)
+struct spirv_pointer spirv_interpolant(struct spirv_parser *p)
 {
-    if (instruction < GLSLstd450InterpolateAtCentroid || instruction > GLSLstd450InterpolateAtOffset)
-        return false;
     require_stage(p, SHADER_FRAGMENT);
     const struct spirv_pointer pointer = spirv_pointer_operand(p, SPIRV_EXT_OPERANDS);
     SPIRV_REQUIRE(p, pointer.variable && pointer.variable->storage == SpvStorageClassInput && pointer.variable->slots,
                   "its pointer is not to an input");
+    return pointer;
+}
+
+bool spirv_emit_glsl_interpolation(struct spirv_parser *p, uint32_t instruction)
+{
+    if (instruction < GLSLstd450InterpolateAtCentroid || instruction > GLSLstd450InterpolateAtOffset)
+        return false;
+    const struct spirv_pointer pointer = spirv_interpolant(p);
 
     struct lower_offset offset;
     if (instruction == GLSLstd450InterpolateAtCentroid) {
