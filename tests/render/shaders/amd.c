@@ -116,7 +116,7 @@ TEST_EACH_TIER(amd_barycentrics_and_vertex_values_rebuild_the_interpolation)
         void main() {
             gl_Position = position;
             raw = ivec2(0, 1 + 3 * gl_VertexIndex * gl_VertexIndex);
-            smoothed = linear = raw.y;
+            smoothed = linear = 1 + 3 * gl_VertexIndex * gl_VertexIndex;
         });
     const char *fragment = "#extension GL_AMD_shader_explicit_vertex_parameter : require\n" GLSL(
         layout(location = 0) __explicitInterpAMD in ivec2 raw;
