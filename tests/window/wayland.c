@@ -53,18 +53,21 @@ static void disconnect(void *argument)
     wl_display_disconnect(wayland->display);
 }
 
-/* The kiosk shell gives a window the whole screen. The surface is not yet a window, and so is not shown. */
+/* The surface is not yet a window, and so is not shown. */
 static struct wayland *start(struct test *t)
 {
     static const struct wl_registry_listener listener = {on_global, on_global_remove};
     struct wayland *wayland = test_alloc(t, sizeof(*wayland));
-    setenv("XDG_RUNTIME_DIR", test_directory(t), true);
+    static const char config[] = "[shell]\nstartup-animation=none\npanel-position=none\n[input-method]\npath=\n";
+    const char *directory = test_directory(t), *config_path = test_format(t, "%s/weston.ini", directory);
+    test_write_file(config_path, config, strlen(config));
+    setenv("XDG_RUNTIME_DIR", directory, true);
     setenv("WAYLAND_DISPLAY", "weston", true);
     const char *arguments[] = {"weston",
                                "--backend=headless-backend.so",
-                               "--shell=kiosk-shell.so",
+                               
                                "--use-pixman",
-                               "--no-config",
+                               test_format(t, "--config=%s", config_path),
                                "--debug",
                                "--idle-time=0",
                                "--socket=weston",
@@ -95,7 +98,8 @@ static void make_window(struct wayland *wayland)
     wayland->window = xdg_wm_base_get_xdg_surface(wayland->shell, wayland->surface);
     xdg_surface_add_listener(wayland->window, &listener, wayland);
     wayland->toplevel = xdg_surface_get_toplevel(wayland->window);
-    wl_surface_commit(wayland->surface);
+    xdg_toplevel_set_fullscreen(wayland->toplevel, NULL);
+ wl_surface_commit(wayland->surface);
     while (!wayland->configured)
         EXPECT(wl_display_dispatch(wayland->display) >= 0);
 }
