@@ -149,6 +149,20 @@ static struct ir_value *interpolate_word(const struct lower_fragments *f, struct
     return weigh(f->b, weights, terms);
 }
 
+/* Whether a distance of exactly zero is inside. Like a triangle's edge, it goes by the side that the inside is on, so
+ * that a distance and its negation share no sample. */
+static struct ir_value *owns_boundary(const struct lower_fragments *f, const struct basis *basis, uint32_t word)
+{
+    struct ir_builder *b = f->b;
+    struct ir_value *zero = ir_f32(b, 0), *dx = zero, *dy = zero;
+    for (uint32_t i = 0; i < 3; i++) {
+        struct ir_value *term = lower_vertex_term(f, i, word);
+        dx = ir_ffma(b, term, basis->planes[i].dx, dx);
+        dy = ir_ffma(b, term, basis->planes[i].dy, dy);
+    }
+    return ir_fle(b, zero, ir_select(b, ir_feq(b, dx, zero), dy, dx));
+}
+
 void lower_clip_by_distance(struct lower_fragments *f)
 {
     if (!f->tests->clip_count)
@@ -159,8 +173,10 @@ void lower_clip_by_distance(struct lower_fragments *f)
         struct weights weights = weights_at(b, &basis, lower_offset_of_sample(f, i));
         struct ir_value *inside = ir_bool(b, true);
         for (uint32_t plane = 0; plane < f->tests->clip_count; plane++) {
-            struct ir_value *distance = interpolate_word(f, weights, f->tests->clip_word + plane);
-            inside = ir_iand(b, inside, ir_fle(b, ir_f32(b, 0), distance));
+            uint32_t word = f->tests->clip_word + plane;
+            struct ir_value *distance = interpolate_word(f, weights, word), *on_boundary = ir_feq_imm(b, distance, 0);
+            on_boundary = ir_iand(b, on_boundary, owns_boundary(f, &basis, word));
+            inside = ir_iand(b, inside, ir_ior(b, on_boundary, ir_flt(b, ir_f32(b, 0), distance)));
         }
         lower_keep_sample(f, i, inside);
     }

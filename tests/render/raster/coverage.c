@@ -129,6 +129,26 @@ TEST_EACH_TIER(near_and_far_planes_and_clip_distances_cut_triangles)
     EXPECT_PIXELS(target, expected, 0);
 }
 
+/* The first boundary runs through a column of pixel centres, and the second through a row. */
+TEST(clip_distance_and_its_negation_draw_each_pixel_once)
+{
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, 8, 8);
+    const char *vertex = GLSL(
+        layout(location = 0) in vec4 position;
+        out float gl_ClipDistance[1];
+        void main() {
+            gl_Position = position;
+            gl_ClipDistance[0] = (position[gl_InstanceIndex / 2] - 0.125) * (gl_InstanceIndex % 2 * 2 - 1);
+        });
+    const float corners[][2] = {{-1, -1}, {3, -1}, {-1, 3}};
+    test_clear(target, 0);
+    test_draw(
+        target,
+        &(struct test_draw){
+            .xy = corners, .count = 3, .instance_count = 4, .vertex = vertex, .red = 0.2f, .blend = TEST_BLEND_ADD});
+    EXPECT_EVERY_PIXEL_U8(target, 102);
+}
+
 TEST(culling_follows_the_winding_of_clipped_triangles_too)
 {
     struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, 9, 9);

@@ -139,6 +139,29 @@ static void set_bias_and_clamp(struct test_pipeline_state *state, void *context)
     state->viewports[0].maxDepth = 0.75f;
 }
 
+static void set_least_bias(struct test_pipeline_state *state, void *context)
+{
+    state->rasterization.depthBiasEnable = true;
+    state->rasterization.depthBiasConstantFactor = -1;
+}
+
+TEST(one_unit_of_bias_always_tells_depths_apart)
+{
+    const VkFormat formats[] = {VK_FORMAT_D16_UNORM, VK_FORMAT_D24_UNORM_S8_UINT};
+    const float slope[][4] = {{-1, -1, 0.3f, 1}, {3, -1, 0.7f, 1}, {-1, 3, 0.31f, 1}};
+    const struct test_draw draws[] = {
+        {.xyzw = slope, .count = 3, .depth_compare = VK_COMPARE_OP_LESS},
+        {.xyzw = slope, .count = 3, .red = 1, .depth_compare = VK_COMPARE_OP_LESS, .adjust = set_least_bias},
+    };
+    for (uint32_t i = 0; i < ARRAY_COUNT(formats); i++) {
+        struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, 256, 256);
+        test_target_add_depth(target, formats[i]);
+        test_clear(target, 0);
+        test_draw_all(target, draws, ARRAY_COUNT(draws));
+        EXPECT_EVERY_PIXEL_U8(target, 255);
+    }
+}
+
 static void set_bounds(struct test_pipeline_state *state, void *context)
 {
     state->depth_stencil.depthBoundsTestEnable = true;
