@@ -57,7 +57,7 @@ static VkFormatFeatureFlags2 color_features(const struct format_info *info)
     if (has_wide_channels(info))
         return format_is_integer(info) ? COPIES : 0;
     if (is_scaled(info))
-        return COPIES | BLITS;
+        return 0;
 
     VkFormatFeatureFlags2 features = COPIES | BLITS | FEATURE(SAMPLED_IMAGE) | FEATURE(COLOR_ATTACHMENT);
     if (!format_is_integer(info)) {

@@ -38,16 +38,10 @@ struct ir_value *lower_float_to_unorm(struct ir_builder *b, struct ir_value *val
     return ir_round2i32(b, ir_fmul_imm(b, ir_saturate(b, value), largest_code(bits)));
 }
 
-/* A NaN becomes zero. */
-static struct ir_value *clamp_signed(struct ir_builder *b, struct ir_value *value, float low, float high)
-{
-    struct ir_value *number = ir_select(b, ir_isnan(b, value), ir_f32(b, 0), value);
-    return ir_fclamp(b, number, ir_f32(b, low), ir_f32(b, high));
-}
-
 struct ir_value *lower_float_to_snorm(struct ir_builder *b, struct ir_value *value, uint32_t bits)
 {
-    return ir_round2i32(b, ir_fmul_imm(b, clamp_signed(b, value, -1, 1), largest_code(bits - 1)));
+    struct ir_value *number = ir_select(b, ir_isnan(b, value), ir_f32(b, 0), value);
+    return ir_round2i32(b, ir_fmul_imm(b, ir_fclamp(b, number, ir_f32(b, -1), ir_f32(b, 1)), largest_code(bits - 1)));
 }
 
 /* result_scale * p(x * argument_scale), with the scales folded into the coefficients, which are lowest first. */
@@ -213,12 +207,9 @@ static struct ir_value *encode_channel(struct ir_builder *b, uint32_t bits, enum
         return ir_bitcast(b, channel, IR_U32);
 
     struct ir_value *value = ir_bitcast(b, channel, IR_F32);
-    const float largest = (float)largest_code(bits - has_sign(numeric));
     switch (numeric) {
     case FORMAT_UNORM: return lower_float_to_unorm(b, value, bits);
     case FORMAT_SNORM: return lower_float_to_snorm(b, value, bits);
-    case FORMAT_USCALED: return ir_round2i32(b, ir_fclamp(b, value, ir_f32(b, 0), ir_f32(b, largest)));
-    case FORMAT_SSCALED: return ir_round2i32(b, clamp_signed(b, value, -largest - 1, largest));
     case FORMAT_UFLOAT: return float_to_ufloat(b, value, bits);
     case FORMAT_SRGB: return lower_linear_to_srgb8(b, value);
     default: return ir_f2half(b, value);

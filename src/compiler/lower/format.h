@@ -16,8 +16,9 @@ void lower_store_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_add
  * decoded. Zero, one and minus one are exact. */
 void lower_unpack(struct ir_builder *b, const struct format_info *format, struct ir_value *const *words,
                   struct ir_value *channels[4]);
-/* The inverse. Channels may come as U32 or F32 alike: the format says what their bits mean. Those that it lacks may be
- * NULL. Floats are clamped to a normalized format's range and rounded to nearest; integers lose their upper bits. */
+/* The inverse, but not for the scaled formats, which only vertices have. Channels may come as U32 or F32 alike: the
+ * format says what their bits mean. Those that it lacks may be NULL. Floats are clamped to a normalized format's range
+ * and rounded to nearest; integers lose their upper bits. */
 void lower_pack(struct ir_builder *b, const struct format_info *format, struct ir_value *const channels[4],
                 struct ir_value **words);
 /* Clamps integer channels to the format's range, for the writers that must saturate. Other formats are left alone. */

@@ -103,7 +103,8 @@ TEST(every_format_packs_what_it_unpacked)
     struct ir_builder *b = new_builder(t);
     for (uint32_t i = 0; i < format_count(); i++) {
         const struct format_info *format = format_at(i);
-        if (format->kind != FORMAT_PLAIN && format->kind != FORMAT_SHARED_EXPONENT)
+        const bool is_scaled = format->numeric == FORMAT_USCALED || format->numeric == FORMAT_SSCALED;
+        if (is_scaled || (format->kind != FORMAT_PLAIN && format->kind != FORMAT_SHARED_EXPONENT))
             continue;
         test_context("%s", format->name);
         for (uint32_t round = 0; round < 20; round++) {
