@@ -47,6 +47,7 @@ render_tests = {
     'sampling/ycbcr.c',
   ),
   'tiers': files(
+    'tiers/corpus.c',
   ),
 }
 
