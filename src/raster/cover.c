@@ -6,11 +6,16 @@
  * start is clamped to that, and the rest is 32-bit arithmetic.
  *
  * A row of blocks is first classed as a whole, a lane for each block; only the blocks that an edge crosses are tested
- * for each pixel. A small triangle skips that, and tests two blocks by two without a branch. */
+ * for each pixel.
+ *
+ * Small triangles skip that. Within a box that holds a triangle, its edge functions are at most the box's area, so
+ * below 128 square pixels they fit 16 bits there. They are computed modulo 2^16, a block to a vector, and what wraps
+ * lies outside the box and is masked. Their edges are set up a vector of triangles at a time. */
 #include "raster/internal.h"
 #include "util/simd.h"
 
 enum { LANES = UTIL_SIMD_LANES, PARTS = ABI_LANES / LANES, MAX_EDGES = 4, FAR_VALUE = 1 << 30 };
+enum { SMALL_SAMPLES = 4, SMALL_AREA_SUBPIXELS = (INT16_MAX - 1) * SETUP_SUBPIXELS };
 _Static_assert(2LL * SETUP_GUARD_PIXELS * SETUP_SUBPIXELS * (ABI_TILE_PIXELS + 4) < FAR_VALUE, "edges fit 32 bits");
 
 /* The pixels of the first lanes, which are at most two rows of a block; the other lanes repeat their pattern. */
@@ -122,35 +127,6 @@ static ALWAYS_INLINE uint8_t *append(uint8_t *out, uint32_t planes_offset_bytes,
     return out + (size_t)(pixels != 0) * abi_block_bytes(samples);
 }
 
-/* A triangle within two blocks by two, at one sample. */
-static ALWAYS_INLINE uint8_t *cover_small(const struct walk *walk, const struct setup_shape *shape, struct extent box,
-                                          uint32_t planes_offset_bytes, uint8_t *out)
-{
-    int32_t x = box.x0 & ~3, y = box.y0 & ~3;
-    struct edge edges[MAX_EDGES];
-    make_edges(shape, SETUP_OUTLINE_TRIANGLE, walk->tile_x + x, walk->tile_y + y, edges);
-    struct slopes slopes[3];
-    util_ints values[4][3];
-#pragma GCC unroll 3
-    for (uint32_t i = 0; i < 3; i++) {
-        slopes[i] = slopes_of(edges[i]);
-        values[0][i] = util_ints_all(narrowed(at_sample(edges[i], SETUP_SUBPIXELS / 2, SETUP_SUBPIXELS / 2)));
-        values[1][i] = values[0][i] + util_ints_all(edges[i].a) * 4;
-        values[2][i] = values[0][i] + util_ints_all(edges[i].b) * 4;
-        values[3][i] = values[1][i] + util_ints_all(edges[i].b) * 4;
-    }
-
-    uint64_t in_box =
-        (from_column[box.x0 - x] ^ from_column[box.x1 - x + 1]) & (from_row[box.y0 - y] ^ from_row[box.y1 - y + 1]);
-    uint32_t position = (uint32_t)(y / 4 * ABI_TILE_BLOCKS + x / 4);
-#pragma GCC unroll 4
-    for (uint32_t block = 0; block < 4; block++) {
-        uint32_t pixels = (uint16_t)(in_box >> 16 * block) & ~lanes_outside(slopes, values[block], 3);
-        out = append(out, planes_offset_bytes, position + block % 2 + block / 2 * ABI_TILE_BLOCKS, pixels, NULL, 1);
-    }
-    return out;
-}
-
 /* An edge on its way down the rows of blocks. */
 struct row_edge {
     int32_t a;
@@ -258,36 +234,223 @@ static ALWAYS_INLINE uint8_t *cover_rows(const struct walk *walk, const struct s
     return out;
 }
 
+/* Consecutive primitives of a span, one in each lane. */
+struct group {
+    util_ints x0, y0, x1, y1; /* The box, in the tile's pixels. */
+    /* For small triangles, modulo 2^16: each edge's slopes, and its value at each sample of the box's first block. */
+    util_uints a[3], b[3], values[3][SMALL_SAMPLES];
+    uint32_t in_tile, small; /* A bit for each lane. */
+};
+
+static ALWAYS_INLINE util_floats padded_extent(const util_ints corners[3], int32_t padding)
+{
+    util_ints low = util_ints_min(util_ints_min(corners[0], corners[1]), corners[2]);
+    util_ints high = util_ints_max(util_ints_max(corners[0], corners[1]), corners[2]);
+    return util_ints_to_floats(high - low + padding);
+}
+
+static ALWAYS_INLINE void start_small_edges(const struct walk *walk, const util_ints x[3], const util_ints y[3],
+                                            uint32_t samples, struct group *group)
+{
+    util_ints corner_x = ((group->x0 & ~3) + walk->tile_x) * SETUP_SUBPIXELS + walk->sample_x[0];
+    util_ints corner_y = ((group->y0 & ~3) + walk->tile_y) * SETUP_SUBPIXELS + walk->sample_y[0];
+#pragma GCC unroll 3
+    for (uint32_t i = 0; i < 3; i++) {
+        util_ints a = y[i] - y[(i + 1) % 3], b = x[(i + 1) % 3] - x[i];
+        util_ints excluded = 2 * a - (b > 0) <= 0; /* Minus one, unless the edge is a top or left one. */
+        group->a[i] = (util_uints)a;
+        group->b[i] = (util_uints)b;
+        util_uints value = group->a[i] * (util_uints)(corner_x - x[i]) + group->b[i] * (util_uints)(corner_y - y[i]) +
+                           (util_uints)excluded;
+        group->values[i][0] = value >> SETUP_SUBPIXEL_BITS;
+#pragma GCC unroll 3
+        for (uint32_t sample = 1; sample < samples; sample++) {
+            util_uints step = group->a[i] * (uint32_t)(walk->sample_x[sample] - walk->sample_x[0]) +
+                              group->b[i] * (uint32_t)(walk->sample_y[sample] - walk->sample_y[0]);
+            group->values[i][sample] = (value + step) >> SETUP_SUBPIXEL_BITS;
+        }
+    }
+}
+
+static ALWAYS_INLINE void load_group(const struct walk *walk, const struct raster_span *span, uint32_t first,
+                                     bool may_be_small, uint32_t samples, struct group *group)
+{
+    const struct setup_primitive *primitives = span->bins->primitives;
+    const uint32_t *indices = span->bin->primitives, last = span->bin->count - 1;
+    const void *starts[LANES], *ends[LANES];
+#pragma GCC unroll 8
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        const struct setup_primitive *ahead = &primitives[indices[MIN(first + lane + LANES, last)]];
+        __builtin_prefetch(&ahead->planes);
+        __builtin_prefetch(&ahead->shape);
+        const struct setup_shape *shape = &primitives[indices[MIN(first + lane, last)]].shape;
+        starts[lane] = shape->x;
+        ends[lane] = &shape->y[1];
+    }
+    util_floats words[8];
+    util_load_columns(starts, words);
+    util_load_columns(ends, words + 4);
+    const util_ints x[3] = {(util_ints)words[0], (util_ints)words[1], (util_ints)words[2]};
+    const util_ints y[3] = {(util_ints)words[3], (util_ints)words[4], (util_ints)words[5]};
+    const util_ints box_first = (util_ints)words[6], box_last = (util_ints)words[7];
+
+    group->x0 = util_ints_max((box_first & 0xffff) - walk->tile_x, util_ints_all(0));
+    group->y0 = util_ints_max((box_first >> 16) - walk->tile_y, util_ints_all(0));
+    group->x1 = util_ints_min((box_last & 0xffff) - walk->tile_x, util_ints_all(ABI_TILE_PIXELS - 1));
+    group->y1 = util_ints_min((box_last >> 16) - walk->tile_y, util_ints_all(ABI_TILE_PIXELS - 1));
+    /* A bin may have several tiles. */
+    group->in_tile = ~util_sign_bits((group->x1 - group->x0) | (group->y1 - group->y0)) &
+                     ((1U << MIN(last + 1 - first, (uint32_t)LANES)) - 1);
+    group->small = 0;
+    if (!may_be_small)
+        return;
+
+    /* The box's outer pixels have samples beyond the corners. */
+    const int32_t padding = samples > 1 ? 2 * SETUP_SUBPIXELS : 0;
+    util_floats area = padded_extent(x, padding) * padded_extent(y, padding);
+    group->small = util_sign_bits(area < (float)SMALL_AREA_SUBPIXELS);
+    start_small_edges(walk, x, y, samples, group);
+}
+
+/* One edge over one block. */
+struct small_edge {
+    util_sixteen_shorts values, across, down; /* The last two lead to the next block. */
+};
+
+static ALWAYS_INLINE struct small_edge small_edge_of(const struct group *group, uint32_t edge, uint32_t lane)
+{
+    static const util_sixteen_shorts x = {0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 3};
+    static const util_sixteen_shorts y = {0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3};
+    util_sixteen_shorts a = (util_sixteen_shorts){0} + (uint16_t)group->a[edge][lane];
+    util_sixteen_shorts b = (util_sixteen_shorts){0} + (uint16_t)group->b[edge][lane];
+    return (struct small_edge){a * x + b * y, a << 2, b << 2};
+}
+
+static ALWAYS_INLINE uint64_t not_negative(const util_sixteen_shorts values[4])
+{
+    return ~(util_short_sign_bits(values[0], values[1]) | (uint64_t)util_short_sign_bits(values[2], values[3]) << 32);
+}
+
+/* Two blocks by two, from (x, y) on, where the edges have these values. Most small triangles need no more. */
+static ALWAYS_INLINE uint8_t *cover_square(const struct small_edge edges[3], struct extent box, int32_t x, int32_t y,
+                                           uint32_t planes_offset_bytes, uint8_t *out)
+{
+    util_sixteen_shorts any[4] = {0};
+#pragma GCC unroll 3
+    for (uint32_t i = 0; i < 3; i++) {
+        any[0] |= edges[i].values;
+        any[1] |= edges[i].values + edges[i].across;
+        any[2] |= edges[i].values + edges[i].down;
+        any[3] |= edges[i].values + edges[i].across + edges[i].down;
+    }
+    uint64_t inside = not_negative(any) & (from_column[MAX(box.x0 - x, 0)] ^ from_column[MIN(box.x1 - x + 1, 8)]) &
+                      (from_row[MAX(box.y0 - y, 0)] ^ from_row[MIN(box.y1 - y + 1, 8)]);
+    uint32_t position = (uint32_t)y / 4 * ABI_TILE_BLOCKS + (uint32_t)x / 4;
+#pragma GCC unroll 4
+    for (uint32_t block = 0; block < 4; block++)
+        out = append(out, planes_offset_bytes, position + block % 2 + block / 2 * ABI_TILE_BLOCKS,
+                     (uint16_t)(inside >> 16 * block), NULL, 1);
+    return out;
+}
+
+static ALWAYS_INLINE uint8_t *cover_small(const struct group *group, uint32_t lane, struct extent box,
+                                          uint32_t planes_offset_bytes, uint8_t *out)
+{
+    struct small_edge edges[3];
+#pragma GCC unroll 3
+    for (uint32_t i = 0; i < 3; i++) {
+        edges[i] = small_edge_of(group, i, lane);
+        edges[i].values += (uint16_t)group->values[i][0][lane];
+    }
+    const int32_t first_x = box.x0 & ~3, first_y = box.y0 & ~3;
+    if (((box.x1 - first_x) | (box.y1 - first_y)) < 8)
+        return cover_square(edges, box, first_x, first_y, planes_offset_bytes, out);
+
+    for (int32_t y = first_y; y <= box.y1; y += 8) {
+        struct small_edge here[3] = {edges[0], edges[1], edges[2]};
+        for (int32_t x = first_x; x <= box.x1; x += 8) {
+            out = cover_square(here, box, x, y, planes_offset_bytes, out);
+#pragma GCC unroll 3
+            for (uint32_t i = 0; i < 3; i++)
+                here[i].values += here[i].across << 1;
+        }
+#pragma GCC unroll 3
+        for (uint32_t i = 0; i < 3; i++)
+            edges[i].values += edges[i].down << 1;
+    }
+    return out;
+}
+
+/* The same at four samples, a block at a time. */
+static ALWAYS_INLINE uint8_t *cover_small_samples(const struct walk *walk, const struct group *group, uint32_t lane,
+                                                  struct extent box, uint32_t planes_offset_bytes, uint8_t *out)
+{
+    struct small_edge edges[3];
+    util_sixteen_shorts offsets[3][SMALL_SAMPLES];
+    uint64_t each_sample = 0;
+#pragma GCC unroll 4
+    for (uint32_t sample = 0; sample < SMALL_SAMPLES; sample++) {
+        each_sample |= (uint64_t)(walk->sample_mask >> sample & 1) << 16 * sample;
+#pragma GCC unroll 3
+        for (uint32_t i = 0; i < 3; i++)
+            offsets[i][sample] = (util_sixteen_shorts){0} + (uint16_t)group->values[i][sample][lane];
+    }
+#pragma GCC unroll 3
+    for (uint32_t i = 0; i < 3; i++)
+        edges[i] = small_edge_of(group, i, lane);
+
+    for (int32_t row = box.y0 >> 2; row <= box.y1 >> 2; row++) {
+        const uint32_t in_row = lanes_between(from_row, row, box.y0, box.y1);
+        util_sixteen_shorts here[3] = {edges[0].values, edges[1].values, edges[2].values};
+        for (int32_t column = box.x0 >> 2; column <= box.x1 >> 2; column++) {
+            util_sixteen_shorts any[SMALL_SAMPLES] = {0};
+#pragma GCC unroll 3
+            for (uint32_t i = 0; i < 3; i++) {
+#pragma GCC unroll 4
+                for (uint32_t sample = 0; sample < SMALL_SAMPLES; sample++)
+                    any[sample] |= here[i] + offsets[i][sample];
+                here[i] += edges[i].across;
+            }
+            uint64_t mask =
+                not_negative(any) & each_sample * (in_row & lanes_between(from_column, column, box.x0, box.x1));
+            uint32_t pixels = (uint32_t)(mask | mask >> 32);
+            out = append(out, planes_offset_bytes, (uint32_t)(row * ABI_TILE_BLOCKS + column),
+                         (uint16_t)(pixels | pixels >> 16), &mask, SMALL_SAMPLES);
+        }
+#pragma GCC unroll 3
+        for (uint32_t i = 0; i < 3; i++)
+            edges[i].values += edges[i].down;
+    }
+    return out;
+}
+
 static ALWAYS_INLINE uint32_t cover_span(struct raster_tile *tile, const struct raster_span *span,
                                          const struct walk *walk, uint32_t next, uint32_t edge_count, uint32_t samples)
 {
-    enum { PREFETCH_AHEAD = 8 };
     const struct setup_primitive *primitives = span->bins->primitives;
     const uint32_t *indices = span->bin->primitives, count = span->bin->count;
     uint8_t *out = &tile->list[tile->list_bytes];
     const uint8_t *limit = &tile->list[RASTER_LIST_BYTES - raster_primitive_bytes(samples)];
-    for (; next < count && out <= limit; next++) {
-        const struct setup_primitive *ahead = &primitives[indices[MIN(next + PREFETCH_AHEAD, count - 1)]];
-        __builtin_prefetch(&ahead->planes);
-        __builtin_prefetch(&ahead->shape);
-
-        const struct setup_shape *shape = &primitives[indices[next]].shape;
-        uint32_t planes_offset_bytes = indices[next] * (uint32_t)sizeof(*primitives);
-        struct extent box = {
-            .x0 = MAX(shape->box.x0 - walk->tile_x, 0),
-            .y0 = MAX(shape->box.y0 - walk->tile_y, 0),
-            .x1 = MIN(shape->box.x1 - walk->tile_x, ABI_TILE_PIXELS - 1),
-            .y1 = MIN(shape->box.y1 - walk->tile_y, ABI_TILE_PIXELS - 1),
-        };
-        if (UNLIKELY(((box.x1 - box.x0) | (box.y1 - box.y0)) < 0)) /* A bin may have several tiles. */
-            continue;
-        if (edge_count == 3 && samples == 1 && ((box.x1 - (box.x0 & ~3)) | (box.y1 - (box.y0 & ~3))) < 8)
-            out = cover_small(walk, shape, box, planes_offset_bytes, out);
-        else
-            out = cover_rows(walk, shape, box, planes_offset_bytes, out, edge_count, samples);
+    for (; next < count; next += LANES) {
+        struct group group;
+        load_group(walk, span, next, edge_count == 3, samples, &group);
+        UTIL_FOR_EACH_BIT(lane, group.in_tile) {
+            if (UNLIKELY(out > limit)) {
+                tile->list_bytes = (uint32_t)(out - tile->list);
+                return next + (uint32_t)lane;
+            }
+            const uint32_t index = indices[next + lane], planes_offset_bytes = index * (uint32_t)sizeof(*primitives);
+            const struct extent box = {group.x0[lane], group.y0[lane], group.x1[lane], group.y1[lane]};
+            if (!(group.small >> lane & 1))
+                out = cover_rows(walk, &primitives[index].shape, box, planes_offset_bytes, out, edge_count, samples);
+            else if (samples == 1)
+                out = cover_small(&group, (uint32_t)lane, box, planes_offset_bytes, out);
+            else
+                out = cover_small_samples(walk, &group, (uint32_t)lane, box, planes_offset_bytes, out);
+        }
     }
     tile->list_bytes = (uint32_t)(out - tile->list);
-    return next;
+    return count;
 }
 
 uint32_t UTIL_ISA_NAME(raster_cover)(struct raster_tile *tile, const struct raster_span *span, uint32_t first)

@@ -24,6 +24,7 @@ typedef int32_t util_ints __attribute__((vector_size(4 * UTIL_SIMD_LANES)));
 typedef uint32_t util_uints __attribute__((vector_size(4 * UTIL_SIMD_LANES)));
 typedef float util_floats __attribute__((vector_size(4 * UTIL_SIMD_LANES)));
 typedef double util_doubles __attribute__((vector_size(8 * UTIL_SIMD_LANES)));
+typedef uint16_t util_sixteen_shorts __attribute__((vector_size(32)));
 typedef float util_four_floats __attribute__((vector_size(16), aligned(4)));
 
 static ALWAYS_INLINE util_ints util_ints_all(int32_t value)
@@ -71,6 +72,26 @@ static ALWAYS_INLINE uint32_t util_sign_bits(util_ints vector)
 #else
     util_ints bits = vector >> 31 & (util_ints){1, 2, 4, 8};
     return (uint32_t)(bits[0] | bits[1] | bits[2] | bits[3]);
+#endif
+}
+
+/* The same for two vectors of sixteen, the first in the low half. */
+static ALWAYS_INLINE uint32_t util_short_sign_bits(util_sixteen_shorts first, util_sixteen_shorts second)
+{
+#ifdef __AVX2__
+    __m256i bytes = _mm256_packs_epi16((__m256i)first, (__m256i)second);
+    return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(bytes, 0xd8));
+#else
+    static const util_sixteen_shorts weights = {1,   2,   4,    8,    16,   32,   64,    128,
+                                                256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    first = (first >> 15) * weights;
+    second = (second >> 15) * weights;
+    uint16_t low = 0, high = 0;
+    for (uint32_t i = 0; i < 16; i++) {
+        low += first[i];
+        high += second[i];
+    }
+    return low | (uint32_t)high << 16;
 #endif
 }
 
