@@ -40,6 +40,9 @@ enum abi_service {
     ABI_SERVICE_IMAGE,         /* Does the image operation that the first word points to. */
     ABI_SERVICE_DECODE_BLOCKS, /* Reads texels of a compressed format through the worker's cache. */
     ABI_SERVICE_CLOCK,         /* Returns a count of nanoseconds. */
+    ABI_SERVICE_REPORT,        /* This one and the next two are described in abi/report.h. */
+    ABI_SERVICE_CHECK_ADDRESSES,
+    ABI_SERVICE_CHECK_SHARED,
     ABI_SERVICE_COUNT,
 };
 typedef uint64_t abi_service_fn(struct abi_worker *worker, uint64_t first, uint64_t second, uint32_t lanes);

@@ -64,16 +64,20 @@ struct program_context *program_context_create(void)
     if (!context)
         return NULL;
     context->store = join_store();
-    if (context->store)
-        return context;
-    free(context);
-    return NULL;
+    if (!context->store) {
+        free(context);
+        return NULL;
+    }
+    program_reports_init(&context->reports);
+    return context;
 }
 
 void program_context_destroy(struct program_context *context)
 {
-    if (context)
-        leave_store(context->store);
+    if (!context)
+        return;
+    program_reports_finish(&context->reports);
+    leave_store(context->store);
     free(context);
 }
 

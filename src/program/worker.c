@@ -84,6 +84,9 @@ struct program_worker *program_worker_create(struct program_context *context)
     worker->abi.services[ABI_SERVICE_IMAGE] = program_image_service;
     worker->abi.services[ABI_SERVICE_DECODE_BLOCKS] = decode_blocks;
     worker->abi.services[ABI_SERVICE_CLOCK] = read_clock;
+    worker->abi.services[ABI_SERVICE_REPORT] = program_report_service;
+    worker->abi.services[ABI_SERVICE_CHECK_ADDRESSES] = program_check_addresses_service;
+    worker->abi.services[ABI_SERVICE_CHECK_SHARED] = program_check_shared_service;
     worker->abi.cancel = &context->cancelled;
     worker->context = context;
     return worker;

@@ -1,4 +1,5 @@
 /* Buffers and their views. */
+#include "vk/checks.h"
 #include "vk/image.h"
 #include <inttypes.h>
 
@@ -20,6 +21,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBuffer(VkDevice device_handle, const
 VKAPI_ATTR void VKAPI_CALL scoria_DestroyBuffer(VkDevice device, VkBuffer buffer,
                                                 const VkAllocationCallbacks *allocator)
 {
+    program_remove_resource(vk_device_from_handle(device)->programs, vk_buffer_from_handle(buffer));
     vk_object_free(vk_device_from_handle(device), allocator, vk_buffer_from_handle(buffer));
 }
 
@@ -49,8 +51,9 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_BindBufferMemory2(VkDevice device, uint32_
                                                         const VkBindBufferMemoryInfo *infos)
 {
     for (uint32_t i = 0; i < count; i++) {
-        vk_buffer_from_handle(infos[i].buffer)->data =
-            vk_memory_from_handle(infos[i].memory)->data + infos[i].memoryOffset;
+        struct vk_buffer *buffer = vk_buffer_from_handle(infos[i].buffer);
+        buffer->data = vk_memory_from_handle(infos[i].memory)->data + infos[i].memoryOffset;
+        vk_note_resource(vk_device_from_handle(device), &buffer->object, buffer->data, buffer->size_bytes);
         vk_report_bound(infos[i].pNext);
     }
     return VK_SUCCESS;

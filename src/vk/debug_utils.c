@@ -2,6 +2,7 @@
  *
  * Test suites fail on any warning from a driver, so nothing that a valid program can meet reaches a messenger above
  * the info level. */
+#include "vk/checks.h"
 #include "vk/device.h"
 #include <stdarg.h>
 #include <stdio.h>
@@ -34,7 +35,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_SubmitDebugUtilsMessageEXT(VkInstance instance
     pthread_mutex_unlock(&instance->messenger_lock);
 }
 
-static void tell_messengers(struct vk_instance *instance, enum util_log_level level, const char *text)
+void vk_tell_messengers(struct vk_instance *instance, enum util_log_level level, const char *text)
 {
     static const VkDebugUtilsMessageSeverityFlagBitsEXT severities[] = {
         [UTIL_LOG_ERROR] = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
@@ -55,7 +56,7 @@ static void tell_messengers(struct vk_instance *instance, enum util_log_level le
 void vk_message(struct vk_instance *instance, enum util_log_level level, const char *text)
 {
     util_log(level, "%s", text);
-    tell_messengers(instance, level, text);
+    vk_tell_messengers(instance, level, text);
 }
 
 __attribute__((format(printf, 3, 0))) static void report_failure(struct vk_instance *instance, VkResult result,
@@ -68,7 +69,7 @@ __attribute__((format(printf, 3, 0))) static void report_failure(struct vk_insta
     case VK_ERROR_EXTENSION_NOT_PRESENT:
         /* It may be a probe, but more often it is why a program will not start: the user should see the name. */
         util_log(UTIL_LOG_WARNING, "%s", text);
-        tell_messengers(instance, UTIL_LOG_INFO, text);
+        vk_tell_messengers(instance, UTIL_LOG_INFO, text);
         break;
     case VK_ERROR_OUT_OF_HOST_MEMORY:
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
@@ -177,6 +178,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_SetDebugUtilsObjectNameEXT(VkDevice device
     }
     vk_free(device, NULL, object->name);
     object->name = name;
+    program_rename_resource(device->programs, object, name);
     return VK_SUCCESS;
 }
 

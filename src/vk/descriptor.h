@@ -14,6 +14,7 @@ struct vk_binding {
     uint32_t count; /* Never zero. Of bytes, for an inline uniform block. */
     /* In the set's bytes or, for a dynamic buffer, in its array of those. */
     uint32_t offset_bytes, stride_bytes;
+    bool partially_bound;
     const struct abi_sampler_descriptor *immutable_samplers; /* Or NULL. */
 };
 

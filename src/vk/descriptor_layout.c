@@ -50,10 +50,15 @@ static uint64_t aligned_size(VkDescriptorType type, uint32_t count)
     return util_align((uint64_t)class_of(type).size_bytes * count, BINDING_ALIGNMENT_BYTES);
 }
 
-static struct census take_census(const VkDescriptorSetLayoutCreateInfo *info)
+static VkDescriptorBindingFlags binding_flags(const VkDescriptorSetLayoutCreateInfo *info, uint32_t index)
 {
     const VkDescriptorSetLayoutBindingFlagsCreateInfo *flags =
         VK_FIND(info, VkDescriptorSetLayoutBindingFlagsCreateInfo);
+    return flags && flags->bindingCount ? flags->pBindingFlags[index] : 0;
+}
+
+static struct census take_census(const VkDescriptorSetLayoutCreateInfo *info)
+{
     struct census census = {0};
     for (uint32_t i = 0; i < info->bindingCount; i++) {
         const VkDescriptorSetLayoutBinding *binding = &info->pBindings[i];
@@ -63,8 +68,7 @@ static struct census take_census(const VkDescriptorSetLayoutCreateInfo *info)
             census.size_bytes += aligned_size(binding->descriptorType, binding->descriptorCount);
         if (has_immutable_samplers(binding))
             census.immutable_samplers += binding->descriptorCount;
-        if (flags && flags->bindingCount &&
-            flags->pBindingFlags[i] & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT)
+        if (binding_flags(info, i) & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT)
             census.variable = binding;
     }
     return census;
@@ -116,6 +120,7 @@ static void gather_bindings(struct vk_set_layout *layout, const VkDescriptorSetL
             .type = source->descriptorType,
             .count = source->descriptorCount,
             .stride_bytes = class_of(source->descriptorType).size_bytes,
+            .partially_bound = binding_flags(info, i) & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT,
             .immutable_samplers = has_immutable_samplers(source) ? samplers : NULL,
         };
         for (uint32_t j = 0; has_immutable_samplers(source) && j < source->descriptorCount; j++)
@@ -194,6 +199,7 @@ static void add_set(struct vk_pipeline_layout *layout, uint32_t index, struct vk
             .count = binding->count,
             .offset_bytes = binding->offset_bytes,
             .stride_bytes = binding->stride_bytes,
+            .partially_bound = binding->partially_bound,
         };
     }
 }

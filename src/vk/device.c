@@ -1,6 +1,7 @@
 /* Creating and destroying a device, and saying why it was lost. No thread starts here: each does on first need. */
 #include "program/program.h"
 #include "vk/capabilities.h"
+#include "vk/checks.h"
 #include "vk/queue.h"
 #include "vk/watchdog.h"
 #include <stdio.h>
@@ -45,6 +46,7 @@ static void device_init(struct vk_device *device, const VkDeviceCreateInfo *info
     pthread_mutex_init(&device->lock, NULL);
     pthread_mutex_init(&device->private_data_lock, NULL);
     vk_cond_init(&device->changed);
+    device->shader_checks = vk_device_checks(info);
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
         const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];
         for (uint32_t index = 0; index < queues->queueCount; index++)
@@ -125,6 +127,8 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceGroupPeerMemoryFeatures(VkDevice devi
 
 VkResult vk_device_status(struct vk_device *device)
 {
+    for (struct program_report report; program_take_report(device->programs, &report);)
+        vk_tell_messengers(device->instance, report.level, report.text);
     const char *reason = program_failure(device->programs);
     if (LIKELY(!reason))
         return VK_SUCCESS;

@@ -21,6 +21,7 @@ struct vk_device {
     pthread_cond_t changed;       /* On CLOCK_MONOTONIC. */
     struct vk_watchdog *watchdog; /* NULL without SCORIA_TIMEOUT_MS. */
     atomic_bool loss_reported;
+    uint32_t shader_checks; /* enum spirv_check */
 
     pthread_mutex_t private_data_lock;
     _Atomic uint64_t private_slots_made;

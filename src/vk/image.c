@@ -1,6 +1,7 @@
 /* Images. An image's layout follows from its create info alone, so the commands that ask about an image which does not
  * exist lay one out on the stack. */
 #include "vk/image.h"
+#include "vk/checks.h"
 #include "vk/drm_modifier.h"
 #include "vk/wsi/swapchain.h"
 #include <inttypes.h>
@@ -49,6 +50,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const 
 
 VKAPI_ATTR void VKAPI_CALL scoria_DestroyImage(VkDevice device, VkImage image, const VkAllocationCallbacks *allocator)
 {
+    program_remove_resource(vk_device_from_handle(device)->programs, vk_image_from_handle(image));
     vk_object_free(vk_device_from_handle(device), allocator, vk_image_from_handle(image));
 }
 
@@ -120,6 +122,9 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_BindImageMemory2(VkDevice device, uint32_t
 {
     for (uint32_t i = 0; i < count; i++) {
         bind(&infos[i]);
+        const struct vk_image *image = vk_image_from_handle(infos[i].image);
+        vk_note_resource(vk_device_from_handle(device), &image->object, image->texels.memory[0],
+                         image->texels.planes[0].size_bytes);
         vk_report_bound(infos[i].pNext);
     }
     return VK_SUCCESS;

@@ -30,3 +30,5 @@ VK_DEFINE_CASTS(vk_physical_device, VkPhysicalDevice)
 /* Sends a line to stderr, as SCORIA_LOG allows, and to the application's messengers. Only on a thread of the
  * application's, inside a call of its own. */
 void vk_message(struct vk_instance *instance, enum util_log_level level, const char *text);
+/* The same for a line that stderr has already had. */
+void vk_tell_messengers(struct vk_instance *instance, enum util_log_level level, const char *text);

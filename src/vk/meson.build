@@ -12,6 +12,7 @@ vk_args = ['-DSCORIA_VERSION_NUMBERS=' + meson.project_version().replace('.', ',
 vk_sources += vk_generated[2]
 vk_sources += files(
   'buffer.c',
+  'checks.c',
   'capabilities.c',
   'cmd_draw.c',
   'cmd_rendering.c',

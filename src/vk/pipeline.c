@@ -1,5 +1,6 @@
 /* Shader modules, and creating pipelines from them. */
 #include "vk/pipeline.h"
+#include "vk/checks.h"
 #include "vk/descriptor.h"
 
 struct vk_shader_module {
@@ -114,6 +115,7 @@ static VkResult add_stage(const struct order *order, struct vk_pipeline *pipelin
         .specialization_count = constant_count,
         .bindings = layout ? layout->bindings : NULL,
         .binding_count = layout ? layout->binding_count : 0,
+        .checks = vk_stage_checks(order->device, order->chain, info->pNext),
         .view_index_is_zero = order->flags & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT,
     };
     struct program_error error;

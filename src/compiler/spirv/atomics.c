@@ -28,6 +28,7 @@ static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t inde
     SPIRV_REQUIRE(p, (pointer.type->kind == SPIRV_INT || pointer.type->kind == SPIRV_FLOAT) && pointer.type->bits >= 32,
                   "its pointer is not to a number of 32 or 64 bits");
     pointer.qualifiers |= SPIRV_COHERENT;
+    pointer.is_atomic = true;
     return pointer;
 }
 
@@ -48,6 +49,7 @@ static void emit_update(struct spirv_parser *p, enum ir_atomic atomic)
     if (p->instr.op == SpvOpAtomicISub || p->instr.op == SpvOpAtomicIDecrement)
         value = ir_ineg(b, value);
 
+    spirv_check_indices(p, &pointer, true);
     fence(p, 4, RELEASES);
     struct ir_value *old = ir_atomic(b, atomic, spirv_address(p, &pointer, true), value, comparand);
     fence(p, 4, ACQUIRES);
@@ -58,6 +60,8 @@ static void emit_control_barrier(struct spirv_parser *p)
 {
     const uint32_t stage = p->shader->info.stage;
     const bool waits = spirv_read_constant(p, 1) == SpvScopeWorkgroup;
+    if (p->request->checks)
+        spirv_check_barrier(p, waits);
     fence(p, 2, ACQUIRES | RELEASES);
     if (waits && (stage == SHADER_COMPUTE || stage == SHADER_TESS_CONTROL))
         ir_barrier(&p->b);

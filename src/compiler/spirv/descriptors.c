@@ -76,7 +76,8 @@ void spirv_enter_buffer(struct spirv_parser *p, struct spirv_pointer *pointer)
 {
     if (pointer->space != SPIRV_SPACE_DESCRIPTORS || pointer->type->kind != SPIRV_STRUCT)
         return;
-    struct ir_address buffer = {.flags = IR_READABLE};
+    const struct spirv_binding *binding = pointer->variable->binding;
+    struct ir_address buffer = {.flags = binding && binding->partially_bound ? 0 : IR_READABLE};
     find_buffer(p, pointer, &buffer);
     pointer->space = SPIRV_SPACE_MEMORY;
     pointer->address = buffer;
@@ -131,7 +132,7 @@ static void load_handles(struct spirv_parser *p, const struct spirv_pointer *poi
 struct spirv_value spirv_load_handle(struct spirv_parser *p, const struct spirv_pointer *pointer)
 {
     struct spirv_value value = {pointer->type, spirv_new_parts(p, pointer->type->part_count),
-                                .coherent = pointer->qualifiers & SPIRV_COHERENT};
+                                .resource = pointer->variable, .coherent = pointer->qualifiers & SPIRV_COHERENT};
     load_handles(p, pointer, &value, value.parts);
     return value;
 }

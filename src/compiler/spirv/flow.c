@@ -520,6 +520,8 @@ static bool emit_extended(struct spirv_parser *p)
     const uint32_t instruction = spirv_word(p, 4);
     switch (spirv_id_of_kind(p, 3, SPIRV_ID_SET)->set) {
     case SPIRV_SET_IGNORED: return true;
+    case SPIRV_SET_DEBUG_INFO: spirv_note_debug_info(p, instruction); return true;
+    case SPIRV_SET_PRINTF: spirv_emit_printf(p, instruction); return true;
     case SPIRV_SET_GLSL: return spirv_emit_glsl(p, instruction);
     case SPIRV_SET_AMD_BALLOT: return spirv_emit_amd_ballot(p, instruction);
     case SPIRV_SET_AMD_GCN: return spirv_emit_amd_gcn(p, instruction);
@@ -533,9 +535,9 @@ static void emit_instruction(struct walk *w)
 {
     struct spirv_parser *p = w->p;
     switch (p->instr.op) {
-    case SpvOpNop:
     case SpvOpLine:
-    case SpvOpNoLine:
+    case SpvOpNoLine: spirv_note_line(p); break;
+    case SpvOpNop:
     case SpvOpPhi:
     case SpvOpLoopMerge:
     case SpvOpSelectionMerge:

@@ -7,6 +7,7 @@ enum { HAS_DREF = 1 << 0, PROJECTIVE = 1 << 1 };
 struct operation {
     struct lower_image_request request;
     const struct spirv_type *image;
+    const struct spirv_variable *resource;
     uint32_t dimensions; /* Of offsets and gradients. */
     bool signed_texel;
 };
@@ -72,6 +73,7 @@ static struct operation begin(struct spirv_parser *p, enum lower_image_op kind, 
                     .site = find_site(p, value, samples)},
         .image = value->type->kind == SPIRV_IMAGE ? value->type : value->type->element,
     };
+    op.resource = value->resource;
     op.signed_texel = op.image->element->is_signed;
     set_dimensions(p, &op);
     return op;
@@ -158,6 +160,7 @@ static void finish(struct spirv_parser *p, const struct operation *op, uint32_t 
         SPIRV_REQUIRE(p, p->shader->info.stage == SHADER_FRAGMENT, "only a fragment shader has derivatives");
         p->shader->info.fragment.needs_helpers = true;
     }
+    spirv_check_image(p, r, op->resource);
     lower_image(b, r, x.at);
     for (uint32_t i = 0; i < x.count; i++) {
         x.at[i] = scalar->kind == SPIRV_FLOAT ? ir_bitcast(b, x.at[i], IR_F32)
@@ -197,6 +200,7 @@ static void emit_write(struct spirv_parser *p)
     for (uint32_t i = 0; i < 4; i++)
         op.request.texel[i] = i < texel.count ? texel.at[i] : ir_u32(&p->b, 0);
     op.request.mask = spirv_side_effect_mask(p);
+    spirv_check_image(p, &op.request, op.resource);
     struct ir_value *no_results[4];
     lower_image(&p->b, &op.request, no_results);
 }
@@ -219,9 +223,11 @@ static void emit_texel_pointer(struct spirv_parser *p)
     struct operation op = begin(p, LOWER_IMAGE_ADDRESS, &image);
     read_coordinates(p, &op, 4);
     read_into(p, 5, false, &op.request.sample, 1);
+    spirv_check_image(p, &op.request, op.resource);
     const struct spirv_type *texel = spirv_pointee(p, spirv_result_type(p));
     spirv_define_pointer(p, &(struct spirv_pointer){SPIRV_SPACE_MEMORY, texel,
-                                                    .address = lower_image_texel_pointer(&p->b, &op.request)});
+                                                    .address = lower_image_texel_pointer(&p->b, &op.request),
+                                                    .is_texel = true});
 }
 
 static void emit_combine(struct spirv_parser *p)
@@ -233,6 +239,7 @@ static void emit_combine(struct spirv_parser *p)
     parts[0] = image.parts[0];
     parts[1] = sampler.parts[0];
     struct spirv_value *combined = spirv_define(p, parts, 2);
+    combined->resource = image.resource;
     combined->image = image.image;
     combined->sampler = sampler.sampler;
 }
@@ -241,7 +248,9 @@ static void emit_separate(struct spirv_parser *p)
 {
     const struct spirv_value combined = spirv_any_operand(p, 3);
     SPIRV_REQUIRE(p, combined.type->kind == SPIRV_SAMPLED_IMAGE, "its operand is not a sampled image");
-    spirv_define(p, combined.parts, 1)->image = combined.image;
+    struct spirv_value *image = spirv_define(p, combined.parts, 1);
+    image->resource = combined.resource;
+    image->image = combined.image;
 }
 
 bool spirv_emit_image(struct spirv_parser *p)

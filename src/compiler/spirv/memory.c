@@ -120,14 +120,16 @@ struct ir_address spirv_address(struct spirv_parser *p, const struct spirv_point
     struct ir_address address = pointer->address;
     address.offset = spirv_offset(p, pointer);
     SPIRV_REQUIRE(p, !writes || !pointer->is_read_only, "read-only memory cannot be written");
+    if (writes && !pointer->is_shared)
+        address.mask = spirv_side_effect_mask(p);
+    if (p->request->checks)
+        spirv_check_memory(p, pointer, &address, writes);
     if (pointer->is_shared)
         return address;
 
     /* Unless it is declared as aliased, nothing else writes what the shader promises not to. */
     const uint32_t qualifiers = pointer->qualifiers & (SPIRV_NON_WRITABLE | SPIRV_ALIASED | SPIRV_COHERENT);
-    if (writes)
-        address.mask = spirv_side_effect_mask(p);
-    else if (pointer->is_read_only || (qualifiers == SPIRV_NON_WRITABLE && address.limit))
+    if (!writes && (pointer->is_read_only || (qualifiers == SPIRV_NON_WRITABLE && address.limit)))
         address.flags |= IR_CONSTANT;
     if (qualifiers & SPIRV_COHERENT && !pointer->is_read_only)
         address.flags = (address.flags | IR_VOLATILE) & ~(uint32_t)IR_READABLE;
@@ -228,12 +230,14 @@ static void access(struct spirv_parser *p, const struct spirv_pointer *pointer, 
 struct ir_value **spirv_load(struct spirv_parser *p, const struct spirv_pointer *pointer)
 {
     struct ir_value **parts = spirv_new_parts(p, pointer->type->part_count);
+    spirv_check_indices(p, pointer, false);
     access(p, pointer, parts, false);
     return parts;
 }
 
 void spirv_store(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value *const *parts)
 {
+    spirv_check_indices(p, pointer, true);
     access(p, pointer, (struct ir_value **)parts, true);
 }
 

@@ -31,6 +31,8 @@ static void read_import(struct spirv_parser *p)
         {"SPV_AMD_shader_ballot", SPIRV_SET_AMD_BALLOT},
         {"SPV_AMD_shader_explicit_vertex_parameter", SPIRV_SET_AMD_VERTEX_PARAMETER},
         {"SPV_AMD_shader_trinary_minmax", SPIRV_SET_AMD_TRINARY},
+        {"NonSemantic.DebugPrintf", SPIRV_SET_PRINTF},
+        {"NonSemantic.Shader.DebugInfo.100", SPIRV_SET_DEBUG_INFO},
         {"OpenCL.DebugInfo.100", SPIRV_SET_IGNORED},
         {"DebugInfo", SPIRV_SET_IGNORED},
     };
@@ -78,6 +80,7 @@ static void read_global_variable(struct spirv_parser *p)
     SPIRV_REQUIRE(p, variable->storage != SpvStorageClassFunction, "a function's variable stands outside it");
     struct spirv_id *entry = spirv_id(p, spirv_word(p, 2));
     entry->kind = SPIRV_ID_GLOBAL;
+    p->zeroes_shared |= variable->storage == SpvStorageClassWorkgroup && variable->initializer;
     entry->value.type = spirv_result_type(p);
     UTIL_PUSH(p->arena, &p->global_ids) = spirv_word(p, 2);
 }
@@ -89,7 +92,10 @@ static bool is_remark(struct spirv_parser *p)
     case SpvOpLine:
     case SpvOpNoLine: return true;
     case SpvOpExtInst:
-    case SpvOpExtInstWithForwardRefsKHR: return spirv_id_of_kind(p, 3, SPIRV_ID_SET)->set == SPIRV_SET_IGNORED;
+    case SpvOpExtInstWithForwardRefsKHR: {
+        const enum spirv_set set = spirv_id_of_kind(p, 3, SPIRV_ID_SET)->set;
+        return set == SPIRV_SET_IGNORED || set == SPIRV_SET_DEBUG_INFO;
+    }
     default: return false;
     }
 }
@@ -100,11 +106,11 @@ static void read_global(struct spirv_parser *p)
     case SpvOpSource:
     case SpvOpSourceContinued:
     case SpvOpSourceExtension:
-    case SpvOpString:
-    case SpvOpName:
     case SpvOpMemberName:
     case SpvOpModuleProcessed:
     case SpvOpExtension: break; /* What an extension adds is accepted or refused by its capability. */
+    case SpvOpString:
+    case SpvOpName: spirv_id(p, spirv_word(p, 1))->name = spirv_string(p, 2, NULL); break;
     case SpvOpCapability: spirv_read_capability(p); break;
     case SpvOpExtInstImport: read_import(p); break;
     case SpvOpMemoryModel: read_memory_model(p); break;

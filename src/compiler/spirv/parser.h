@@ -76,6 +76,7 @@ struct spirv_type {
     uint32_t length; /* Elements or members; zero for a run-time array. */
     uint32_t depth;
     uint32_t flags; /* enum spirv_decoration_flag */
+    const char *name;
     /* Sizes stop growing at SPIRV_HUGE. The layout is the declared one where there is one, and else the tightest. */
     uint32_t part_count, size_bytes, alignment_bytes, stride_bytes;
     SpvStorageClass storage;
@@ -107,6 +108,7 @@ struct spirv_variable {
     SpvStorageClass storage;
     struct spirv_decorations decorations;
     uint32_t initializer; /* An id, or zero. */
+    const char *name;     /* Or NULL. */
 
     /* What the functions do with it, for choosing its space. */
     bool used, indexed_dynamically, passed_to_call;
@@ -137,7 +139,8 @@ struct spirv_pointer {
     /* Inside a matrix or on the way to one; zero where the layout is the tightest. */
     uint32_t column_stride_bytes, component_stride_bytes;
     uint32_t qualifiers; /* enum spirv_decoration_flag, gathered along the way. */
-    bool is_shared, is_read_only;
+    bool is_shared, is_read_only, is_texel, is_atomic;
+    struct ir_value *stray, *stray_index; /* For the checks: whether an index was outside its array, and which. */
 };
 
 /* Values and ids. */
@@ -148,6 +151,7 @@ struct spirv_value {
     const struct spirv_pointer *pointer;             /* For a pointer that is known by more than its parts. */
     struct ir_value **factors;                       /* Two for each part of a product that may fuse with a sum. */
     const struct shader_descriptor *image, *sampler; /* Where a handle came from; NULL if that is not constant. */
+    const struct spirv_variable *resource;           /* The variable that an image came from, or NULL. */
     bool coherent;
 };
 
@@ -177,6 +181,8 @@ enum spirv_set {
     SPIRV_SET_AMD_GCN,
     SPIRV_SET_AMD_TRINARY,
     SPIRV_SET_AMD_VERTEX_PARAMETER,
+    SPIRV_SET_PRINTF,
+    SPIRV_SET_DEBUG_INFO,
 };
 
 enum spirv_id_kind {
@@ -194,6 +200,7 @@ struct spirv_id {
     enum spirv_id_kind kind;
     uint32_t offset; /* Of the instruction that defines it, or zero. */
     struct spirv_decoration *decorations;
+    const char *name;                /* From OpName, or the text of an OpString. */
     struct spirv_variable *variable; /* The one that it is, or points into. */
     union {
         struct spirv_type *type;
@@ -236,7 +243,13 @@ struct spirv_parser {
     UTIL_ARRAY(struct spirv_variable *) outputs;
     struct ir_value *helper, *discarded; /* Variables of a fragment shader. */
     bool may_discard;
-    uint32_t private_bytes;
+    uint32_t private_bytes, declared_shared_bytes;
+
+    /* For the checks. */
+    const char *file; /* With the line, where the current instruction came from; or NULL. */
+    uint32_t line;
+    struct ir_value *barriers, *subgroup_barriers; /* Variables that count those passed. */
+    bool zeroes_shared;
 };
 
 /* parser.c: instructions, ids and failure. Word indices count from the opcode's word. */
@@ -353,6 +366,9 @@ void spirv_create_globals(struct spirv_parser *p);
 void spirv_create_local(struct spirv_parser *p);
 struct spirv_pointer spirv_global_pointer(struct spirv_parser *p, struct spirv_variable *variable);
 
+/* Returns the offset. */
+uint32_t spirv_take_shared(struct spirv_parser *p, uint32_t size_bytes, uint32_t alignment_bytes);
+
 void spirv_create_interface(struct spirv_parser *p, struct spirv_variable *variable);
 struct ir_value *spirv_read_slot(struct spirv_parser *p, const struct spirv_variable *variable, uint32_t slot,
                                  struct ir_value *vertex, const struct spirv_type *scalar);
@@ -443,6 +459,31 @@ bool spirv_may_contract(struct spirv_parser *p, uint32_t bits);
 /* x * y + z, fused or not. */
 struct ir_value *spirv_multiply_add(struct ir_builder *b, bool fused, struct ir_value *x, struct ir_value *y,
                                     struct ir_value *z);
+
+/* report.c and checks.c */
+
+void spirv_emit_printf(struct spirv_parser *p, uint32_t instruction);
+void spirv_note_line(struct spirv_parser *p);
+void spirv_note_debug_info(struct spirv_parser *p, uint32_t instruction);
+/* A text of the application's, shortened and made safe to stand in a report's format. */
+const char *spirv_quote(struct spirv_parser *p, const char *text);
+/* Where the condition holds. `format` is expanded now, and once more at run time with `values`, which end with NULL. */
+PRINTF_LIKE(4)
+void spirv_report_fault(struct spirv_parser *p, struct ir_value *condition, struct ir_value *const *values,
+                        const char *format, ...);
+
+struct lower_image_request;
+void spirv_begin_checks(struct spirv_parser *p);
+uint32_t spirv_shared_history_bytes(uint32_t size_bytes);
+bool spirv_checks_bounds(const struct spirv_parser *p, const struct spirv_pointer *pointer);
+void spirv_note_index(struct spirv_parser *p, struct spirv_pointer *pointer, struct ir_value *index, uint32_t length);
+void spirv_check_indices(struct spirv_parser *p, const struct spirv_pointer *pointer, bool writes);
+void spirv_check_memory(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_address *address,
+                        bool writes);
+void spirv_check_image(struct spirv_parser *p, const struct lower_image_request *request,
+                       const struct spirv_variable *variable);
+/* Before a control barrier. */
+void spirv_check_barrier(struct spirv_parser *p, bool of_workgroup);
 
 /* flow.c: emits the entry point, with all that it calls. */
 void spirv_emit_entry(struct spirv_parser *p, struct spirv_function *entry);

@@ -23,7 +23,7 @@ struct spirv_pointer spirv_pointer_operand(struct spirv_parser *p, uint32_t inde
     pointer.address.offset = value.parts[1];
     pointer.address.limit = value.parts[2];
     pointer.is_shared = value.type->storage == SpvStorageClassWorkgroup;
-    pointer.address.flags = IR_READABLE | (pointer.is_shared ? IR_OWNED : 0);
+    pointer.address.flags = pointer.is_shared ? IR_OWNED | IR_READABLE : 0;
     return pointer;
 }
 
@@ -87,6 +87,12 @@ static void index_memory(struct spirv_parser *p, struct spirv_pointer *pointer, 
     else if (type->kind == SPIRV_VECTOR && pointer->component_stride_bytes)
         stride = pointer->component_stride_bytes;
 
+    /* In a buffer, the limit decides; but an offset that wraps would pass it. */
+    if (p->request->checks && pointer->is_shared)
+        spirv_note_index(p, pointer, index, type->length);
+    else if (pointer->address.limit && stride > 1 && spirv_checks_bounds(p, pointer))
+        spirv_note_index(p, pointer, index, UINT32_MAX / stride);
+
     if (is_device_address(pointer) && type->kind == SPIRV_ARRAY)
         advance_far(p, pointer, index, stride);
     else
@@ -97,6 +103,8 @@ static void index_parts(struct spirv_parser *p, struct spirv_pointer *pointer, s
 {
     const uint32_t length = pointer->type->length, stride = pointer->type->element->part_count;
     SPIRV_REQUIRE(p, length, "a run-time array is outside a buffer");
+    if (p->request->checks)
+        spirv_note_index(p, pointer, index, length);
     if (pointer->variable->per_vertex && !pointer->vertex) {
         pointer->vertex = index;
         return;

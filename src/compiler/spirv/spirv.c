@@ -79,6 +79,8 @@ static void translate(struct spirv_parser *p)
         p->helper = ir_variable_from(b, ir_ine_imm(b, shader_input(b, SHADER_SLOT_HELPER, NULL), 0));
         p->discarded = ir_variable(b, IR_U32);
     }
+    if (p->request->checks)
+        spirv_begin_checks(p);
     spirv_create_globals(p);
     p->instr = spirv_instr_at(p, p->entry_offset);
     spirv_emit_entry(p, spirv_id_of_kind(p, 2, SPIRV_ID_FUNCTION)->function);
@@ -115,7 +117,7 @@ struct util_digest spirv_request_digest(const struct spirv_request *request)
         util_digest(request->entry_point, strlen(request->entry_point)),
         util_digest(request->specializations, request->specialization_count * sizeof(*request->specializations)),
         util_digest(request->bindings, request->binding_count * sizeof(*request->bindings)),
-        {request->stage, request->view_index_is_zero},
+        {request->stage, request->checks << 1 | request->view_index_is_zero},
     };
     return util_digest(pieces, sizeof(pieces));
 }

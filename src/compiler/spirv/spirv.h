@@ -33,12 +33,23 @@ struct spirv_binding {
     uint32_t kind; /* enum spirv_binding_kind */
     uint32_t count;
     uint32_t offset_bytes, stride_bytes;
+    uint32_t partially_bound; /* An element that the shader does not use may point to memory that is gone. */
 };
 
 struct spirv_specialization {
     uint32_t id;
     uint32_t unused; /* Zero. */
     uint64_t bits;   /* The application's bytes, extended with zeros. */
+};
+
+/* What SCORIA_CHECK reports. A bit is left out where a robustness feature makes that kind of access legal. */
+enum spirv_check {
+    SPIRV_CHECK_VARIABLES = 1 << 0, /* Private and shared memory, barriers and device addresses. In every set. */
+    SPIRV_CHECK_STORAGE_BUFFERS = 1 << 1,
+    SPIRV_CHECK_UNIFORM_BUFFERS = 1 << 2,
+    SPIRV_CHECK_IMAGES = 1 << 3,
+    SPIRV_CHECK_DESCRIPTORS = 1 << 4,
+    SPIRV_CHECK_ALL = (1 << 5) - 1,
 };
 
 /* Nothing here chooses robustness: every access is bounded as robustBufferAccess2 and nullDescriptor ask. */
@@ -52,6 +63,7 @@ struct spirv_request {
     /* The pipeline layout, sorted by set and then by binding. A variable that it lacks is a null descriptor. */
     const struct spirv_binding *bindings;
     uint32_t binding_count;
+    uint32_t checks;         /* enum spirv_check */
     bool view_index_is_zero; /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */
 };
 

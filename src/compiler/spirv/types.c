@@ -239,6 +239,7 @@ bool spirv_read_type(struct spirv_parser *p)
     const struct spirv_decorations decorations = spirv_decorations(p, spirv_word(p, 1));
     struct spirv_type *type = UTIL_NEW(p->arena, struct spirv_type, 1);
     type->flags = decorations.flags;
+    type->name = entry->name;
     type->stride_bytes = decorations.array_stride_bytes;
     type->alignment_bytes = 1;
     make_type(p, type);

@@ -16,7 +16,9 @@ struct spirv_variable *spirv_declare_variable(struct spirv_parser *p)
     variable->storage = type->storage;
     variable->decorations = spirv_decorations(p, spirv_word(p, 2));
     variable->initializer = p->instr.count > 4 ? spirv_word(p, 4) : 0;
-    spirv_id(p, spirv_word(p, 2))->variable = variable;
+    struct spirv_id *entry = spirv_id(p, spirv_word(p, 2));
+    variable->name = entry->name && entry->name[0] ? entry->name : variable->type->name;
+    entry->variable = variable;
     return variable;
 }
 
@@ -231,27 +233,29 @@ void spirv_create_globals(struct spirv_parser *p)
     }
 }
 
+uint32_t spirv_take_shared(struct spirv_parser *p, uint32_t size_bytes, uint32_t alignment_bytes)
+{
+    uint32_t *used_bytes = &p->shader->info.workgroup.shared_bytes;
+    const uint32_t offset = (uint32_t)util_align(*used_bytes, alignment_bytes);
+    *used_bytes = offset + size_bytes;
+    return offset;
+}
+
 /* Space is given on first use. The stage zeroes it all, which is the only initializer that is allowed. */
 static struct spirv_pointer shared_pointer(struct spirv_parser *p, struct spirv_variable *variable)
 {
+    enum { CACHE_LINE_BYTES = 64 };
     struct ir_builder *b = &p->b;
-    struct shader_info *info = &p->shader->info;
     const uint32_t size_bytes = variable->type->size_bytes;
-    SPIRV_REQUIRE(p, info->stage == SHADER_COMPUTE, "only a compute shader has workgroup memory");
+    SPIRV_REQUIRE(p, p->shader->info.stage == SHADER_COMPUTE, "only a compute shader has workgroup memory");
     if (!variable->has_shared_offset) {
-        /* Blocks overlay each other. Arrays start at a cache line if there is room to spare. */
-        const bool spacious = size_bytes >= 1024 && info->workgroup.shared_bytes < ABI_SHARED_MEMORY_BYTES / 4;
-        const uint64_t offset =
-            variable->type->flags & SPIRV_BLOCK
-                ? 0
-                : util_align(info->workgroup.shared_bytes, spacious && size_bytes < ABI_SHARED_MEMORY_BYTES / 2
-                                                               ? 64
-                                                               : variable->type->alignment_bytes);
-        SPIRV_REQUIRE(p, offset + size_bytes <= ABI_SHARED_MEMORY_BYTES,
+        SPIRV_REQUIRE(p, size_bytes <= ABI_SHARED_MEMORY_BYTES - p->declared_shared_bytes,
                       "the shader passes the limit on workgroup memory, %u bytes", ABI_SHARED_MEMORY_BYTES);
+        p->declared_shared_bytes += size_bytes;
         variable->has_shared_offset = true;
-        variable->shared_offset_bytes = (uint32_t)offset;
-        info->workgroup.shared_bytes = MAX(info->workgroup.shared_bytes, (uint32_t)offset + size_bytes);
+        variable->shared_offset_bytes =
+            spirv_take_shared(p, size_bytes + (p->request->checks ? spirv_shared_history_bytes(size_bytes) : 0),
+                              size_bytes >= CACHE_LINE_BYTES ? CACHE_LINE_BYTES : variable->type->alignment_bytes);
     }
     struct ir_value *base =
         ir_iadd_imm(b, shader_input(b, SHADER_SLOT_SHARED_MEMORY, NULL), variable->shared_offset_bytes);

@@ -1,0 +1,63 @@
+/* Finds races on shared memory, and reads of what was never written.
+ *
+ * Each byte remembers its last write and its last read. Two accesses race when they come from different invocations,
+ * at least one writes, at least one is not atomic, and no barrier that includes both lies between them. That does not
+ * depend on the order in which they ran here, so a race is found even though one thread runs the whole workgroup. */
+#include "abi/report.h"
+#include "program/store.h"
+
+static bool same_subgroup(const struct abi_shared_use *x, const struct abi_shared_use *y)
+{
+    return (x->invocation - 1) / ABI_LANES == (y->invocation - 1) / ABI_LANES;
+}
+
+/* Whether nothing orders the earlier use, or one of those that it stands for, before this one. */
+static bool is_concurrent(const struct abi_shared_use *earlier, const struct abi_shared_use *use)
+{
+    if (!earlier->invocation || earlier->barriers != use->barriers)
+        return false;
+    if (earlier->others & ABI_SHARED_BY_WORKGROUP || !same_subgroup(earlier, use))
+        return true;
+    return earlier->subgroup_barriers == use->subgroup_barriers &&
+           (earlier->others || earlier->invocation != use->invocation);
+}
+
+static bool races(const struct abi_shared_use *earlier, const struct abi_shared_use *use)
+{
+    return !(earlier->is_atomic && use->is_atomic) && is_concurrent(earlier, use);
+}
+
+static void record(struct abi_shared_use *last, struct abi_shared_use use)
+{
+    if (is_concurrent(last, &use)) {
+        use.others = last->others | (same_subgroup(last, &use) ? ABI_SHARED_BY_SUBGROUP : ABI_SHARED_BY_WORKGROUP);
+        use.is_atomic &= last->is_atomic;
+    }
+    *last = use;
+}
+
+uint64_t program_check_shared_service(struct abi_worker *abi, uint64_t frame, uint64_t size_and_flags, uint32_t lanes)
+{
+    struct abi_shared_access *access = (struct abi_shared_access *)(uintptr_t)frame;
+    const bool writes = size_and_flags & ABI_SHARED_WRITES;
+    uint64_t unwritten = 0, racing = 0;
+    UTIL_FOR_EACH_BIT(lane, lanes) {
+        const struct abi_shared_use use = {(uint16_t)(access->invocations[lane] + 1), (uint16_t)access->barriers[lane],
+                                           (uint16_t)access->subgroup_barriers[lane],
+                                           (size_and_flags & ABI_SHARED_ATOMIC) != 0};
+        struct abi_shared_history *history = (struct abi_shared_history *)(uintptr_t)access->histories[lane];
+        for (uint32_t i = 0; i < (uint16_t)size_and_flags; i++, history++) {
+            const struct abi_shared_use *rival = races(&history->write, &use)            ? &history->write
+                                                 : writes && races(&history->read, &use) ? &history->read
+                                                                                         : NULL;
+            if (rival) {
+                racing |= UINT64_C(1) << lane;
+                access->rivals[lane] = rival->invocation - 1U;
+            }
+            if (size_and_flags & ABI_SHARED_READS && !history->write.invocation)
+                unwritten |= UINT64_C(1) << lane;
+            record(writes ? &history->write : &history->read, use);
+        }
+    }
+    return unwritten | racing << ABI_LANES;
+}
