@@ -55,7 +55,7 @@ static void divide(struct draw_division division, uint32_t *positions)
         positions[i] = (uint32_t)(i * length + 0.5);
     if (half) {
         positions[half] = segments % 2 ? (uint32_t)((ONE - length) / 2 + 0.5) : ONE / 2;
-        if (positions[half] < positions[half - 1] + SHORTEST_SEGMENT) {
+        if (division.level > 1 && positions[half] < positions[half - 1] + SHORTEST_SEGMENT) {
             if (segments % 2)
                 positions[half] = positions[half - 1] + SHORTEST_SEGMENT;
             else
@@ -95,10 +95,12 @@ static void plan_surface(const struct draw_domain *domain, const float *levels, 
 
     uint32_t inner_points = 0;
     if (border_points > sides || inner_segments > inner_count) {
-        /* Unless all levels are one, an inner level of one counts as a little more. */
+        /* Unless all levels are one, an inner level of one counts as a little more. Under odd spacing that
+         * leaves the inner points on the corners, so that an inside appears only above one, whatever the border is. */
         for (uint32_t i = 0; i < inner_count; i++) {
             if (plan->inner[i].segments == 1)
-                plan->inner[i] = plan_division(domain->spacing, 0x1.000002p0F);
+                plan->inner[i] = domain->spacing == SHADER_FRACTIONAL_ODD ? (struct draw_division){1, 3}
+                                                                          : (struct draw_division){2, 2};
         }
         const uint32_t n = plan->inner[0].segments;
         if (sides == 4)
@@ -231,10 +233,13 @@ static void tessellate_quad(struct writer *writer, const struct draw_patch_plan 
         stitch(writer, &border[side], &inner);
     }
 
+    /* Diagonals point at the centre, as those in the border's corners do, so a patch looks the same from all sides. */
     for (uint32_t y = 0; y + 1 < rows; y++) {
-        for (uint32_t at = grid + y * columns, end = at + columns - 1; at < end; at++) {
-            add_triangle(writer, at, at + 1, at + columns + 1);
-            add_triangle(writer, at, at + columns + 1, at + columns);
+        for (uint32_t x = 0; x + 1 < columns; x++) {
+            const uint32_t at = grid + y * columns + x, above = at + columns;
+            const bool rising = (2 * x + 2 < columns) == (2 * y + 2 < rows);
+            add_triangle(writer, at, at + 1, above + rising);
+            add_triangle(writer, at + !rising, above + 1, above);
         }
     }
 }

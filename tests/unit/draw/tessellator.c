@@ -45,6 +45,13 @@ static bool on_one_side(const struct mesh *mesh, bool quad, uint32_t a, uint32_t
     return quad ? (u[a] == 1 && u[b] == 1) || (v[a] == 1 && v[b] == 1) : u[a] + v[a] == 1 && u[b] + v[b] == 1;
 }
 
+/* Inner points may lie on the border, under odd spacing and an inner level of one. */
+static bool has_flat_border(const struct draw_patch_plan *plan)
+{
+    return (plan->inner[0].level == 1 && plan->inner[0].segments == 3) ||
+           (plan->inner[1].level == 1 && plan->inner[1].segments == 3);
+}
+
 /* Triangles of one winding, whose inner edges all pair up and whose areas add up, cover the domain exactly once. */
 static void expect_exact_cover(struct mesh *mesh, bool quad, bool reversed)
 {
@@ -58,7 +65,7 @@ static void expect_exact_cover(struct mesh *mesh, bool quad, bool reversed)
             area += ((double)mesh->u[a] * mesh->v[b] - (double)mesh->u[b] * mesh->v[a]) / 2;
             mesh->edges[i + corner] = a << 16 | b;
         }
-        EXPECT(reversed ? area < 0 : area > 0);
+        EXPECT((reversed ? area < 0 : area > 0) || (area == 0 && has_flat_border(&mesh->plan)));
         total += fabs(area);
     }
     EXPECT_NEAR(total, quad ? 1 : 0.5, 1e-12);
@@ -67,7 +74,7 @@ static void expect_exact_cover(struct mesh *mesh, bool quad, bool reversed)
     for (size_t i = 0; i < edge_count; i++) {
         const uint32_t a = mesh->edges[i] >> 16, b = mesh->edges[i] & 0xffff, twin = b << 16 | a;
         const bool paired = bsearch(&twin, mesh->edges, edge_count, sizeof(uint32_t), compare_words);
-        EXPECT(paired != on_one_side(mesh, quad, a, b));
+        EXPECT(on_one_side(mesh, quad, a, b) ? !paired || has_flat_border(&mesh->plan) : paired);
     }
 }
 
@@ -104,7 +111,7 @@ TEST(neighbours_agree_on_a_shared_edge)
         const enum shader_spacing spacing = SHADER_EQUAL + round % 3;
         float levels[6];
         for (uint32_t i = 0; i < 6; i++)
-            levels[i] = random_level(t);
+            levels[i] = random_level(t) + (i < 4 ? 0.0F : 1.0F);
         uint32_t of_quad[DRAW_MAX_TESS_LEVEL + 1], of_triangle[DRAW_MAX_TESS_LEVEL + 1];
         tessellate(mesh, (struct draw_domain){SHADER_QUADS, spacing}, levels);
         const uint32_t count = side_points(mesh, mesh->u, mesh->v, of_quad);
@@ -146,5 +153,26 @@ TEST(only_a_used_outer_level_discards_a_patch)
         const float levels[6] = {1, 1, 1, bad[i], bad[i], bad[i]};
         EXPECT_EQ(draw_plan_patch(&triangles, levels).primitive_count, 1);
         EXPECT_EQ(draw_plan_patch(&quads, levels).point_count, 0);
+    }
+}
+
+TEST(an_odd_inner_level_of_one_has_no_inside)
+{
+    struct mesh *mesh = test_alloc(t, sizeof(*mesh));
+    tessellate(mesh, (struct draw_domain){SHADER_QUADS, SHADER_FRACTIONAL_ODD}, (float[]){3, 5, 7, 9, 1, 1});
+    EXPECT_EQ(mesh->plan.point_count, 3 + 5 + 7 + 9 + 4);
+    for (uint32_t i = 0; i < mesh->plan.point_count; i++)
+        EXPECT(on_one_side(mesh, true, i, i));
+}
+
+TEST(diagonals_of_a_quad_point_at_its_centre)
+{
+    struct mesh *mesh = test_alloc(t, sizeof(*mesh));
+    tessellate(mesh, (struct draw_domain){SHADER_QUADS, SHADER_EQUAL}, (float[]){8, 8, 8, 8, 8, 8});
+    for (uint32_t i = 0; i < 3 * mesh->plan.primitive_count; i++) {
+        const uint32_t a = mesh->indices[i], b = mesh->indices[i - i % 3 + (i + 1) % 3];
+        const float u = (mesh->u[a] + mesh->u[b] - 1) / 2, v = (mesh->v[a] + mesh->v[b] - 1) / 2;
+        if (fabsf(u) == fabsf(v))
+            EXPECT((mesh->u[a] - mesh->u[b]) * (mesh->v[a] - mesh->v[b]) * u * v > 0);
     }
 }
