@@ -7,6 +7,7 @@
 enum {
     /* Past this many accesses by lane, their unrolled code would take seconds to compile. */
     MAX_UNROLLED_ACCESSES = 400,
+    MAX_BLOCK_OPS = 40,
     MAX_ADDEND = 1 << 24,
     TUPLE_MEMBERS = 4,
 };
@@ -17,6 +18,8 @@ struct sweep {
     struct gallivm_value *values;
     struct gallivm_value *next_members;
     LLVMValueRef data;
+    LLVMBasicBlockRef block;
+    uint32_t block_length; /* Its table operations so far. */
 };
 
 static uint32_t run_count(struct ir_shape shape)
@@ -260,6 +263,23 @@ static void emit_instr(struct sweep *s, const struct ir_flat_instr *instr, struc
         finish_value(g, result);
 }
 
+/* LLVM's instruction selection takes more than linear time in a block's length. It would join a chain of blocks again,
+ * but not one whose address has been taken. The code falls through, and is no slower for it. */
+static void limit_block_length(struct sweep *s)
+{
+    struct gallivm *g = s->g;
+    if (s->block != LLVMGetInsertBlock(g->b)) {
+        s->block = LLVMGetInsertBlock(g->b);
+        s->block_length = 0;
+    }
+    if (++s->block_length > MAX_BLOCK_OPS) {
+        LLVMBasicBlockRef next = gallivm_new_block(g);
+        LLVMBlockAddress(g->function, next);
+        LLVMBuildBr(g->b, next);
+        LLVMPositionBuilderAtEnd(g->b, next);
+    }
+}
+
 static void emit_instrs(struct sweep *s)
 {
     const struct ir_flat_instr *instrs = ir_flat_instrs(s->flat);
@@ -274,6 +294,8 @@ static void emit_instrs(struct sweep *s)
         struct gallivm_value *sources[IR_FLAT_MAX_SOURCES];
         for (uint32_t i = 0; i < IR_FLAT_MAX_SOURCES; i++)
             sources[i] = &s->values[i < instrs[at].source_count ? ir_flat_sources(s->flat, &instrs[at])[i] : at];
+        if (instrs[at].op < IR_TABLE_OP_COUNT)
+            limit_block_length(s);
         if (!emit_control(s->g, &instrs[at], sources, &s->values[at]))
             emit_instr(s, &instrs[at], sources, &s->values[at]);
     }

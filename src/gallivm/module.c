@@ -11,7 +11,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#define PASSES "function(mem2reg,instsimplify,early-cse,adce,simplifycfg<no-speculate-blocks>)"
+#define PASSES "function(mem2reg,instsimplify,adce,simplifycfg<no-speculate-blocks>)"
 
 static void start_llvm(void)
 {

@@ -25,6 +25,8 @@ unit_tests = {
   'backends': files(
     'backends/accesses.c',
     'backends/blob.c',
+    'backends/disk_cache.c',
+    'backends/loading.c',
     'backends/operations.c',
   ),
   'program': files(
