@@ -51,7 +51,8 @@ install_build_tools() {
     for config in /usr/bin/llvm-config-*; do
         [[ ${config##*-} =~ ^[0-9]+$ ]] && ((${config##*-} > 19)) && llvm=llvm-${config##*-}-dev
     done
-    debian_packages gcc g++ libc6-dev git meson ninja-build pkg-config python3 "$llvm" libxxhash-dev libdrm-dev \
+    debian_packages gcc g++ libc6-dev git meson ninja-build pkg-config python3 "$llvm" zlib1g-dev libzstd-dev \
+        libxxhash-dev libdrm-dev \
         libxcb1-dev libxcb-shm0-dev libx11-dev libx11-xcb-dev libwayland-dev libwayland-bin wayland-protocols \
         libvulkan-dev libpng-dev glslang-tools spirv-tools
 

@@ -32,6 +32,7 @@ struct gallivm_module {
     /* A module from another release is not used. */
     const char *version;
     uint32_t op_count;
+    bool has_destructors; /* exit() must not run while a compile does. */
     /* Fills the output's bytes, or returns false and fills its message. */
     bool (*compile)(const struct ir_flat *flat, struct gallivm_target target, enum gallivm_form form,
                     struct gallivm_output *output);

@@ -4,17 +4,29 @@ jit_module = llvm_config
 driver_dir = get_option('libdir') / 'scoria'
 
 if llvm_config.found()
-  llvm_target = host_machine.cpu_family() == 'x86_64' ? 'x86' : host_machine.cpu_family()
-  llvm_linkage = get_option('llvm_static') ? '--link-static' : '--link-shared'
   llvm_include_dir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
   llvm_library_dir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
-  llvm_libraries = run_command(llvm_config, llvm_linkage, '--libs', 'analysis', 'passes', llvm_target + 'codegen',
-                               check: true).stdout().split()
-  if get_option('llvm_static')
-    llvm_libraries += ['-l:libstdc++.a', '-l:libz.a', '-l:libzstd.a', '-static-libgcc', '-lm', '-ldl',
-                       '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL']
+  llvm_parts = ['analysis', 'passes', host_machine.cpu_family() == 'x86_64' ? 'x86codegen' : 'aarch64codegen']
+
+  # Linked in, LLVM loads sooner, takes less memory, is hidden from the host, and does not hold up its exit.
+  llvm_archives = run_command(llvm_config, '--link-static', '--libs', llvm_parts, check: false)
+  llvm_static = get_option('llvm_static') and llvm_archives.returncode() == 0
+  llvm_needs = []
+  foreach name : llvm_static ? ['stdc++', 'z', 'zstd'] : []
+    llvm_needs += '-l:lib@0@.a'.format(name)
+    llvm_static = llvm_static and cc.links('int main(void) { return 0; }', args: llvm_needs[-1], name: llvm_needs[-1])
+  endforeach
+
+  if llvm_static
+    llvm_libraries = llvm_archives.stdout().split() + llvm_needs + [
+      '-lm', '-ldl', '-lrt', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--exclude-libs,ALL',
+      '-Wl,--wrap=__cxa_atexit',
+    ]
+  else
+    llvm_libraries = run_command(llvm_config, '--link-shared', '--libs', llvm_parts, check: true).stdout().split()
   endif
-  llvm = declare_dependency(compile_args: '-isystem' + llvm_include_dir,
+  llvm = declare_dependency(compile_args: ['-isystem' + llvm_include_dir,
+                                           '-DGALLIVM_STATIC_LLVM=@0@'.format(llvm_static.to_int())],
                             link_args: ['-L' + llvm_library_dir] + llvm_libraries)
 
   jit_module = shared_module(

@@ -13,10 +13,29 @@
 
 #define PASSES "function(mem2reg,instsimplify,adce,simplifycfg<no-speculate-blocks>)"
 
+#if GALLIVM_STATIC_LLVM
+/* The linker sends LLVM's requests for destructors here. They would only free memory, perhaps under a running compile.
+ */
+int gallivm_drop_destructor(void (*destructor)(void *), void *object, void *library) __asm__("__wrap___cxa_atexit");
+int gallivm_drop_destructor(void (*destructor)(void *), void *object, void *library)
+{
+    return 0;
+}
+#endif
+
 static void start_llvm(void)
 {
-    LLVMInitializeNativeTarget();
-    LLVMInitializeNativeAsmPrinter();
+#ifdef __x86_64__
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+#else
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+#endif
 }
 
 /* Without a handler, an error in the code generator ends the process. */
@@ -152,5 +171,6 @@ static bool compile(const struct ir_flat *flat, struct gallivm_target target, en
 __attribute__((visibility("default"))) const struct gallivm_module scoria_jit_module = {
     .version = SCORIA_VERSION,
     .op_count = IR_OP_COUNT,
+    .has_destructors = !GALLIVM_STATIC_LLVM,
     .compile = compile,
 };

@@ -132,8 +132,8 @@ static void build_machine_code(struct util_arena *arena, void *context)
     struct build *build = context;
     struct program_routine *routine = build->routine;
     const struct ir_flat *flat = lower(arena, build, routine->shader ? collect_site_keys(arena, routine) : NULL);
-    build->status =
-        program_jit_compile(flat, build->name, &routine->machine_code, build->message, build->message_bytes);
+    build->status = program_jit_compile(flat, build->name, &routine->store->stopping, &routine->machine_code,
+                                        build->message, build->message_bytes);
     if (build->status == PROGRAM_JIT_OK) {
         routine->scratch_bytes = flat->scratch_bytes;
         atomic_store_explicit(&routine->entry, routine->machine_code.entry, memory_order_release);

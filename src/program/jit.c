@@ -92,7 +92,7 @@ static void dump(const struct ir_flat *flat, const char *name, enum gallivm_form
     if (!file)
         return;
     struct gallivm_output output;
-    bool done = program_jit_generate(flat, program_jit_target(), form, &output) == PROGRAM_JIT_OK;
+    bool done = program_jit_generate(flat, program_jit_target(), form, NULL, &output) == PROGRAM_JIT_OK;
     (void)fputs(done ? (const char *)output.bytes : output.message, file);
     (void)fclose(file);
     free(output.bytes);
@@ -109,7 +109,7 @@ static bool make_key(const struct ir_flat *flat, struct util_digest *key)
     return true;
 }
 
-bool program_jit_find(const struct ir_flat *flat, const char *name, struct program_jit_code *code)
+static bool find_on_disk(const struct ir_flat *flat, const char *name, struct program_jit_code *code)
 {
     struct util_digest key;
     size_t size_bytes = 0;
@@ -121,8 +121,8 @@ bool program_jit_find(const struct ir_flat *flat, const char *name, struct progr
     return found;
 }
 
-enum program_jit_status program_jit_compile(const struct ir_flat *flat, const char *name, struct program_jit_code *code,
-                                            char *message, size_t message_bytes)
+enum program_jit_status program_jit_compile(const struct ir_flat *flat, const char *name, const atomic_bool *abandon,
+                                            struct program_jit_code *code, char *message, size_t message_bytes)
 {
     if (util_isa() == UTIL_ISA_BASELINE || !may_map_code()) {
         (void)snprintf(message, message_bytes, "%s",
@@ -132,11 +132,11 @@ enum program_jit_status program_jit_compile(const struct ir_flat *flat, const ch
     }
     dump(flat, name, GALLIVM_LLVM_IR, "ll");
     dump(flat, name, GALLIVM_ASSEMBLY, "s");
-    if (program_jit_find(flat, name, code))
+    if (find_on_disk(flat, name, code))
         return PROGRAM_JIT_OK;
 
     struct gallivm_output output;
-    enum program_jit_status status = program_jit_generate(flat, program_jit_target(), GALLIVM_CODE, &output);
+    enum program_jit_status status = program_jit_generate(flat, program_jit_target(), GALLIVM_CODE, abandon, &output);
     if (status != PROGRAM_JIT_OK) {
         (void)snprintf(message, message_bytes, "%s", output.message);
         return status;

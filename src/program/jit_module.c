@@ -3,8 +3,12 @@
  * The module lies next to the file that this code is linked into. It is opened by the first compile, with its symbols
  * kept local, and never closed: LLVM cannot be unloaded and loaded again.
  *
- * exit() runs LLVM's destructors while other threads go on. Handlers run newest first, so one of ours is registered
- * after LLVM has made its globals; it waits for the compiles that are running, and refuses new ones. */
+ * Each compile runs on a thread of its own: LLVM recurses deeply, and cannot be interrupted, only left behind.
+ *
+ * A module with LLVM linked in has no destructors, so a process may exit at any time. A shared LLVM has some, which
+ * exit() runs while other threads go on. Handlers run newest first, so ours is registered after LLVM has made its
+ * globals; it waits for the compiles that are running, and refuses new ones. Nothing can guard the moments in which
+ * a shared LLVM is still making them, which is why linking it in is the default. */
 #include "program/jit.h"
 #include <dlfcn.h>
 #include <limits.h>
@@ -29,12 +33,19 @@ static struct {
     atomic_bool exiting;
 } loaded;
 
-/* The loader noted the folder when it opened the driver, so a later chdir() does no harm. */
-static bool find_own_folder(char folder[PATH_MAX])
+/* NULL if this code is part of the program itself. */
+static struct link_map *own_library(void)
 {
     Dl_info info;
     struct link_map *self = NULL;
-    if (dladdr1(&file, &info, (void **)&self, RTLD_DL_LINKMAP) && self && self->l_name[0])
+    return dladdr1(&file, &info, (void **)&self, RTLD_DL_LINKMAP) && self && self->l_name[0] ? self : NULL;
+}
+
+/* The loader noted the folder when it opened the driver, so a later chdir() does no harm. */
+static bool find_own_folder(char folder[PATH_MAX])
+{
+    struct link_map *self = own_library();
+    if (self)
         return dlinfo(self, RTLD_DI_ORIGIN, folder) == 0;
     if (!realpath("/proc/self/exe", folder))
         return false;
@@ -71,6 +82,11 @@ static void wait_for_compiles(void)
         nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
 }
 
+static bool guard_exit(const struct gallivm_module *module)
+{
+    return !module->has_destructors || !atexit(wait_for_compiles);
+}
+
 static void open_module(void)
 {
     struct util_digest identity;
@@ -86,56 +102,111 @@ static void open_module(void)
         (void)snprintf(loaded.failure, sizeof(loaded.failure), "%s", dlerror());
     else if (strcmp(module->version, SCORIA_VERSION) != 0 || module->op_count != IR_OP_COUNT)
         (void)snprintf(loaded.failure, sizeof(loaded.failure), "%s is from another release", GALLIVM_MODULE_FILE);
-    else if (atexit(wait_for_compiles))
+    else if (!guard_exit(module))
         (void)snprintf(loaded.failure, sizeof(loaded.failure), "no memory for an exit handler");
     else
         loaded.module = module;
 }
 
-struct request {
-    const struct ir_flat *flat;
+/* A compile has a copy of all that it reads, so that its caller can leave. The second to let go of it frees it. */
+struct job {
     struct gallivm_target target;
     enum gallivm_form form;
-    struct gallivm_output *output;
     enum program_jit_status status;
+    struct gallivm_output output;
+    atomic_bool released;
+    _Alignas(max_align_t) uint8_t flat[];
 };
 
-static void *generate(void *argument)
+static void release(struct job *job)
+{
+    if (atomic_exchange(&job->released, true)) {
+        free(job->output.bytes);
+        free(job);
+    }
+}
+
+static void *run_job(void *argument)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct request *request = argument;
+    struct job *job = argument;
     pthread_once(&once, open_module);
-    if (!loaded.module) {
-        memcpy(request->output->message, loaded.failure, sizeof(loaded.failure));
-        request->status = PROGRAM_JIT_UNAVAILABLE;
-        return NULL;
+    if (loaded.module) {
+        bool done = loaded.module->compile((const struct ir_flat *)job->flat, job->target, job->form, &job->output);
+        job->status = done ? PROGRAM_JIT_OK : PROGRAM_JIT_REFUSED;
+        /* LLVM makes some globals on first use. If this fails, the earlier handler still covers the others. */
+        if (!loaded.finished++ && !guard_exit(loaded.module))
+            util_log(UTIL_LOG_DEBUG, "no memory for an exit handler");
+    } else {
+        memcpy(job->output.message, loaded.failure, sizeof(loaded.failure));
+        job->status = PROGRAM_JIT_UNAVAILABLE;
     }
-    bool done = loaded.module->compile(request->flat, request->target, request->form, request->output);
-    /* LLVM makes some globals on first use. If this fails, the earlier handler still covers the others. */
-    if (!loaded.finished++ && atexit(wait_for_compiles))
-        util_log(UTIL_LOG_DEBUG, "no memory for an exit handler");
-    request->status = done ? PROGRAM_JIT_OK : PROGRAM_JIT_REFUSED;
+    release(job);
+    loaded.running--;
     return NULL;
 }
 
-enum program_jit_status program_jit_generate(const struct ir_flat *flat, struct gallivm_target target,
-                                             enum gallivm_form form, struct gallivm_output *output)
+/* Returns false if the thread was left running. */
+static bool join_unless_abandoned(pthread_t thread, const atomic_bool *abandon)
 {
+    enum { POLL_NS = 5000000, SECOND_NS = 1000000000 };
+    while (!abandon || !*abandon) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += (deadline.tv_nsec + POLL_NS) / SECOND_NS;
+        deadline.tv_nsec = (deadline.tv_nsec + POLL_NS) % SECOND_NS;
+        if (!pthread_timedjoin_np(thread, NULL, &deadline))
+            return true;
+    }
+    pthread_detach(thread);
+    return false;
+}
+
+/* A compile that was left running, and an exit handler, need this code after the application has closed the driver. */
+static void keep_driver_loaded(void)
+{
+    const struct link_map *self = own_library();
+    void *handle = self ? dlopen(self->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) : NULL;
+    if (handle)
+        dlclose(handle);
+}
+
+enum program_jit_status program_jit_generate(const struct ir_flat *flat, struct gallivm_target target,
+                                             enum gallivm_form form, const atomic_bool *abandon,
+                                             struct gallivm_output *output)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     /* A fork in the middle of a compile may have left LLVM's locks held. */
     if (loaded.running && loaded.process != getpid()) {
         *output = (struct gallivm_output){.message = "the process was forked during a compile"};
         return PROGRAM_JIT_UNAVAILABLE;
     }
-    struct request request = {flat, target, form, output, PROGRAM_JIT_REFUSED};
+    *output = (struct gallivm_output){.message = "the compile was abandoned"};
+    if (abandon && *abandon)
+        return PROGRAM_JIT_CANCELLED;
+    pthread_once(&once, keep_driver_loaded);
     loaded.process = getpid();
     loaded.running++;
-    /* LLVM recurses deeply, so it gets a driver thread's stack whoever calls. */
+
+    struct job *job = loaded.exiting ? NULL : malloc(sizeof(*job) + flat->size_bytes);
+    if (job) {
+        *job = (struct job){.target = target, .form = form};
+        memcpy(job->flat, flat, flat->size_bytes);
+    }
     pthread_t thread;
-    *output = (struct gallivm_output){.message = "no thread could be started"};
-    if (loaded.exiting)
-        request.status = PROGRAM_JIT_CANCELLED;
-    else if (util_thread_start(&thread, "scoria-llvm", generate, &request))
-        pthread_join(thread, NULL);
-    loaded.running--;
-    return request.status;
+    if (!job || !util_thread_start(&thread, "scoria-llvm", run_job, job)) {
+        free(job);
+        loaded.running--;
+        *output = (struct gallivm_output){.message = "no memory or no thread for a compile"};
+        return loaded.exiting ? PROGRAM_JIT_CANCELLED : PROGRAM_JIT_REFUSED;
+    }
+
+    enum program_jit_status status = PROGRAM_JIT_CANCELLED;
+    if (join_unless_abandoned(thread, abandon)) {
+        status = job->status;
+        *output = job->output;
+        job->output.bytes = NULL;
+    }
+    release(job);
+    return status;
 }

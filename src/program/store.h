@@ -22,7 +22,7 @@ struct program_store {
     struct program_routine *queue;
     pthread_t compilers[PROGRAM_MAX_COMPILERS];
     uint32_t compiler_count, idle_compiler_count, compiler_limit;
-    bool stopping;
+    atomic_bool stopping;
     atomic_bool jit_has_failed; /* And the user has been told. */
 };
 

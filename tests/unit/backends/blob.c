@@ -163,11 +163,12 @@ struct blob_code *blob_compile(struct test *t, enum blob_back_end back_end, cons
     if (back_end == BLOB_JIT_16_WIDE) {
         /* Few machines can run code for AVX-512, but all can see that it compiles and links. */
         struct gallivm_target widest = {UTIL_ISA_AVX512, ABI_LANES, .gathers = flat->instr_count % 2};
-        EXPECT_MSG(program_jit_generate(flat, widest, GALLIVM_CODE, &output) == PROGRAM_JIT_OK, "%s", output.message);
+        EXPECT_MSG(program_jit_generate(flat, widest, GALLIVM_CODE, NULL, &output) == PROGRAM_JIT_OK, "%s",
+                   output.message);
         free(output.bytes);
     }
 #endif
-    EXPECT_MSG(program_jit_generate(flat, target, GALLIVM_CODE, &output) == PROGRAM_JIT_OK, "%s", output.message);
+    EXPECT_MSG(program_jit_generate(flat, target, GALLIVM_CODE, NULL, &output) == PROGRAM_JIT_OK, "%s", output.message);
     EXPECT_EQ(program_jit_map(output.bytes, output.size_bytes, &code->machine_code), PROGRAM_JIT_OK);
     free(output.bytes);
     return code;

@@ -29,7 +29,7 @@ static void compile_and_run(struct test *t, uint32_t addend)
     char message[256] = "";
     struct program_jit_code code;
     enum program_jit_status status =
-        program_jit_compile(blob_adder(t, addend), "adder", &code, message, sizeof(message));
+        program_jit_compile(blob_adder(t, addend), "adder", NULL, &code, message, sizeof(message));
     EXPECT_MSG(status == PROGRAM_JIT_OK, "%s", message);
     blob_expect_adder(&code, addend);
     program_jit_free(&code);
@@ -39,7 +39,8 @@ static void expect_unavailable(struct test *t, const char *reason)
 {
     char message[256] = "";
     struct program_jit_code code;
-    EXPECT_EQ(program_jit_compile(blob_adder(t, 1), "adder", &code, message, sizeof(message)), PROGRAM_JIT_UNAVAILABLE);
+    EXPECT_EQ(program_jit_compile(blob_adder(t, 1), "adder", NULL, &code, message, sizeof(message)),
+              PROGRAM_JIT_UNAVAILABLE);
     EXPECT_CONTAINS(message, reason);
 }
 
@@ -78,9 +79,8 @@ TEST(a_warm_cache_gives_code_without_llvm)
     expect_exit_status(child, true);
 
     compile_and_run(t, 7);
-    struct program_jit_code code;
-    EXPECT(!program_jit_find(blob_adder(t, 8), "adder", &code));
     EXPECT(!maps_have(GALLIVM_MODULE_FILE) && !maps_have("LLVM"));
+    compile_and_run(t, 8);
 }
 
 TEST(a_full_disk_changes_nothing_and_keeps_no_draft)
@@ -108,7 +108,7 @@ TEST(code_is_never_writable_and_its_mapping_ends_with_it)
     blob_choose(BLOB_JIT);
     char message[256];
     struct program_jit_code code;
-    EXPECT_EQ(program_jit_compile(blob_adder(t, 1), "adder", &code, message, sizeof(message)), PROGRAM_JIT_OK);
+    EXPECT_EQ(program_jit_compile(blob_adder(t, 1), "adder", NULL, &code, message, sizeof(message)), PROGRAM_JIT_OK);
     const char *range = test_format(t, "%lx-", (uintptr_t)code.entry - GALLIVM_ENTRY_OFFSET);
     EXPECT(maps_have(test_format(t, "%s%lx r-xp", range, util_align((uintptr_t)code.entry, (uint64_t)getpagesize()))));
     program_jit_free(&code);
@@ -170,14 +170,13 @@ TEST(the_module_shows_its_host_nothing_of_llvm)
 static void *compile_until_exit(void *flat)
 {
     struct gallivm_output output;
-    while (program_jit_generate(flat, program_jit_target(), GALLIVM_CODE, &output) == PROGRAM_JIT_OK)
+    while (program_jit_generate(flat, program_jit_target(), GALLIVM_CODE, NULL, &output) == PROGRAM_JIT_OK)
         free(output.bytes);
     return NULL;
 }
 
-TEST(a_process_may_exit_while_llvm_loads_or_compiles)
+static void exit_at_many_moments(struct test *t)
 {
-    blob_choose(BLOB_JIT);
     for (uint32_t delay_ms = 0; delay_ms < 100; delay_ms += 1 + delay_ms / 3) {
         test_context("after %u ms", delay_ms);
         pid_t child = fork();
@@ -190,6 +189,54 @@ TEST(a_process_may_exit_while_llvm_loads_or_compiles)
         }
         expect_exit_status(child, 0);
     }
+}
+
+TEST(a_process_may_exit_while_llvm_compiles)
+{
+    blob_choose(BLOB_JIT);
+    compile_and_run(t, 1);
+    exit_at_many_moments(t);
+}
+
+TEST(a_process_may_exit_while_a_linked_in_llvm_loads)
+{
+    blob_choose(BLOB_JIT);
+    pid_t child = fork();
+    if (!child) {
+        compile_and_run(t, 1);
+        _exit(maps_have("libLLVM"));
+    }
+    int status;
+    EXPECT(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    if (WEXITSTATUS(status))
+        test_skip("this build uses a shared LLVM");
+    exit_at_many_moments(t);
+}
+
+static void *abandon_soon(void *flag)
+{
+    usleep(2000);
+    *(atomic_bool *)flag = true;
+    return NULL;
+}
+
+TEST(a_running_compile_can_be_abandoned_and_the_next_one_works)
+{
+    blob_choose(BLOB_JIT);
+    struct blob *blob = blob_new(t);
+    uint32_t value = blob_load(blob, IR_U32, IR_VARYING, 0), divisor = value;
+    for (uint32_t i = 0; i < 500; i++)
+        value = blob_op(blob, IR_OP_udiv, IR_U32, IR_VARYING, value, divisor);
+    blob_store(blob, 0, value);
+    const struct ir_flat *flat = blob_finish(blob);
+
+    atomic_bool abandon = false;
+    pthread_t thread;
+    struct gallivm_output output;
+    EXPECT(!pthread_create(&thread, NULL, abandon_soon, &abandon));
+    EXPECT_EQ(program_jit_generate(flat, program_jit_target(), GALLIVM_CODE, &abandon, &output), PROGRAM_JIT_CANCELLED);
+    pthread_join(thread, NULL);
+    compile_and_run(t, 9);
 }
 
 TEST(code_can_be_dumped_and_named_for_perf)

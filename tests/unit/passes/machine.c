@@ -145,7 +145,8 @@ void machine_run_flat(struct test *t, const struct ir_flat *flat, void *argument
     if (util_options()->tier == UTIL_TIER_JIT && util_isa() != UTIL_ISA_BASELINE) {
         struct program_jit_code code;
         char message[256];
-        EXPECT_MSG(program_jit_compile(flat, "test", &code, message, sizeof(message)) == PROGRAM_JIT_OK, "%s", message);
+        EXPECT_MSG(program_jit_compile(flat, "test", NULL, &code, message, sizeof(message)) == PROGRAM_JIT_OK, "%s",
+                   message);
         code.entry(arguments, &worker, scratch, ABI_ALL_LANES);
         program_jit_free(&code);
     } else {
