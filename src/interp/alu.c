@@ -113,8 +113,7 @@ static ALWAYS_INLINE x86_ints x86_permute8(x86_ints a, x86_ints b)
         const x86_ints *first = REGISTER(x86_ints, instr->sources[0]);                                                 \
         const x86_ints *second = REGISTER(x86_ints, instr->sources[1]);                                                \
         x86_ints *results = REGISTER(x86_ints, instr->result);                                                         \
-        FOR_EACH_VECTOR(i)                                                                                             \
-        {                                                                                                              \
+        FOR_EACH_VECTOR(i) {                                                                                           \
             __attribute__((unused)) const x86_ints a = first[i], b = second[i];                                        \
             results[i] = (x86_ints)(value);                                                                            \
         }                                                                                                              \

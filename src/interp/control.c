@@ -60,7 +60,7 @@ HANDLER(run_lane_index)
     const struct interp_instr *instr = at;
     interp_vector *result = REGISTER(interp_vector, instr->result);
     FOR_EACH_VECTOR(i)
-    result[i] = row_lane_indices(i);
+        result[i] = row_lane_indices(i);
     return NEXT(instr);
 }
 
@@ -77,7 +77,7 @@ HANDLER(run_lane_mask)
     const interp_vector *bits = REGISTER(interp_vector, instr->sources[0]);
     interp_vector *result = REGISTER(interp_vector, instr->result);
     FOR_EACH_VECTOR(i)
-    result[i] = (interp_vector)((bits[i] & 1 << row_lane_indices(i)) != 0);
+        result[i] = (interp_vector)((bits[i] & 1 << row_lane_indices(i)) != 0);
     return NEXT(instr);
 }
 
@@ -111,7 +111,7 @@ HANDLER(run_shuffle)
     interp_vector picked[ROW_VECTORS];
     const interp_vector *lanes = REGISTER(interp_vector, instr->sources[1]);
     FOR_EACH_VECTOR(i)
-    picked[i] = pick_lanes(REGISTER(interp_vector, instr->sources[0]), lanes[i]);
+        picked[i] = pick_lanes(REGISTER(interp_vector, instr->sources[0]), lanes[i]);
     row_copy(registers + instr->result, picked);
     return NEXT(instr);
 }
@@ -121,7 +121,7 @@ HANDLER(run_swizzle)
     const struct interp_special *instr = at;
     interp_vector picked[ROW_VECTORS];
     FOR_EACH_VECTOR(i)
-    picked[i] = pick_lanes(REGISTER(interp_vector, instr->sources[0]), swizzle_lanes(instr->imm, i));
+        picked[i] = pick_lanes(REGISTER(interp_vector, instr->sources[0]), swizzle_lanes(instr->imm, i));
     row_copy(registers + instr->result, picked);
     return NEXT(instr);
 }

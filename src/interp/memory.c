@@ -26,8 +26,7 @@ static ALWAYS_INLINE uint32_t accessing_lanes(const struct interp_access *instr,
 
     uint32_t size_bytes = instr->access.bytes * instr->access.count;
     interp_vector within[ROW_VECTORS];
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         interp_vector offset = REGISTER(interp_vector, instr->offset)[i] + instr->displacement;
         interp_vector limit = REGISTER(interp_vector, instr->limit)[i];
         within[i] = (interp_vector)((offset < limit) & (limit - offset >= size_bytes));
@@ -261,7 +260,7 @@ static ALWAYS_INLINE bool words_are_contiguous(const struct interp_access *instr
     uint32_t first = *REGISTER(uint32_t, instr->offset);
     interp_vector differs = {0};
     FOR_EACH_VECTOR(i)
-    differs |= REGISTER(interp_vector, instr->offset)[i] ^ (first + 4 * row_lane_indices(i));
+        differs |= REGISTER(interp_vector, instr->offset)[i] ^ (first + 4 * row_lane_indices(i));
     return !vector_lane_bits((interp_vector)(differs != 0));
 }
 
@@ -293,8 +292,7 @@ HANDLER(run_load_words)
         return NEXT(instr);
     }
     uint64_t base = *REGISTER(uint64_t, instr->base);
-    FOR_EACH_VECTOR(i)
-    {
+    FOR_EACH_VECTOR(i) {
         interp_vector offsets = REGISTER(interp_vector, instr->offset)[i] + instr->displacement;
         for (size_t item = 0; item < count; item++) {
             const uint8_t *item_base = (const uint8_t *)(uintptr_t)(base + 4 * item);
@@ -304,16 +302,66 @@ HANDLER(run_load_words)
     return NEXT(instr);
 }
 
+/* Two quads make one store where they can, since a load cannot be forwarded from two narrower stores. */
+static ALWAYS_INLINE void write_quads(void *row, const interp_quad quads[ROW_QUADS])
+{
+#ifdef __AVX2__
+    for (size_t i = 0; i < ROW_QUADS; i += 2)
+        ((__m256i *)row)[i / 2] = _mm256_set_m128i((__m128i)quads[i + 1], (__m128i)quads[i]);
+#else
+    memcpy(row, quads, INTERP_ROW_BYTES);
+#endif
+}
+
+HANDLER(run_load_quads)
+{
+    const struct interp_access *instr = at;
+    if (accessing_lanes(instr, registers) != ABI_ALL_LANES)
+        return run_load_words(at, registers);
+    interp_quad quads[ROW_QUADS];
+    FOR_EACH_QUAD(i)
+        quads[i] = *(const interp_quad *)lane_address(instr, registers, 4 * i);
+    write_quads(registers + instr->values[0], quads);
+    return NEXT(instr);
+}
+
+HANDLER(run_load_for_quads)
+{
+    const struct interp_access *instr = at;
+    if (accessing_lanes(instr, registers) != ABI_ALL_LANES)
+        return run_load(at, registers);
+    interp_quad quads[ROW_QUADS];
+    FOR_EACH_QUAD(i) {
+        const uint8_t *address = lane_address(instr, registers, 4 * i);
+        quads[i] = (interp_quad){0} + (instr->access.bytes == 4 ? read_word(address) : address[0] | address[1] << 8);
+    }
+    write_quads(registers + instr->values[0], quads);
+    return NEXT(instr);
+}
+
 HANDLER(run_store_words)
 {
     const struct interp_access *instr = at;
-    uint32_t lanes = accessing_lanes(instr, registers);
-    const uint32_t *words = REGISTER(uint32_t, instr->values[0]);
-    if (lanes == ABI_ALL_LANES && words_are_contiguous(instr, registers)) {
-        row_copy(lane_address(instr, registers, 0), words);
-    } else {
-        UTIL_FOR_EACH_BIT(lane, lanes)
-            memcpy(lane_address(instr, registers, lane), &words[lane], 4);
+    uint32_t lanes = accessing_lanes(instr, registers), count = instr->access.count;
+    if (count == 1 && lanes == ABI_ALL_LANES && words_are_contiguous(instr, registers)) {
+        row_copy(lane_address(instr, registers, 0), registers + instr->values[0]);
+        return NEXT(instr);
+    }
+    UTIL_FOR_EACH_BIT(lane, lanes) {
+        uint8_t *address = lane_address(instr, registers, lane);
+        for (size_t item = 0; item < count; item++)
+            memcpy(address + 4 * item, &REGISTER(uint32_t, instr->values[item])[lane], 4);
+    }
+    return NEXT(instr);
+}
+
+HANDLER(run_store_owned_quads)
+{
+    const struct interp_access *instr = at;
+    FOR_EACH_QUAD(i) {
+        interp_quad *stored = (interp_quad *)lane_address(instr, registers, 4 * i);
+        interp_quad mask = REGISTER(interp_quad, instr->mask)[i];
+        *stored = (REGISTER(interp_quad, instr->values[0])[i] & mask) | (*stored & ~mask);
     }
     return NEXT(instr);
 }
@@ -326,6 +374,9 @@ const struct interp_memory_handlers UTIL_ISA_NAME(interp_memory) = {
     .load_uniform_word = run_load_uniform_word,
     .load_words = run_load_words,
     .store_words = run_store_words,
+    .load_quads = run_load_quads,
+    .load_for_quads = run_load_for_quads,
+    .store_owned_quads = run_store_owned_quads,
     .load = run_load,
     .store = run_store,
     .atomic = run_atomic,

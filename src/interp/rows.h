@@ -16,14 +16,16 @@
 #define VECTOR_BYTES 16
 #endif
 
-enum { VECTOR_LANES = VECTOR_BYTES / 4, ROW_VECTORS = ABI_LANES / VECTOR_LANES };
+enum { VECTOR_LANES = VECTOR_BYTES / 4, ROW_VECTORS = ABI_LANES / VECTOR_LANES, ROW_QUADS = ABI_LANES / 4 };
 
 typedef uint32_t interp_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t interp_wide_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t interp_quad __attribute__((vector_size(16), aligned(1)));
 typedef uint32_t interp_unaligned_vector __attribute__((vector_size(VECTOR_BYTES), aligned(1)));
 
 #define REGISTER(type, offset) ((type *)__builtin_assume_aligned(registers + (offset), INTERP_ROW_BYTES))
 #define FOR_EACH_VECTOR(i) _Pragma("GCC unroll 4") for (uint32_t i = 0; (i) < ROW_VECTORS; (i)++)
+#define FOR_EACH_QUAD(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < ROW_QUADS; (i)++)
 #define HANDLER(name) static const void *name(const void *at, uint8_t *registers)
 #define NEXT(instr) interp_next(instr, sizeof(*(instr)), registers)
 
@@ -37,13 +39,13 @@ static ALWAYS_INLINE interp_vector row_lane_indices(uint32_t vector)
 static ALWAYS_INLINE void row_fill(interp_vector *row, uint32_t value)
 {
     FOR_EACH_VECTOR(i)
-    row[i] = (interp_vector){0} + value;
+        row[i] = (interp_vector){0} + value;
 }
 
 static ALWAYS_INLINE void row_fill_pattern(interp_vector *row, uint64_t pattern)
 {
     FOR_EACH_VECTOR(i)
-    row[i] = (interp_vector)((interp_wide_vector){0} + pattern);
+        row[i] = (interp_vector)((interp_wide_vector){0} + pattern);
 }
 
 /* A register of 64-bit values, which is two rows. */
@@ -56,7 +58,7 @@ static ALWAYS_INLINE void row_fill_wide(interp_vector *rows, uint64_t value)
 static ALWAYS_INLINE void row_copy(void *to, const void *from)
 {
     FOR_EACH_VECTOR(i)
-    ((interp_unaligned_vector *)to)[i] = ((const interp_unaligned_vector *)from)[i];
+        ((interp_unaligned_vector *)to)[i] = ((const interp_unaligned_vector *)from)[i];
 }
 
 static ALWAYS_INLINE uint32_t vector_lane_bits(interp_vector mask)
@@ -77,6 +79,6 @@ static ALWAYS_INLINE uint32_t row_lane_bits(const interp_vector *mask)
 {
     uint32_t bits = 0;
     FOR_EACH_VECTOR(i)
-    bits |= vector_lane_bits(mask[i]) << (i * VECTOR_LANES);
+        bits |= vector_lane_bits(mask[i]) << (i * VECTOR_LANES);
     return bits;
 }

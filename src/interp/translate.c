@@ -276,11 +276,20 @@ static interp_handler *general_handler(const struct translator *t, uint32_t at)
     bool plain_words = access.bytes == 4 && !(access.flags & IR_VOLATILE) && uniform_base;
     if (instr->op == IR_OP_atomic)
         return t->memory->atomic;
+    struct ir_shape shape = t->instrs[sources[IR_SOURCE_OFFSET]].shape;
+    bool by_quads = uniform_base && shape.run >= 4 && access.count == 1 && !(access.flags & IR_VOLATILE);
+    bool quad_rows = by_quads && plain_words && shape.stride == 4;
+    if (instr->op == IR_OP_store && quad_rows && (access.flags & (IR_OWNED | IR_BOUNDED)) == IR_OWNED)
+        return t->memory->store_owned_quads;
     if (instr->op == IR_OP_store)
-        return plain_words && access.count == 1 ? t->memory->store_words : t->memory->store;
+        return plain_words ? t->memory->store_words : t->memory->store;
     if (uniform_base && is_uniform(t, sources[IR_SOURCE_MASK]) && is_uniform(t, sources[IR_SOURCE_OFFSET]) &&
         is_uniform(t, sources[IR_SOURCE_LIMIT]))
         return plain_words && access.count == 1 ? t->memory->load_uniform_word : t->memory->load_uniform;
+    if (quad_rows)
+        return t->memory->load_quads;
+    if (by_quads && shape.stride == 0 && (access.bytes == 2 || access.bytes == 4))
+        return t->memory->load_for_quads;
     return plain_words ? t->memory->load_words : t->memory->load;
 }
 
