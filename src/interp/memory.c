@@ -333,7 +333,8 @@ HANDLER(run_load_for_quads)
     interp_quad quads[ROW_QUADS];
     FOR_EACH_QUAD(i) {
         const uint8_t *address = lane_address(instr, registers, 4 * i);
-        quads[i] = (interp_quad){0} + (instr->access.bytes == 4 ? read_word(address) : address[0] | address[1] << 8);
+        quads[i] =
+            (interp_quad){0} + (instr->access.bytes == 4 ? read_word(address) : address[0] | (uint32_t)address[1] << 8);
     }
     write_quads(registers + instr->values[0], quads);
     return NEXT(instr);
