@@ -73,3 +73,20 @@ configure() {
         return 1
     fi
 }
+
+passed=0 failed=0
+# check NAME COMMAND...
+check() {
+    if "${@:2}"; then
+        echo "ok - $1"
+        passed=$((passed + 1))
+    else
+        echo "not ok - $1"
+        failed=$((failed + 1))
+    fi
+}
+
+summarize_checks() {
+    echo "$passed passed, $failed failed"
+    ((failed == 0))
+}

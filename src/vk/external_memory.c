@@ -29,7 +29,7 @@ VkResult vk_external_memory_init(struct vk_device *device, struct vk_memory *mem
 {
     const VkImportMemoryHostPointerInfoEXT *host = VK_FIND(info, VkImportMemoryHostPointerInfoEXT);
     const VkImportMemoryFdInfoKHR *import = VK_FIND(info, VkImportMemoryFdInfoKHR);
-    const VkExportMemoryAllocateInfo *export = VK_FIND(info, VkExportMemoryAllocateInfo);
+    const VkExportMemoryAllocateInfo *exported = VK_FIND(info, VkExportMemoryAllocateInfo);
     size_t size_bytes = memory->size_bytes + VK_MEMORY_SLACK_BYTES;
 
     if (host && host->handleType) {
@@ -44,7 +44,7 @@ VkResult vk_external_memory_init(struct vk_device *device, struct vk_memory *mem
             !vk_shared_memory_import(&memory->shared, import->fd, size_bytes))
             return vk_fail(device, VK_ERROR_INVALID_EXTERNAL_HANDLE,
                            "descriptor %d is not exported memory of %" PRIu64 " bytes", import->fd, memory->size_bytes);
-    } else if (export && export->handleTypes & VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT) {
+    } else if (exported && exported->handleTypes & VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT) {
         if (!vk_shared_memory_create(&memory->shared, "scoria-memory", size_bytes))
             return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY,
                            "the system refused %" PRIu64 " bytes of shared memory", memory->size_bytes);

@@ -13,7 +13,9 @@ def test_every_variable_is_documented(_: Path) -> None:
 
 
 def test_links_lead_somewhere(_: Path) -> None:
-    pages = [page for pattern in ("*.md", "docs/*.md", "bench/*.md", "tests/*/*.md") for page in tap.SOURCE.glob(pattern)]
+    pages = [
+        page for pattern in ("*.md", "docs/*.md", "bench/*.md", "tests/*/*.md") for page in tap.SOURCE.glob(pattern)
+    ]
     links = [(page, target) for page in pages for target in re.findall(r"\]\(([^)#:\s]+)[)#]", page.read_text())]
     broken = [f"{page.name}: {target}" for page, target in links if not (page.parent / target).exists()]
     assert links and not broken, broken

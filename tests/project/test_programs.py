@@ -25,7 +25,9 @@ def run(program: str, *arguments: str | Path, **settings: str) -> str:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("VK_", "SCORIA_"))}
     environment |= {"VK_ICD_FILENAMES": str(BUILD / "scoria_icd.json"), "VK_LOADER_LAYERS_DISABLE": "~implicit~"}
     environment |= {"SCORIA_CACHE": "off", **settings}
-    process = subprocess.run([BUILD / program, *arguments], env=environment, capture_output=True, text=True, check=False, timeout=600)
+    process = subprocess.run(
+        [BUILD / program, *arguments], env=environment, capture_output=True, text=True, check=False, timeout=600
+    )
     assert process.returncode == 0 and not process.stderr, f"{settings}: status {process.returncode}: {process.stderr}"
     return process.stdout
 

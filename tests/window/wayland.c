@@ -65,7 +65,7 @@ static struct wayland *start(struct test *t)
     setenv("WAYLAND_DISPLAY", "weston", true);
     const char *arguments[] = {"weston",
                                "--backend=headless-backend.so",
-                               
+
                                "--use-pixman",
                                test_format(t, "--config=%s", config_path),
                                "--debug",
@@ -99,7 +99,7 @@ static void make_window(struct wayland *wayland)
     xdg_surface_add_listener(wayland->window, &listener, wayland);
     wayland->toplevel = xdg_surface_get_toplevel(wayland->window);
     xdg_toplevel_set_fullscreen(wayland->toplevel, NULL);
- wl_surface_commit(wayland->surface);
+    wl_surface_commit(wayland->surface);
     while (!wayland->configured)
         EXPECT(wl_display_dispatch(wayland->display) >= 0);
 }

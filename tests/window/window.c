@@ -1,7 +1,7 @@
 #include "window/window.h"
-#include <fcntl.h>
 #include <png.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -164,7 +164,7 @@ pid_t window_server_start(struct test *t, const char *const *arguments, int outp
     if (*server == 0) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
         dup2(output_fd, STDOUT_FILENO);
-        dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+        EXPECT(freopen("/dev/null", "w", stderr));
         execvp(arguments[0], (char *const *)arguments);
         _exit(127);
     }

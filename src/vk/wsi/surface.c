@@ -79,9 +79,9 @@ static void list_compatible_modes(const struct wsi_platform *platform, VkPresent
 static void fill_extended_capabilities(const struct wsi_platform *platform, const VkPhysicalDeviceSurfaceInfo2KHR *info,
                                        VkSurfaceCapabilities2KHR *out)
 {
-    VkSurfaceProtectedCapabilitiesKHR *protected = VK_FIND(out, VkSurfaceProtectedCapabilitiesKHR);
-    if (protected)
-    protected->supportsProtected = false;
+    VkSurfaceProtectedCapabilitiesKHR *protection = VK_FIND(out, VkSurfaceProtectedCapabilitiesKHR);
+    if (protection)
+        protection->supportsProtected = false;
     VkSurfaceCapabilitiesPresentId2KHR *present_id = VK_FIND(out, VkSurfaceCapabilitiesPresentId2KHR);
     if (present_id)
         present_id->presentId2Supported = true;

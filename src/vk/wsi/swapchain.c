@@ -5,10 +5,10 @@
 static VkResult create_image(VkDevice device, const VkSwapchainCreateInfoKHR *info,
                              const VkAllocationCallbacks *allocator, struct wsi_image *image)
 {
-    const VkImageCreateFlags mutable = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
+    const VkImageCreateFlags reinterpretable = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
     const VkImageCreateInfo image_info = {
         .sType = VK_STYPE_VkImageCreateInfo,
-        .flags = info->flags & VK_SWAPCHAIN_CREATE_MUTABLE_FORMAT_BIT_KHR ? mutable : 0,
+        .flags = info->flags & VK_SWAPCHAIN_CREATE_MUTABLE_FORMAT_BIT_KHR ? reinterpretable : 0,
         .imageType = VK_IMAGE_TYPE_2D,
         .format = info->imageFormat,
         .extent = {info->imageExtent.width, info->imageExtent.height, 1},

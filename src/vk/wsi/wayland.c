@@ -7,15 +7,16 @@
 #include <poll.h>
 #include <wayland-client.h>
 
-#define SYMBOLS(X)                                                                                                     \
-    X(wl_buffer_interface)                                                                                             \
-    X(wl_callback_interface) X(wl_registry_interface) X(wl_shm_interface) X(wl_shm_pool_interface)                     \
-        X(wl_display_cancel_read) X(wl_display_create_queue) X(wl_display_dispatch_queue_pending) X(wl_display_flush)  \
-            X(wl_display_get_error) X(wl_display_get_fd) X(wl_display_prepare_read_queue) X(wl_display_read_events)    \
-                X(wl_display_roundtrip_queue) X(wl_event_queue_destroy) X(wl_proxy_add_listener)                       \
-                    X(wl_proxy_create_wrapper) X(wl_proxy_destroy) X(wl_proxy_get_version) X(wl_proxy_marshal)         \
-                        X(wl_proxy_marshal_constructor) X(wl_proxy_marshal_constructor_versioned)                      \
-                            X(wl_proxy_set_queue) X(wl_proxy_wrapper_destroy)
+/* clang-format off */
+#define SYMBOLS(X) \
+    X(wl_buffer_interface) X(wl_callback_interface) X(wl_registry_interface) X(wl_shm_interface) \
+    X(wl_shm_pool_interface) X(wl_display_cancel_read) X(wl_display_create_queue) \
+    X(wl_display_dispatch_queue_pending) X(wl_display_flush) X(wl_display_get_error) X(wl_display_get_fd) \
+    X(wl_display_prepare_read_queue) X(wl_display_read_events) X(wl_display_roundtrip_queue) \
+    X(wl_event_queue_destroy) X(wl_proxy_add_listener) X(wl_proxy_create_wrapper) X(wl_proxy_destroy) \
+    X(wl_proxy_get_version) X(wl_proxy_marshal) X(wl_proxy_marshal_constructor) \
+    X(wl_proxy_marshal_constructor_versioned) X(wl_proxy_set_queue) X(wl_proxy_wrapper_destroy)
+/* clang-format on */
 
 static struct {
     SYMBOLS(WSI_SYMBOL_MEMBER)

@@ -11,16 +11,18 @@
 #include <X11/Xlib-xcb.h>
 #endif
 
-#define CORE_SYMBOLS(X)                                                                                                \
-    X(xcb_connection_has_error)                                                                                        \
-    X(xcb_create_gc_checked) X(xcb_depth_next) X(xcb_depth_visuals) X(xcb_discard_reply) X(xcb_flush)                  \
-        X(xcb_free_gc_checked) X(xcb_generate_id) X(xcb_get_extension_data) X(xcb_get_file_descriptor)                 \
-            X(xcb_get_geometry) X(xcb_get_geometry_reply) X(xcb_get_maximum_request_length) X(xcb_get_setup)           \
-                X(xcb_get_window_attributes) X(xcb_get_window_attributes_reply) X(xcb_put_image_checked)               \
-                    X(xcb_request_check) X(xcb_screen_allowed_depths_iterator) X(xcb_screen_next)                      \
-                        X(xcb_setup_pixmap_formats) X(xcb_setup_roots_iterator)
-#define SHM_SYMBOLS(X) X(xcb_shm_attach_fd_checked) X(xcb_shm_detach_checked) X(xcb_shm_id) X(xcb_shm_put_image_checked)
-#define XLIB_SYMBOLS(X) X(XGetXCBConnection)
+/* clang-format off */
+#define CORE_SYMBOLS(X) \
+    X(xcb_connection_has_error) X(xcb_create_gc_checked) X(xcb_depth_next) X(xcb_depth_visuals) X(xcb_discard_reply) \
+    X(xcb_flush) X(xcb_free_gc_checked) X(xcb_generate_id) X(xcb_get_extension_data) X(xcb_get_file_descriptor) \
+    X(xcb_get_geometry) X(xcb_get_geometry_reply) X(xcb_get_maximum_request_length) X(xcb_get_setup) \
+    X(xcb_get_window_attributes) X(xcb_get_window_attributes_reply) X(xcb_put_image_checked) X(xcb_request_check) \
+    X(xcb_screen_allowed_depths_iterator) X(xcb_screen_next) X(xcb_setup_pixmap_formats) X(xcb_setup_roots_iterator)
+#define SHM_SYMBOLS(X) \
+    X(xcb_shm_attach_fd_checked) X(xcb_shm_detach_checked) X(xcb_shm_id) X(xcb_shm_put_image_checked)
+#define XLIB_SYMBOLS(X) \
+    X(XGetXCBConnection)
+/* clang-format on */
 
 static struct {
     CORE_SYMBOLS(WSI_SYMBOL_MEMBER)

@@ -5,9 +5,9 @@
 
 static VkFence fence_new(struct test *t, VkExternalFenceHandleTypeFlags types)
 {
-    VkExportFenceCreateInfo export = {VK_STRUCTURE_TYPE_EXPORT_FENCE_CREATE_INFO, NULL, types};
+    VkExportFenceCreateInfo exported = {VK_STRUCTURE_TYPE_EXPORT_FENCE_CREATE_INFO, NULL, types};
     VkFence fence;
-    EXPECT_VK(vkCreateFence(test_gpu(t)->device, &(VkFenceCreateInfo){VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, &export},
+    EXPECT_VK(vkCreateFence(test_gpu(t)->device, &(VkFenceCreateInfo){VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, &exported},
                             NULL, &fence));
     TEST_OWN(t, Fence, fence);
     return fence;
@@ -69,10 +69,10 @@ TEST(imported_sync_file_holds_the_fence_until_it_is_readable)
 
 static VkSemaphore timeline_new(struct test *t)
 {
-    VkExportSemaphoreCreateInfo export = {VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, NULL,
-                                          VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT};
-    VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, &export, VK_SEMAPHORE_TYPE_TIMELINE,
-                                      3};
+    VkExportSemaphoreCreateInfo exported = {VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO, NULL,
+                                            VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT};
+    VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, &exported,
+                                      VK_SEMAPHORE_TYPE_TIMELINE, 3};
     VkSemaphore semaphore;
     EXPECT_VK(vkCreateSemaphore(test_gpu(t)->device,
                                 &(VkSemaphoreCreateInfo){VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type}, NULL,

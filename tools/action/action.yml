@@ -1,0 +1,27 @@
+name: Set up Scoria
+description: Installs Scoria, a Vulkan driver for the CPU, and points the job's later steps at it.
+
+inputs:
+  archive:
+    description: >-
+      The path or URL of a tarball from scripts/package. Without one, Scoria is built from the revision that the
+      `uses` line names, which takes a few minutes and needs LLVM 19 or later from the runner's distribution.
+    default: ""
+  sha256:
+    description: The tarball's SHA-256. A tarball with another is refused.
+    default: ""
+
+outputs:
+  manifest:
+    description: The path of the driver's manifest.
+    value: ${{ steps.install.outputs.manifest }}
+
+runs:
+  using: composite
+  steps:
+    - id: install
+      shell: bash
+      env:
+        ARCHIVE: ${{ inputs.archive }}
+        SHA256: ${{ inputs.sha256 }}
+      run: '"$GITHUB_ACTION_PATH/install"'
