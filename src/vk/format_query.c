@@ -118,11 +118,11 @@ static VkImageFormatProperties image_limits(const VkPhysicalDeviceImageFormatInf
     bool ycbcr = format_info(info->format)->ycbcr;
     bool multisampled = info->type == VK_IMAGE_TYPE_2D && info->tiling == VK_IMAGE_TILING_OPTIMAL && !ycbcr &&
                         !(info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT);
-    bool flat = ycbcr || info->tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT;
+    bool flat = info->tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT;
     uint32_t size = volume ? VK_MAX_VOLUME_SIZE : VK_MAX_IMAGE_SIZE;
     return (VkImageFormatProperties){
         .maxExtent = {size, info->type == VK_IMAGE_TYPE_1D ? 1 : size, volume ? size : 1},
-        .maxMipLevels = flat ? 1 : util_log2(size) + 1,
+        .maxMipLevels = flat || ycbcr ? 1 : util_log2(size) + 1,
         .maxArrayLayers = volume || flat ? 1 : VK_MAX_IMAGE_LAYERS,
         .sampleCounts = multisampled ? format_sample_counts(info->format) : VK_SAMPLE_COUNT_1_BIT,
         .maxResourceSize = VK_MAX_ALLOCATION_BYTES,

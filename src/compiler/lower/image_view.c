@@ -143,6 +143,19 @@ static bool views_packed_luma(const struct image_view *view)
     return view->format->kind == FORMAT_SUBSAMPLED && !view->shifts[0];
 }
 
+/* A masked gather is slow. An image always has a first texel, so lanes outside the mask read that one, and drop it. */
+static void load_or_zero(const struct image_view *view, struct ir_address address, struct ir_value *mask,
+                         struct ir_value **words)
+{
+    struct ir_builder *b = view->b;
+    address.offset = ir_select(b, mask, address.offset, ir_u32(b, 0));
+    if (view->key.huge)
+        address.base = ir_select(b, mask, address.base, plane_address(view));
+    lower_load_texel(b, view->format->block_bytes, address, words);
+    for (uint32_t i = 0; i < format_word_count(view->format); i++)
+        words[i] = ir_select(b, mask, words[i], ir_u32(b, 0));
+}
+
 void image_load_taps(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
                      uint32_t tap_count, struct ir_value *mask, uint32_t flags)
 {
@@ -157,9 +170,16 @@ void image_load_taps(const struct image_view *view, const struct image_level *le
         if (views_packed_luma(view))
             block.x = ir_ushr_imm(view->b, block.x, 1);
         struct ir_address address = image_tap_address(view, level, &block);
-        address.mask = mask;
-        address.flags = flags | (mask ? 0 : IR_READABLE);
-        lower_load_texel(view->b, view->format->block_bytes, address, taps[i].words);
+        address.flags = flags | IR_READABLE;
+        if (view->key.kind == ABI_IMAGE_BUFFER) {
+            address.mask = mask;
+            address.limit = ir_imul_imm(view->b, level->size[0], view->format->block_bytes);
+            address.flags = flags;
+        }
+        if (mask && !address.mask)
+            load_or_zero(view, address, mask, taps[i].words);
+        else
+            lower_load_texel(view->b, view->format->block_bytes, address, taps[i].words);
     }
 }
 

@@ -109,7 +109,7 @@ static struct sample_color filter_levels(const struct sample_state *state, const
     /* Rounding up keeps a lane without a weight, which may be at the last level, in the level that it has read. */
     struct ir_value *weight = ir_iand_imm(b, position, SAMPLE_WEIGHT_ONE - 1);
     struct sample_color variable = sample_color_variable(b, color);
-    ir_push_if(b, ir_any(b, ir_ine_imm(b, weight, 0)));
+    sample_push_if_weighted(b, weight);
     struct ir_value *coarser = ir_ushr_imm(b, ir_iadd_imm(b, position, SAMPLE_WEIGHT_ONE - 1), SAMPLE_WEIGHT_BITS);
     sample_color_set(b, variable, sample_blend(state, color, sample_filter_level(state, coarser, coords), weight));
     ir_pop(b);

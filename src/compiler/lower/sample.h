@@ -86,6 +86,8 @@ struct sample_color sample_blend(const struct sample_state *state, struct sample
 /* The same colour as four channels. */
 struct sample_color sample_unpack(const struct sample_state *state, struct sample_color color);
 
+/* Opens a branch that all lanes take if any has a weight. */
+void sample_push_if_weighted(struct ir_builder *b, struct ir_value *weight);
 /* A colour in variables, for code that branches. */
 struct sample_color sample_color_variable(struct ir_builder *b, struct sample_color initial);
 void sample_color_set(struct ir_builder *b, struct sample_color variable, struct sample_color color);

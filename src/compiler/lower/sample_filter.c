@@ -204,23 +204,23 @@ static struct ir_value *slice_of_face(const struct sample_state *state, const st
     return ir_umin(b, slice, ir_isub_imm(b, footprint->level.size[2], 1));
 }
 
-/* The first `count` texels of a 2x2 square in one of the footprint's two slices. */
+/* `count` texels from `first` on, of the 2x2 square in one of the footprint's two slices. */
 static void load_square(const struct sample_state *state, const struct footprint *footprint, uint32_t slice,
-                        uint32_t count, struct sample_color *texels)
+                        uint32_t first, uint32_t count, struct sample_color *texels)
 {
     struct ir_builder *b = state->b;
     const struct sample_span *spans = footprint->spans;
     struct image_tap taps[4];
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = first; i < first + count; i++) {
         taps[i] = (struct image_tap){.x = spans[0].texels[i % 2], .y = spans[1].texels[i / 2]};
         taps[i].slice = state->face ? slice_of_face(state, footprint, state->face) : spans[2].texels[slice];
     }
-    /* A single texel from a single level is how a pass reads the pixels of the pass before. */
-    uint32_t flags = count == 1 && !state->view.key.mipmapped ? IR_OFTEN_CONTIGUOUS : 0;
-    image_load_taps(&state->view, &footprint->level, taps, count, NULL, flags);
-    for (uint32_t i = 0; i < count; i++) {
+    /* The first texel alone, from a single level, is how a pass reads the pixels of the pass before. */
+    uint32_t flags = first + count == 1 && !state->view.key.mipmapped ? IR_OFTEN_CONTIGUOUS : 0;
+    image_load_taps(&state->view, &footprint->level, &taps[first], count, NULL, flags);
+    for (uint32_t i = first; i < first + count; i++) {
         struct ir_value *outside = ir_ior(b, spans[0].outside[i % 2], spans[1].outside[i / 2]);
-        texels[i] = texel_color(state, &taps[i], ir_ior(b, outside, spans[2].outside[slice]));
+        texels[i - first] = texel_color(state, &taps[i], ir_ior(b, outside, spans[2].outside[slice]));
     }
 }
 
@@ -300,68 +300,86 @@ void sample_footprint(const struct sample_state *state, struct ir_value *const c
     if (state->seamless)
         load_seamless_square(state, &footprint, texels);
     else
-        load_square(state, &footprint, 0, 4, texels);
+        load_square(state, &footprint, 0, 0, 4, texels);
 }
 
-static struct sample_color first_texel(const struct sample_state *state, const struct footprint *footprint)
+/* A texel as the blend that gives it all the weight. */
+static struct sample_color unblended(const struct sample_state *state, struct sample_color texel)
 {
-    struct sample_color texel;
-    load_square(state, footprint, 0, 1, &texel);
     for (uint32_t i = 0; i < 2 && state->packed; i++)
         texel.parts[i] = ir_shl16_imm(state->b, texel.parts[i], SAMPLE_WEIGHT_BITS);
     return texel;
 }
 
+static struct sample_color blend_row(const struct sample_state *state, const struct footprint *footprint,
+                                     const struct sample_color texels[2])
+{
+    struct ir_value *weight = footprint->spans[0].weight;
+    return state->packed ? blend_bytes(state->b, texels[0], texels[1], weight)
+                         : sample_blend(state, texels[0], texels[1], weight);
+}
+
 static struct sample_color filter_slice(const struct sample_state *state, const struct footprint *footprint,
                                         uint32_t slice)
 {
-    struct sample_color texels[4], rows[2];
-    size_t row_count = MIN(state->axes, 2U);
+    struct sample_color texels[4];
     if (state->seamless)
         load_seamless_square(state, footprint, texels);
     else
-        load_square(state, footprint, slice, 2 * (uint32_t)row_count, texels);
+        load_square(state, footprint, slice, 0, state->axes == 1 ? 2 : 4, texels);
 
-    struct ir_value *weight = footprint->spans[0].weight;
-    for (size_t row = 0; row < row_count; row++) {
-        rows[row] = state->packed ? blend_bytes(state->b, texels[2 * row], texels[2 * row + 1], weight)
-                                  : sample_blend(state, texels[2 * row], texels[2 * row + 1], weight);
-    }
-    return row_count == 1 ? rows[0] : sample_blend(state, rows[0], rows[1], footprint->spans[1].weight);
+    struct sample_color color = blend_row(state, footprint, &texels[0]);
+    if (state->axes > 1)
+        color = sample_blend(state, color, blend_row(state, footprint, &texels[2]), footprint->spans[1].weight);
+    return color;
 }
 
-/* Passes and user interfaces mostly sample at the centres of texels, where one load does for four. */
-static struct sample_color filter_or_copy(const struct sample_state *state, const struct footprint *footprint)
+void sample_push_if_weighted(struct ir_builder *b, struct ir_value *weight)
+{
+    ir_push_if(b, ir_any(b, ir_ine_imm(b, weight, 0)));
+}
+
+static struct sample_color filter_row_lazily(const struct sample_state *state, const struct footprint *footprint,
+                                             uint32_t row)
 {
     struct ir_builder *b = state->b;
-    struct sample_color variable = {0};
-    enum ir_type type = state->packed ? IR_U32 : IR_F32;
-    for (uint32_t i = 0; i < (state->packed ? 2U : 4U); i++)
-        variable.parts[i] = ir_variable(b, type);
-
-    struct ir_value *weights = ir_ior(b, footprint->spans[0].weight, footprint->spans[1].weight);
-    ir_push_if(b, ir_any(b, ir_ine_imm(b, weights, 0)));
-    sample_color_set(b, variable, filter_slice(state, footprint, 0));
-    ir_push_else(b);
-    sample_color_set(b, variable, first_texel(state, footprint));
+    struct sample_color texels[2];
+    load_square(state, footprint, 0, 2 * row, 1, &texels[0]);
+    struct sample_color variable = sample_color_variable(b, unblended(state, texels[0]));
+    sample_push_if_weighted(b, footprint->spans[0].weight);
+    load_square(state, footprint, 0, 2 * row + 1, 1, &texels[1]);
+    sample_color_set(b, variable, blend_row(state, footprint, texels));
     ir_pop(b);
+    return sample_color_get(b, variable);
+}
 
-    struct sample_color color = sample_color_get(b, variable);
-    if (!state->packed)
-        image_fill_missing_channels(&state->view, color.parts);
-    return color;
+/* Passes and user interfaces mostly sample at the centres of texels, on both axes or on one. So a row or a column is
+ * read only if some lane gives it a weight. */
+static struct sample_color filter_lazily(const struct sample_state *state, const struct footprint *footprint)
+{
+    struct ir_builder *b = state->b;
+    struct ir_value *weight = footprint->spans[1].weight;
+    struct sample_color top = filter_row_lazily(state, footprint, 0);
+    struct sample_color variable = sample_color_variable(b, top);
+    sample_push_if_weighted(b, weight);
+    sample_color_set(b, variable, sample_blend(state, top, filter_row_lazily(state, footprint, 1), weight));
+    ir_pop(b);
+    return sample_color_get(b, variable);
 }
 
 struct sample_color sample_filter_level(const struct sample_state *state, struct ir_value *level,
                                         struct ir_value *const coords[3])
 {
     struct footprint footprint = find_footprint(state, level, coords);
-    if (ir_is_bits(state->linear, false))
-        return first_texel(state, &footprint);
-    if (state->axes == 2 && !level && !state->face && !state->dref)
-        return filter_or_copy(state, &footprint);
+    struct sample_color color;
+    if (ir_is_bits(state->linear, false)) {
+        load_square(state, &footprint, 0, 0, 1, &color);
+        return unblended(state, color);
+    }
+    if (state->axes == 2 && !level && !state->face && !state->dref && state->view.format->kind != FORMAT_COMPRESSED)
+        return filter_lazily(state, &footprint);
 
-    struct sample_color color = filter_slice(state, &footprint, 0);
+    color = filter_slice(state, &footprint, 0);
     if (state->axes == 3)
         color = sample_blend(state, color, filter_slice(state, &footprint, 1), footprint.spans[2].weight);
     return color;
