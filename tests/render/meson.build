@@ -17,6 +17,8 @@ render_tests = {
   ),
   'shaders': files(
     'shaders/amd.c',
+    'shaders/language.c',
+    'shaders/reports.c',
   ),
   'geometry': files(
     'geometry/amplify.c',

@@ -18,9 +18,13 @@ unit_tests = {
     'passes/random_programs.c',
   ),
   'spirv': files(
+    'passes/machine.c',
+    'spirv/front_end.c',
   ),
   'lower': files(
     'lower/format.c',
+    'lower/math.c',
+    'passes/machine.c',
   ),
   'backends': files(
     'backends/accesses.c',

@@ -1,0 +1,237 @@
+/* SCORIA_CHECK and debugPrintfEXT. Each faulty shader has a twin that differs in one constant, and is not reported. */
+#include "harness/draw.h"
+#include <stdlib.h>
+
+#define PRELUDE                                                                                                        \
+    "#extension GL_EXT_buffer_reference : require\n"                                                                   \
+    "#extension GL_EXT_debug_printf : require\n"                                                                       \
+    "#extension GL_EXT_null_initializer : require\n"                                                                   \
+    "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"                                                   \
+    "#extension GL_KHR_shader_subgroup_basic : require\n"                                                              \
+    "layout(local_size_x = 32) in;\n"                                                                                  \
+    "layout(constant_id = 0) const uint FAULT = 0;\n"                                                                  \
+    "layout(binding = 0) buffer Data { uint words[]; } data;\n"                                                        \
+    "#define I gl_LocalInvocationIndex\n"
+
+struct bench {
+    struct test_gpu *gpu;
+    struct test_dispatch dispatch;
+};
+
+static void set_name(struct test *t, VkObjectType type, void *handle, const char *name)
+{
+    const VkDebugUtilsObjectNameInfoEXT info = {VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, NULL, type,
+                                                (uint64_t)handle, name};
+    EXPECT_VK(TEST_PROC(t, vkSetDebugUtilsObjectNameEXT)(test_gpu(t)->device, &info));
+}
+
+/* A buffer of 32 words at binding 0, with its address as a push constant. */
+static struct bench open_bench(struct test *t, const char *check, bool robust, const char *source)
+{
+    setenv("SCORIA_CHECK", check, 1);
+    struct test_gpu *gpu =
+        test_gpu_with(t, &(struct test_gpu_options){.robust = robust, .invalid_usage = true, .expect_messages = true});
+    const struct test_buffer *buffer = test_buffer_new(t, 32 * sizeof(uint32_t), NULL);
+    set_name(t, VK_OBJECT_TYPE_BUFFER, buffer->handle, "particles");
+    return (struct bench){gpu,
+                          {test_format(t, "%s%s", PRELUDE, source), .bindings = {{.buffer = buffer}},
+                           .push = &buffer->address, .push_bytes = sizeof(buffer->address)}};
+}
+
+/* Returns what went to stderr. */
+static const char *run(struct test *t, struct bench bench, uint32_t fault, VkResult expected)
+{
+    const VkSpecializationMapEntry entry = {0, 0, sizeof(fault)};
+    bench.dispatch.specialization = &(VkSpecializationInfo){1, &entry, sizeof(fault), &fault};
+    test_capture_begin(t);
+    const VkResult result = test_try_dispatch(t, &bench.dispatch);
+    const char *text = test_capture_end(t);
+    EXPECT_EQ(result, expected);
+    return text;
+}
+
+static void expect_silence(struct test *t, struct bench bench, uint32_t fault)
+{
+    const char *text = run(t, bench, fault, VK_SUCCESS);
+    EXPECT_MSG(!*text, "reported: %s", text);
+}
+
+static void expect_fault(struct test *t, struct bench bench, const char *report)
+{
+    expect_silence(t, bench, 0);
+    EXPECT_CONTAINS(run(t, bench, 1, VK_SUCCESS), report);
+    EXPECT_CONTAINS(bench.gpu->messages, report);
+}
+
+static void expect_report(struct test *t, const char *source, const char *report)
+{
+    expect_fault(t, open_bench(t, "1", false, source), report);
+}
+
+static const char past_the_buffer[] = GLSL(void main() { data.words[I + FAULT] = 1; });
+
+TEST_EACH_TIER(check_reports_a_write_past_a_buffer)
+{
+    expect_report(t, past_the_buffer,
+                  "out-of-range buffer write: 4 bytes at offset 128, in the 128 bytes of \"data\" at set 0, binding 0 "
+                  "(buffer \"particles\"), by invocation (31, 0, 0) of workgroup (0, 0, 0)");
+}
+
+TEST(check_reports_an_offset_that_wraps_into_range)
+{
+    expect_report(t, GLSL(void main() { data.words[I] = data.words[I + (FAULT << 30)]; }),
+                  "out-of-range buffer read: index 1073741824");
+}
+
+TEST(check_allows_what_robustness_allows)
+{
+    expect_silence(t, open_bench(t, "1", true, past_the_buffer), 1);
+}
+
+TEST(nothing_is_reported_without_check)
+{
+    expect_silence(t, open_bench(t, "0", false, past_the_buffer), 1);
+}
+
+TEST(a_fatal_check_loses_the_device)
+{
+    const struct bench bench = open_bench(t, "fatal", false, past_the_buffer);
+    expect_silence(t, bench, 0);
+    EXPECT_CONTAINS(run(t, bench, 1, VK_ERROR_DEVICE_LOST), "the device is lost: out-of-range buffer write");
+}
+
+TEST_EACH_TIER(check_reports_a_texel_outside_an_image)
+{
+    struct bench bench = open_bench(t, "1", false,
+                                    GLSL(layout(binding = 1, r32ui) uniform uimage2D picture;
+                                         void main() { imageStore(picture, ivec2(I % 8, I / 8 + FAULT), uvec4(1)); }));
+    const struct test_image *image = test_image_new(t, &(struct test_image_desc){VK_FORMAT_R32_UINT, 8, 4});
+    set_name(t, VK_OBJECT_TYPE_IMAGE, image->handle, "canvas");
+    bench.dispatch.bindings[1].image = image;
+    expect_fault(t, bench,
+                 "out-of-range image write: texel (0, 4) of level 0, in the (8, 4) texels of \"picture\" at set 0, "
+                 "binding 1 (image \"canvas\")");
+}
+
+TEST_EACH_TIER(check_reports_an_index_past_a_shared_row)
+{
+    expect_report(t, GLSL(shared uint tile[33][2]; void main() { tile[I][1 + FAULT * (I / 31)] = 1; }),
+                  "out-of-range shared write: index 2 in \"tile\"");
+}
+
+TEST_EACH_TIER(check_reports_an_index_past_a_private_array)
+{
+    expect_report(t, GLSL(void main() {
+                      uint list[4] = {1, 2, 3, I};
+                      data.words[I] = list[I % (4 + FAULT)];
+                  }),
+                  "out-of-range private read: index 4 in \"list\", by invocation (4, 0, 0)");
+}
+
+TEST_EACH_TIER(check_reports_unwritten_descriptors)
+{
+    struct bench bench = open_bench(t, "1", false,
+                                    GLSL(layout(binding = 1) uniform Missing { uint word; } missing;
+                                         layout(binding = 2, r32ui) uniform uimage2D absent; void main() {
+                                             if (FAULT != 0)
+                                                 data.words[I] = missing.word + imageLoad(absent, ivec2(0)).x;
+                                         }));
+    bench.dispatch.bindings[1].type = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    bench.dispatch.bindings[2].type = VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
+    expect_fault(t, bench, "unwritten descriptor: a read of \"missing\" at set 0, binding 1");
+    EXPECT_CONTAINS(bench.gpu->messages, "unwritten descriptor: a use of \"absent\" at set 0, binding 2");
+}
+
+TEST_EACH_TIER(check_reports_and_skips_a_stray_device_address)
+{
+    expect_report(t,
+                  GLSL(layout(buffer_reference) buffer Words { uint words[]; };
+                       layout(push_constant) uniform Push { uint64_t address; };
+                       void main() { Words(FAULT != 0 ? 64ul : address).words[I] = 1; }),
+                  "device address outside every buffer: a write of 4 bytes at 0x40");
+}
+
+TEST_EACH_TIER(check_reports_a_read_of_unwritten_shared_memory)
+{
+    expect_report(t, GLSL(shared uint sums[32]; shared uint zeroed[32] = {}; void main() {
+                      if (I < 32 - FAULT)
+                          sums[I] = I;
+                      barrier();
+                      data.words[I] = sums[31 - I] + zeroed[I];
+                  }),
+                  "read of unwritten shared memory: byte 124 of \"sums\", by invocation (0, 0, 0)");
+}
+
+TEST_EACH_TIER(check_reports_a_barrier_that_some_miss)
+{
+    expect_report(t, GLSL(void main() {
+                      for (uint round = 0; round < 3; round++) {
+                          if (I < 32 - FAULT * round * 5)
+                              barrier();
+                      }
+                  }),
+                  "divergent barrier: 27 of 32 invocations reach it");
+}
+
+TEST_EACH_TIER(check_reports_a_write_that_races_with_reads)
+{
+    expect_report(t, GLSL(shared uint total; void main() {
+                      if (I == 0)
+                          total = 0;
+                      barrier();
+                      atomicAdd(total, I);
+                      barrier();
+                      data.words[I] = total;
+                      if (FAULT == 0)
+                          barrier();
+                      if (I == 31)
+                          total = 0;
+                  }),
+                  "race on shared memory: a write of byte 0 of \"total\"");
+}
+
+TEST(a_subgroup_barrier_orders_only_its_subgroup)
+{
+    expect_report(t, GLSL(shared uint values[32]; void main() {
+                      values[I] = I;
+                      subgroupBarrier();
+                      data.words[I] = values[I ^ (1 + 16 * FAULT)];
+                  }),
+                  "race on shared memory");
+}
+
+TEST(a_report_names_the_source_line)
+{
+    struct bench bench = open_bench(t, "1", false, "");
+    bench.dispatch.shader = "OpCapability Shader\n OpMemoryModel Logical GLSL450\n"
+                            "OpEntryPoint GLCompute %main \"main\" %cell\n OpExecutionMode %main LocalSize 1 1 1\n"
+                            "%file = OpString \"100%s\nblur.comp\"\n %void = OpTypeVoid\n %fn = OpTypeFunction %void\n"
+                            "%uint = OpTypeInt 32 0\n %pointer = OpTypePointer Workgroup %uint\n"
+                            "%cell = OpVariable %pointer Workgroup\n %main = OpFunction %void None %fn\n"
+                            "%entry = OpLabel\n OpLine %file 42 0\n %x = OpLoad %uint %cell\n OpReturn\n OpFunctionEnd\n";
+    EXPECT_CONTAINS(run(t, bench, 0, VK_SUCCESS), "at 100%s\\x0ablur.comp:42\n");
+}
+
+TEST_EACH_TIER(check_names_the_fragment)
+{
+    const struct bench bench = open_bench(t, "1", false, "");
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, 3, 11);
+    test_capture_begin(t);
+    test_draw(target, &(struct test_draw){
+                          .fragment = GLSL(layout(binding = 0) buffer Data { float words[]; }; layout(location = 0) out vec4 color;
+                                           void main() { color = vec4(dFdx(words[int(gl_FragCoord.y) * 3 + int(gl_FragCoord.x)])); }),
+                          .bindings = {bench.dispatch.bindings[0]}});
+    test_submit(t);
+    EXPECT_CONTAINS(test_capture_end(t), "by the fragment at (2, 10)");
+}
+
+TEST_EACH_TIER(debug_printf_needs_no_layer)
+{
+    const struct bench bench = open_bench(
+        t, "0", false,
+        "void main() { if (I % 20 == 7) debugPrintfEXT(\"%d: %v2f, %04x, %lu%%, %.1f %n %s %d\\n\", -int(I), "
+        "vec2(0.5, I), I, 1ul << 40, 2.5hf); }");
+    const char *expected = "scoria: info: -7: 0.500000, 7.000000, 0007, 1099511627776%, 2.5 %n %s <missing>\n"
+                           "scoria: info: -27: 0.500000, 27.000000, 001b, 1099511627776%, 2.5 %n %s <missing>\n";
+    EXPECT_CONTAINS(run(t, bench, 0, VK_SUCCESS), expected);
+}
