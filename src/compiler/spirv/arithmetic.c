@@ -93,14 +93,18 @@ void spirv_map3(struct spirv_parser *p, uint32_t first, enum spirv_class class, 
     spirv_write(p, &x);
 }
 
-bool spirv_may_contract(struct spirv_parser *p, uint32_t bits)
+uint32_t spirv_fast_math(struct spirv_parser *p, uint32_t bits)
 {
     const struct spirv_decorations decorations = spirv_decorations(p, spirv_word(p, 2));
-    if (decorations.flags & SPIRV_NO_CONTRACTION)
-        return false;
-    if (decorations.flags & SPIRV_HAS_FAST_MATH)
-        return decorations.fast_math & (SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeFastMask);
-    return !(p->uncontracted_widths & bits);
+    uint32_t allowed = decorations.flags & SPIRV_HAS_FAST_MATH ? decorations.fast_math : p->fast_math[bits / 32];
+    if (allowed & SpvFPFastMathModeFastMask)
+        allowed = UINT32_MAX;
+    return decorations.flags & SPIRV_NO_CONTRACTION ? allowed & SpvFPFastMathModeNSZMask : allowed;
+}
+
+bool spirv_may_contract(struct spirv_parser *p, uint32_t bits)
+{
+    return spirv_fast_math(p, bits) & SpvFPFastMathModeAllowContractMask;
 }
 
 struct ir_value *spirv_multiply_add(struct ir_builder *b, bool fused, struct ir_value *x, struct ir_value *y,

@@ -39,21 +39,44 @@ static struct ir_value *unsigned_clamp(struct ir_builder *b, struct ir_value *x,
     return ir_umin(b, ir_umax(b, x, low), high);
 }
 
-static struct ir_value *number_clamp(struct ir_builder *b, struct ir_value *x, struct ir_value *low,
-                                     struct ir_value *high)
+struct ordering {
+    bool ignores_nan, orders_zeros;
+};
+
+/* `op` is fmin or fmax. */
+static struct ir_value *extreme(struct ir_builder *b, enum ir_op op, struct ordering ordering, struct ir_value *x,
+                                struct ir_value *y)
 {
-    return lower_nmin(b, lower_nmax(b, x, low), high);
+    struct ir_value *result;
+    if (ordering.ignores_nan)
+        result = op == IR_OP_fmin ? lower_nmin(b, x, y) : lower_nmax(b, x, y);
+    else /* Either operand may be returned for a NaN. A constant bound is the one that shaders count on. */
+        result = ir_is_constant(x) ? ir_alu(b, op, y, x, NULL) : ir_alu(b, op, x, y, NULL);
+    if (!ordering.orders_zeros)
+        return result;
+
+    /* Equal numbers differ in a zero's sign at most. */
+    struct ir_value *x_bits = spirv_as_integer(b, x);
+    struct ir_value *merged =
+        ir_alu(b, op == IR_OP_fmin ? IR_OP_ior : IR_OP_iand, x_bits, spirv_as_integer(b, y), NULL);
+    merged = ir_bitcast(b, merged, x->type);
+    return ir_select(b, ir_feq(b, x, y), merged, result);
 }
 
-/* FMin and FMax may return either operand for a NaN. A constant bound is the one that shaders count on. */
-static struct ir_value *minimum(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
+/* Raises the first operand to the next, or lowers it to the next, or both in turn. */
+static void emit_bounds(struct spirv_parser *p, bool ignores_nan, bool raises, bool lowers)
 {
-    return ir_is_constant(x) ? ir_fmin(b, y, x) : ir_fmin(b, x, y);
-}
-
-static struct ir_value *maximum(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
-{
-    return ir_is_constant(x) ? ir_fmax(b, y, x) : ir_fmax(b, x, y);
+    struct spirv_numbers x = spirv_read(p, X, SPIRV_AS_FLOAT);
+    const struct spirv_numbers y = spirv_read_like(p, Y, SPIRV_AS_FLOAT, &x);
+    const struct spirv_numbers high = raises && lowers ? spirv_read_like(p, Z, SPIRV_AS_FLOAT, &x) : y;
+    const struct ordering ordering = {ignores_nan, !(spirv_fast_math(p, x.bits) & SpvFPFastMathModeNSZMask)};
+    for (uint32_t i = 0; i < x.count; i++) {
+        if (raises)
+            x.at[i] = extreme(&p->b, IR_OP_fmax, ordering, x.at[i], y.at[i]);
+        if (lowers)
+            x.at[i] = extreme(&p->b, IR_OP_fmin, ordering, x.at[i], high.at[i]);
+    }
+    spirv_write(p, &x);
 }
 
 static struct ir_value *step(struct ir_builder *b, struct ir_value *edge, struct ir_value *x)
@@ -260,17 +283,17 @@ bool spirv_emit_glsl(struct spirv_parser *p, uint32_t instruction)
     case GLSLstd450Degrees: spirv_map1(p, X, SPIRV_AS_FLOAT, degrees); break;
     case GLSLstd450Sqrt: spirv_map1(p, X, SPIRV_AS_FLOAT, ir_fsqrt); break;
     case GLSLstd450InverseSqrt: spirv_map1(p, X, SPIRV_AS_FLOAT, lower_inverse_sqrt); break;
-    case GLSLstd450FMin: spirv_map2(p, X, SPIRV_AS_FLOAT, minimum); break;
-    case GLSLstd450FMax: spirv_map2(p, X, SPIRV_AS_FLOAT, maximum); break;
-    case GLSLstd450NMin: spirv_map2(p, X, SPIRV_AS_FLOAT, lower_nmin); break;
-    case GLSLstd450NMax: spirv_map2(p, X, SPIRV_AS_FLOAT, lower_nmax); break;
+    case GLSLstd450FMin: emit_bounds(p, false, false, true); break;
+    case GLSLstd450FMax: emit_bounds(p, false, true, false); break;
+    case GLSLstd450NMin: emit_bounds(p, true, false, true); break;
+    case GLSLstd450NMax: emit_bounds(p, true, true, false); break;
     case GLSLstd450UMin: spirv_map2(p, X, SPIRV_AS_UNSIGNED, ir_umin); break;
     case GLSLstd450UMax: spirv_map2(p, X, SPIRV_AS_UNSIGNED, ir_umax); break;
     case GLSLstd450SMin: spirv_map2(p, X, SPIRV_AS_SIGNED, ir_imin); break;
     case GLSLstd450SMax: spirv_map2(p, X, SPIRV_AS_SIGNED, ir_imax); break;
     case GLSLstd450Step: spirv_map2(p, X, SPIRV_AS_FLOAT, step); break;
-    case GLSLstd450FClamp: spirv_map3(p, X, SPIRV_AS_FLOAT, ir_fclamp); break;
-    case GLSLstd450NClamp: spirv_map3(p, X, SPIRV_AS_FLOAT, number_clamp); break;
+    case GLSLstd450FClamp: emit_bounds(p, false, true, true); break;
+    case GLSLstd450NClamp: emit_bounds(p, true, true, true); break;
     case GLSLstd450UClamp: spirv_map3(p, X, SPIRV_AS_UNSIGNED, unsigned_clamp); break;
     case GLSLstd450SClamp: spirv_map3(p, X, SPIRV_AS_SIGNED, ir_iclamp); break;
     case GLSLstd450SmoothStep: spirv_map3(p, X, SPIRV_AS_FLOAT, smooth_step); break;

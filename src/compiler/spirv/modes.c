@@ -1,7 +1,7 @@
 /* The entry point's execution modes, as the shader's info. They may name constants, so they are read after those. */
 #include "compiler/spirv/parser.h"
 
-enum { MAX_PATCH_VERTICES = 32, ALL_FLOAT_WIDTHS = 16 + 32 + 64 };
+enum { MAX_PATCH_VERTICES = 32 };
 
 static uint32_t read_count(struct spirv_parser *p, uint32_t most)
 {
@@ -102,7 +102,8 @@ void spirv_apply_modes(struct spirv_parser *p)
     struct shader_info *info = &p->shader->info;
     const struct spirv_instr entry = spirv_instr_at(p, p->entry_offset);
     bool has_fast_math_default = false;
-    uint32_t contracted_widths = 0;
+    for (size_t i = 0; i < ARRAY_COUNT(p->fast_math); i++)
+        p->fast_math[i] = SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeNSZMask;
 
     for (uint32_t i = 0; i < p->mode_offsets.count; i++) {
         p->instr = spirv_instr_at(p, p->mode_offsets.items[i]);
@@ -112,13 +113,17 @@ void spirv_apply_modes(struct spirv_parser *p)
         switch (mode) {
         case SpvExecutionModeXfb: info->xfb.enabled = true; break;
         case SpvExecutionModeFPFastMathDefault:
+            /* Once one width has a default, those without allow nothing. */
+            if (!has_fast_math_default)
+                memset(p->fast_math, 0, sizeof(p->fast_math));
             has_fast_math_default = true;
-            if (spirv_read_constant(p, 4) & SpvFPFastMathModeAllowContractMask)
-                contracted_widths |= spirv_type(p, 3)->bits;
+            p->fast_math[spirv_type(p, 3)->bits / 32] = spirv_read_constant(p, 4);
+            break;
+        case SpvExecutionModeSignedZeroInfNanPreserve:
+            p->fast_math[read_count(p, 64) / 32] &= ~(uint32_t)SpvFPFastMathModeNSZMask;
             break;
         /* These ask for what every shader gets. */
         case SpvExecutionModeDenormPreserve:
-        case SpvExecutionModeSignedZeroInfNanPreserve:
         case SpvExecutionModeRoundingModeRTE:
         case SpvExecutionModeSubgroupUniformControlFlowKHR:
         case SpvExecutionModeMaximallyReconvergesKHR: break;
@@ -127,8 +132,6 @@ void spirv_apply_modes(struct spirv_parser *p)
                           mode, spirv_mode_name(mode));
         }
     }
-    if (has_fast_math_default)
-        p->uncontracted_widths = ALL_FLOAT_WIDTHS & ~contracted_widths;
 
     p->instr = entry;
     if (info->stage == SHADER_COMPUTE)

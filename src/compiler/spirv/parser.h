@@ -234,7 +234,7 @@ struct spirv_parser {
     UTIL_ARRAY(uint32_t) mode_offsets, global_ids;
     uint32_t workgroup_size_id;
     bool may_clip, may_cull, may_size_points; /* By its capabilities. */
-    uint32_t uncontracted_widths;             /* The sum of the float widths that do not fuse by default. */
+    uint32_t fast_math[3];                    /* What floats of 16, 32 and 64 bits allow by default. */
 
     /* The shader. */
     struct shader *shader;
@@ -454,6 +454,8 @@ struct ir_value **spirv_repack(struct spirv_parser *p, struct ir_value *const *f
                                uint32_t total_bits, uint32_t to_bits);
 void spirv_emit_bitcast(struct spirv_parser *p, uint32_t index);
 
+/* What the current instruction allows for floats of this width, as an SpvFPFastMathModeMask. */
+uint32_t spirv_fast_math(struct spirv_parser *p, uint32_t bits);
 /* Whether the current instruction may fuse a product of floats of this width with a sum. */
 bool spirv_may_contract(struct spirv_parser *p, uint32_t bits);
 /* x * y + z, fused or not. */
