@@ -3,6 +3,7 @@
  * Indirect arguments and restart indices are read when the command is reached, while earlier draws may still wait.
  * That is sound because a draw that writes them must be followed by a barrier, and a barrier finishes the draws. */
 #include "exec/internal.h"
+#include "util/trace.h"
 
 void exec_do_begin_pass(struct exec_queue *queue, const struct exec_cmd_begin_pass *command)
 {
@@ -16,6 +17,7 @@ void exec_do_begin_pass(struct exec_queue *queue, const struct exec_cmd_begin_pa
     }
 
     exec_do_end_pass(queue);
+    queue->pass_traced = util_trace_begin();
     raster_begin_pass(queue->raster, &command->pass);
     queue->in_pass = true;
     queue->view_mask = command->pass.view_mask;
@@ -28,6 +30,7 @@ void exec_do_end_pass(struct exec_queue *queue)
         return;
     draw_end_pass(queue->draw);
     exec_settle_queries(queue);
+    util_trace_end(queue->pass_traced, "queue", "render pass");
     queue->in_pass = false;
     queue->view_mask = 0;
 }

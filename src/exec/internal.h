@@ -32,6 +32,7 @@ struct exec_queue {
     const char *pipeline_names[EXEC_BIND_POINT_COUNT];
     bool skipping; /* By conditional rendering. */
 
+    uint64_t pass_traced; /* From util_trace_begin(). */
     bool in_pass;
     uint32_t view_mask;
 

@@ -5,9 +5,10 @@
 /* State is compared and recorded in pieces of this size. */
 enum { PIECE_BYTES = 32, STATE_BYTES = sizeof(struct abi_graphics_state) };
 
-static bool piece_differs(const struct vk_recording *now, size_t at)
+static bool piece_differs(const struct vk_cmd *cmd, size_t at)
 {
-    const uint8_t *wanted = (const uint8_t *)&now->state + at, *recorded = (const uint8_t *)&now->recorded_state + at;
+    const uint8_t *wanted = (const uint8_t *)&cmd->now.state + at,
+                  *recorded = (const uint8_t *)&cmd->recorded_state + at;
     if (at + PIECE_BYTES > STATE_BYTES)
         return memcmp(wanted, recorded, STATE_BYTES % PIECE_BYTES) != 0;
     return memcmp(wanted, recorded, PIECE_BYTES) != 0;
@@ -17,14 +18,14 @@ static void record_state(struct vk_cmd *cmd, size_t start, size_t end)
 {
     const void *wanted = vk_part(&cmd->now.state, start);
     exec_record_state(&cmd->stream, start, wanted, end - start);
-    memcpy(vk_part(&cmd->now.recorded_state, start), wanted, end - start);
+    memcpy(vk_part(&cmd->recorded_state, start), wanted, end - start);
 }
 
 static void record_changes(struct vk_cmd *cmd)
 {
     for (size_t at = 0; at < STATE_BYTES; at += PIECE_BYTES) {
         size_t start = at;
-        while (at < STATE_BYTES && piece_differs(&cmd->now, at))
+        while (at < STATE_BYTES && piece_differs(cmd, at))
             at += PIECE_BYTES;
         if (at != start)
             record_state(cmd, start, MIN(at, (size_t)STATE_BYTES));

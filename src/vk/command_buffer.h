@@ -17,9 +17,9 @@ struct vk_pass_progress {
 
 /* What a command buffer forgets when it is reset. */
 struct vk_recording {
-    struct abi_graphics_state state, recorded_state;
+    struct abi_graphics_state state;
     bool state_changed;  /* Since the last draw. */
-    bool state_recorded; /* The stream is known to have `recorded_state`. */
+    bool state_recorded; /* The stream is known to have the command buffer's `recorded_state`. */
     bool in_pass;
     struct vk_pass_progress progress;
     struct abi_span pushed_sets[EXEC_BIND_POINT_COUNT][ABI_MAX_SETS];
@@ -31,6 +31,7 @@ struct vk_cmd {
     struct vk_cmd *next, **link; /* In its pool's list. */
     struct exec_stream stream;
     struct vk_recording now;
+    struct abi_graphics_state recorded_state;
 };
 
 VK_DEFINE_CASTS(vk_cmd, VkCommandBuffer)

@@ -1,5 +1,6 @@
 /* Shader modules, and creating pipelines from them. */
 #include "vk/pipeline.h"
+#include "util/trace.h"
 #include "vk/checks.h"
 #include "vk/descriptor.h"
 
@@ -175,7 +176,9 @@ static VkResult pipeline_new(const struct order *order, VkPipeline *out)
     if (!pipeline)
         return vk_no_memory(order->device, "a pipeline");
 
+    uint64_t traced = util_trace_begin();
     VkResult result = add_stages(order, pipeline);
+    util_trace_end(traced, "lower", "create pipeline");
     if (result != VK_SUCCESS) {
         pipeline_free(order->device, order->allocator, pipeline);
         return result;

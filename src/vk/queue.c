@@ -4,6 +4,7 @@
  * thread is started if one of them needs it, and only then are semaphores' points taken, which cannot be undone. */
 #include "vk/queue.h"
 #include "exec/exec.h"
+#include "util/trace.h"
 #include "vk/command_buffer.h"
 #include "vk/watchdog.h"
 #include <stdlib.h>
@@ -49,8 +50,10 @@ static void run_streams(struct vk_queue *queue, const struct vk_batch *batch)
         atomic_store(&queue->busy_since_ns, util_time_ns());
         vk_watchdog_notify(device);
     }
+    uint64_t traced = util_trace_begin();
     for (uint32_t i = 0; i < batch->stream_count && !program_failure(device->programs); i++)
         exec_run(queue->executor, batch->streams[i]);
+    util_trace_end(traced, "queue", "submission");
     atomic_store(&queue->busy_since_ns, 0);
 }
 

@@ -11,6 +11,7 @@ render_tests = {
     'api/cache.c',
     'api/descriptors.c',
     'api/device.c',
+    'api/lifetime.c',
     'api/passes.c',
     'api/support.c',
     'api/sync.c',
