@@ -158,14 +158,16 @@ TEST(the_largest_inline_block_uniform_buffer_and_push_constants_reach_their_last
                      (VkDescriptorBufferInfo){uniforms->handle, 0, uniform_bytes});
     vkCmdPushConstants(test_commands(t), rig.layout, COMPUTE, limits->maxPushConstantsSize - 4, 4, &(uint32_t){33});
 
-    rig_record(t, &rig, 0, NULL,
-               test_format(t, GLSL(
+    const char *offsets = test_format(t, "const int AT_I = %u, AT_U = %u, AT_P = %u;", inline_bytes - 4,
+                                      uniform_bytes - 4, limits->maxPushConstantsSize - 4);
+    const char *body =
+        GLSL(
         layout(binding = 0) buffer R { uint r[3]; };
-        layout(binding = 1) uniform I { layout(offset = % u) uint i; };
-        layout(binding = 2) uniform U { layout(offset = % u) uint u; };
-        layout(push_constant) uniform P { layout(offset = % u) uint p; };
-        void main() { r = uint[](i, u, p); }), inline_bytes - 4,
-                                                        uniform_bytes - 4, limits->maxPushConstantsSize - 4));
+        layout(binding = 1) uniform I { layout(offset = AT_I) uint i; };
+        layout(binding = 2) uniform U { layout(offset = AT_U) uint u; };
+        layout(push_constant) uniform P { layout(offset = AT_P) uint p; };
+        void main() { r = uint[](i, u, p); });
+    rig_record(t, &rig, 0, NULL, test_format(t, "%s %s", offsets, body));
     test_submit(t);
     EXPECT_BYTES(rig.results, ((uint32_t[]){11, 22, 33}), 3 * sizeof(uint32_t));
 }
