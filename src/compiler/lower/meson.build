@@ -38,3 +38,12 @@ core_sources += files(
   'math.c',
   'subgroup.c',
 )
+
+core_headers += custom_target('precise_constants', input: 'generate_precise_constants.py',
+                              output: 'precise_constants.h', command: [python, '@INPUT@', '@OUTPUT@'])
+core_sources += files(
+  'precise_exp.c',
+  'precise_pair.c',
+  'precise_special.c',
+  'precise_trig.c',
+)
