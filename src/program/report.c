@@ -238,6 +238,11 @@ static void keep(struct program_reports *reports, enum util_log_level level, con
     reports->line_count++;
 }
 
+void program_hold_reports(struct program_context *context)
+{
+    context->reports.is_held = true;
+}
+
 bool program_take_report(struct program_context *context, struct program_report *report)
 {
     struct program_reports *reports = &context->reports;
@@ -285,10 +290,10 @@ uint64_t program_report_service(struct abi_worker *abi, uint64_t report_address,
         struct printer out = {reports, report, (const uint64_t *)(uintptr_t)frame + lane};
         print(&out);
         /* The application asked for these lines, so only turning the log off hides them. */
-        if (util_options()->log_level != UTIL_LOG_OFF)
+        if (util_options()->log_level != UTIL_LOG_OFF && (!reports->is_held || !report->is_fault))
             util_log_line(level, out.text);
         keep(reports, level, &out);
-        if (report->is_fault && util_options()->check == UTIL_CHECK_FATAL)
+        if (report->is_fault && (reports->is_held || util_options()->check == UTIL_CHECK_FATAL))
             program_cancel(context, out.text);
     }
     pthread_mutex_unlock(&reports->lock);

@@ -12,6 +12,9 @@ struct program_report {
     char text[PROGRAM_REPORT_BYTES];
 };
 
+/* For a tool that words its own errors, before anything runs: a fault is not logged, but cancels the context. */
+void program_hold_reports(struct program_context *context);
+
 /* Takes the oldest line that is kept. Costs one load when there is none. */
 bool program_take_report(struct program_context *context, struct program_report *report);
 

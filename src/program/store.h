@@ -34,6 +34,7 @@ struct program_reports {
     struct program_resource *resources;
     uint64_t faults[256]; /* Hashes of those already reported. */
     uint32_t fault_count;
+    bool is_held;
 };
 
 struct program_context {

@@ -1,7 +1,7 @@
 /* The order of the passes. */
 #include "compiler/passes/steps.h"
 
-static struct ir_function *checked(struct ir_function *fn, const char *pass)
+static struct ir_function *after(const struct ir_observer *observer, const char *pass, struct ir_function *fn)
 {
 #ifndef NDEBUG
     char message[256];
@@ -12,25 +12,32 @@ static struct ir_function *checked(struct ir_function *fn, const char *pass)
     }
     assert(valid);
 #endif
+    if (observer)
+        observer->see(fn, pass, observer->context);
     return fn;
+}
+
+struct ir_flat *ir_compile_observed(struct ir_function *fn, enum ir_effort effort, const struct ir_observer *observer)
+{
+    after(observer, "lowering", fn);
+    if (effort >= IR_EFFORT_QUICK)
+        fn = after(observer, "optimizing", ir_optimize(fn));
+    if (effort == IR_EFFORT_FULL)
+        fn = after(observer, "unrolling", ir_optimize(ir_unroll_loops(fn)));
+    if (effort >= IR_EFFORT_QUICK)
+        ir_hoist_invariants(fn);
+
+    fn = after(observer, "flattening", ir_flatten(after(observer, "hoisting", fn), effort == IR_EFFORT_NONE));
+    if (effort >= IR_EFFORT_QUICK)
+        fn = after(observer, "optimizing-masks", ir_optimize(fn));
+    if (effort == IR_EFFORT_FULL) {
+        ir_hoist_invariants(fn);
+        fn = after(observer, "hoisting-masks", ir_optimize(fn));
+    }
+    return ir_linearize(after(observer, "barriers", ir_save_across_barriers(fn)));
 }
 
 struct ir_flat *ir_compile(struct ir_function *fn, enum ir_effort effort)
 {
-    checked(fn, "lowering");
-    if (effort >= IR_EFFORT_QUICK)
-        fn = checked(ir_optimize(fn), "optimizing");
-    if (effort == IR_EFFORT_FULL)
-        fn = checked(ir_optimize(ir_unroll_loops(fn)), "unrolling");
-    if (effort >= IR_EFFORT_QUICK)
-        ir_hoist_invariants(fn);
-
-    fn = checked(ir_flatten(checked(fn, "hoisting"), effort == IR_EFFORT_NONE), "flattening");
-    if (effort >= IR_EFFORT_QUICK)
-        fn = checked(ir_optimize(fn), "optimizing masks");
-    if (effort == IR_EFFORT_FULL) {
-        ir_hoist_invariants(fn);
-        fn = checked(ir_optimize(fn), "hoisting masks");
-    }
-    return ir_linearize(checked(ir_save_across_barriers(fn), "saving across barriers"));
+    return ir_compile_observed(fn, effort, NULL);
 }

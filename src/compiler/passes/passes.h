@@ -16,3 +16,10 @@ enum ir_effort {
 
 /* The whole way from structured IR without a body's operations to the blob, which is in the function's arena. */
 struct ir_flat *ir_compile(struct ir_function *fn, enum ir_effort effort);
+
+/* The same, showing the function after each pass. */
+struct ir_observer {
+    void (*see)(const struct ir_function *fn, const char *pass, void *context);
+    void *context;
+};
+struct ir_flat *ir_compile_observed(struct ir_function *fn, enum ir_effort effort, const struct ir_observer *observer);

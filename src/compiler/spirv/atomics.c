@@ -2,20 +2,28 @@
  *
  * A workgroup runs on one thread, in program order. So only an order that reaches beyond the workgroup, for memory
  * that does too, needs a fence. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/kernel.h"
 
 enum {
     BOTH_WAYS = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask,
     ACQUIRES = SpvMemorySemanticsAcquireMask | BOTH_WAYS,
     RELEASES = SpvMemorySemanticsReleaseMask | BOTH_WAYS,
-    DEVICE_MEMORY = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask,
+    DEVICE_MEMORY = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask |
+                    SpvMemorySemanticsCrossWorkgroupMemoryMask,
 };
+
+/* A kernel may work these operands out as it runs, and then gets the strongest. */
+static uint32_t constant_or(struct spirv_parser *p, uint32_t index, uint32_t strongest)
+{
+    const struct ir_value *value = spirv_read_word(p, index, SPIRV_AS_UNSIGNED);
+    return ir_is_constant(value) ? (uint32_t)value->imm.bits : strongest;
+}
 
 /* The scope is at a word, and the semantics follow it. */
 static void fence(struct spirv_parser *p, uint32_t scope_word, uint32_t orders)
 {
-    const uint32_t scope = spirv_read_constant(p, scope_word);
-    const uint32_t semantics = spirv_read_constant(p, scope_word + 1);
+    const uint32_t scope = constant_or(p, scope_word, SpvScopeDevice);
+    const uint32_t semantics = constant_or(p, scope_word + 1, BOTH_WAYS | DEVICE_MEMORY);
     const bool is_local = scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup || scope == SpvScopeInvocation;
     if (!is_local && semantics & orders && semantics & DEVICE_MEMORY)
         ir_fence(&p->b);
@@ -23,7 +31,7 @@ static void fence(struct spirv_parser *p, uint32_t scope_word, uint32_t orders)
 
 static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t index)
 {
-    struct spirv_pointer pointer = spirv_pointer_operand(p, index);
+    struct spirv_pointer pointer = p->kernel ? spirv_kernel_atomic_pointer(p, index) : spirv_pointer_operand(p, index);
     SPIRV_REQUIRE(p, pointer.space == SPIRV_SPACE_MEMORY, "its pointer is not to a buffer, an image or shared memory");
     SPIRV_REQUIRE(p, (pointer.type->kind == SPIRV_INT || pointer.type->kind == SPIRV_FLOAT) && pointer.type->bits >= 32,
                   "its pointer is not to a number of 32 or 64 bits");
@@ -60,7 +68,7 @@ static void emit_control_barrier(struct spirv_parser *p)
 {
     const uint32_t stage = p->shader->info.stage;
     const bool waits = spirv_read_constant(p, 1) == SpvScopeWorkgroup;
-    if (p->request->checks)
+    if (p->request->checks & SPIRV_CHECK_SHARING)
         spirv_check_barrier(p, waits);
     fence(p, 2, ACQUIRES | RELEASES);
     if (waits && (stage == SHADER_COMPUTE || stage == SHADER_TESS_CONTROL))

@@ -148,14 +148,18 @@ void spirv_check_memory(struct spirv_parser *p, const struct spirv_pointer *poin
     if (checks & SPIRV_CHECK_DESCRIPTORS && !pointer->is_shared)
         spirv_report_fault(p, is_null, NULL, "unwritten descriptor: a %s of %s", verb(writes), name);
     if (pointer->is_shared || spirv_checks_bounds(p, pointer)) {
+        const bool is_private = pointer->variable && pointer->variable->storage == SpvStorageClassFunction;
         struct ir_value *excused = ir_ior(b, inside, is_null);
         if (pointer->stray)
             excused = ir_ior(b, excused, pointer->stray);
         spirv_report_fault(p, ir_inot(b, excused), VALUES(address->offset, address->limit, address->base),
                            "out-of-range %s %s: %u bytes at offset %%u, in the %%u bytes of %s%%B",
-                           pointer->is_shared ? "shared" : "buffer", verb(writes), size_bytes, name);
+                           pointer->is_shared ? "shared"
+                           : is_private       ? "private"
+                                              : "buffer",
+                           verb(writes), size_bytes, name);
     }
-    if (pointer->is_shared) {
+    if (pointer->is_shared && checks & SPIRV_CHECK_SHARING) {
         ir_push_if(b, inside);
         check_history(p, pointer, *address, writes);
         ir_pop(b);

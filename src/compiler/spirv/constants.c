@@ -1,6 +1,6 @@
 /* Constants and their specialization. An operation on constants is emitted like any other, and the builder folds it,
  * so it has the value that it would have at run time. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/kernel.h"
 
 static uint64_t specialized(struct spirv_parser *p, uint64_t default_bits)
 {
@@ -36,7 +36,9 @@ static void read_number(struct spirv_parser *p)
 static void emit_as(struct spirv_parser *p, SpvOp op)
 {
     p->instr.op = op;
-    SPIRV_REQUIRE(p, spirv_emit_composite(p) || spirv_emit_arithmetic(p) || spirv_emit_conversion(p),
+    SPIRV_REQUIRE(p,
+                  (p->kernel && spirv_emit_kernel_pointer(p)) || spirv_emit_composite(p) || spirv_emit_arithmetic(p) ||
+                      spirv_emit_conversion(p),
                   "it is not supported on constants");
 }
 

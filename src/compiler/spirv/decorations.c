@@ -71,6 +71,8 @@ static uint32_t flag_of(uint32_t kind)
     case SpvDecorationVolatile: return SPIRV_COHERENT;
     case SpvDecorationAliased: return SPIRV_ALIASED;
     case SpvDecorationNoContraction: return SPIRV_NO_CONTRACTION;
+    case SpvDecorationSaturatedConversion: return SPIRV_SATURATED;
+    case SpvDecorationCPacked: return SPIRV_PACKED;
     default: return 0;
     }
 }
@@ -80,6 +82,9 @@ static void decode(const struct spirv_decoration *d, struct spirv_decorations *o
     out->flags |= flag_of(d->kind);
     switch (d->kind) {
     case SpvDecorationExplicitInterpAMD: out->interpolation |= SHADER_FLAT | SHADER_EXPLICIT; break;
+    case SpvDecorationFuncParamAttr:
+        out->flags |= d->operand == SpvFunctionParameterAttributeByVal ? SPIRV_BY_VALUE : 0;
+        break;
     case SpvDecorationFlat: out->interpolation |= SHADER_FLAT; break;
     case SpvDecorationNoPerspective: out->interpolation |= SHADER_NO_PERSPECTIVE; break;
     case SpvDecorationCentroid: out->interpolation |= SHADER_CENTROID; break;

@@ -522,6 +522,7 @@ static bool emit_extended(struct spirv_parser *p)
     case SPIRV_SET_IGNORED: return true;
     case SPIRV_SET_DEBUG_INFO: spirv_note_debug_info(p, instruction); return true;
     case SPIRV_SET_PRINTF: spirv_emit_printf(p, instruction); return true;
+    case SPIRV_SET_OPENCL: return false;
     case SPIRV_SET_GLSL: return spirv_emit_glsl(p, instruction);
     case SPIRV_SET_AMD_BALLOT: return spirv_emit_amd_ballot(p, instruction);
     case SPIRV_SET_AMD_GCN: return spirv_emit_amd_gcn(p, instruction);

@@ -122,6 +122,9 @@ void spirv_apply_modes(struct spirv_parser *p)
         case SpvExecutionModeSignedZeroInfNanPreserve:
             p->fast_math[read_count(p, 64) / 32] &= ~(uint32_t)SpvFPFastMathModeNSZMask;
             break;
+        case SpvExecutionModeContractionOff: p->uncontracted_widths = ALL_FLOAT_WIDTHS; break;
+        case SpvExecutionModeLocalSizeHint:
+        case SpvExecutionModeVecTypeHint:
         /* These ask for what every shader gets. */
         case SpvExecutionModeDenormPreserve:
         case SpvExecutionModeRoundingModeRTE:
@@ -134,7 +137,9 @@ void spirv_apply_modes(struct spirv_parser *p)
     }
 
     p->instr = entry;
-    if (info->stage == SHADER_COMPUTE)
+    if (p->kernel && !info->workgroup.size[0])
+        memcpy(info->workgroup.size, p->request->kernel->workgroup_size, sizeof(info->workgroup.size));
+    if (info->stage == SHADER_COMPUTE && (!p->kernel || p->request->kernel->dimensions))
         check_workgroup(p, info);
     if (info->stage == SHADER_GEOMETRY) {
         SPIRV_REQUIRE(p, info->geometry.input && info->geometry.output, "an input or output primitive is missing");

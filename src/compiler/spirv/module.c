@@ -2,7 +2,7 @@
  *
  * It gives every result id a single definition, and checks that functions consist of blocks with terminators. So the
  * later walk can follow labels and step from one instruction to the next without leaving a function. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/kernel.h"
 
 struct position {
     struct spirv_function *function;
@@ -27,6 +27,7 @@ static void read_import(struct spirv_parser *p)
         enum spirv_set set;
     } sets[] = {
         {"GLSL.std.450", SPIRV_SET_GLSL},
+        {"OpenCL.std", SPIRV_SET_OPENCL},
         {"SPV_AMD_gcn_shader", SPIRV_SET_AMD_GCN},
         {"SPV_AMD_shader_ballot", SPIRV_SET_AMD_BALLOT},
         {"SPV_AMD_shader_explicit_vertex_parameter", SPIRV_SET_AMD_VERTEX_PARAMETER},
@@ -52,7 +53,7 @@ static void read_import(struct spirv_parser *p)
     entry->set = SPIRV_SET_IGNORED;
 }
 
-static void read_entry_point(struct spirv_parser *p)
+SpvExecutionModel spirv_stage_model(enum shader_stage stage)
 {
     static const SpvExecutionModel models[SHADER_STAGE_COUNT] = {
         [SHADER_VERTEX] = SpvExecutionModelVertex,
@@ -62,14 +63,24 @@ static void read_entry_point(struct spirv_parser *p)
         [SHADER_FRAGMENT] = SpvExecutionModelFragment,
         [SHADER_COMPUTE] = SpvExecutionModelGLCompute,
     };
+    return models[stage];
+}
+
+static void read_entry_point(struct spirv_parser *p)
+{
+    const SpvExecutionModel model = p->kernel ? SpvExecutionModelKernel : spirv_stage_model(p->request->stage);
     const char *name = spirv_string(p, 3, NULL);
-    if (spirv_word(p, 1) == models[p->request->stage] && strcmp(name, p->request->entry_point) == 0)
+    if (spirv_word(p, 1) == model && strcmp(name, p->request->entry_point) == 0)
         p->entry_offset = p->instr.offset;
 }
 
 static void read_memory_model(struct spirv_parser *p)
 {
     uint32_t addressing = spirv_word(p, 1);
+    if (p->kernel) {
+        SPIRV_REQUIRE(p, addressing == SpvAddressingModelPhysical64, "a kernel must be compiled for 64 bits (spir64)");
+        return;
+    }
     SPIRV_REQUIRE(p, addressing == SpvAddressingModelLogical || addressing == SpvAddressingModelPhysicalStorageBuffer64,
                   "addressing model %u is not supported", addressing);
 }
@@ -117,7 +128,7 @@ static void read_global(struct spirv_parser *p)
     case SpvOpEntryPoint: read_entry_point(p); break;
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId: UTIL_PUSH(p->arena, &p->mode_offsets) = p->instr.offset; break;
-    case SpvOpVariable: read_global_variable(p); break;
+    case SpvOpVariable: (p->kernel ? spirv_declare_kernel_global : read_global_variable)(p); break;
     default:
         SPIRV_REQUIRE(p, spirv_read_decoration(p) || spirv_read_type(p) || spirv_read_constant_instr(p),
                       "opcode %u is not supported outside a function", p->instr.op);
@@ -171,7 +182,9 @@ static void read_in_block(struct spirv_parser *p, struct position *at)
         at->block->end_offset = p->instr.offset;
         at->block = NULL;
         break;
-    default: spirv_survey_variables(p);
+    default:
+        if (!p->kernel)
+            spirv_survey_variables(p);
     }
 }
 

@@ -9,6 +9,7 @@ extern inline const char *SpvOpToString(SpvOp value);
 extern inline const char *SpvCapabilityToString(SpvCapability value);
 extern inline const char *SpvBuiltInToString(SpvBuiltIn value);
 extern inline const char *SpvExecutionModeToString(SpvExecutionMode value);
+extern inline const char *SpvExecutionModelToString(SpvExecutionModel value);
 extern inline const char *SpvStorageClassToString(SpvStorageClass value);
 
 void spirv_fail(struct spirv_parser *p, const char *format, ...)
@@ -85,6 +86,11 @@ const char *spirv_capability_name(uint32_t capability)
 const char *spirv_built_in_name(uint32_t built_in)
 {
     return SpvBuiltInToString((SpvBuiltIn)built_in);
+}
+
+const char *spirv_model_name(uint32_t model)
+{
+    return SpvExecutionModelToString((SpvExecutionModel)model);
 }
 
 const char *spirv_mode_name(uint32_t mode)

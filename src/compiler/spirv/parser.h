@@ -30,6 +30,9 @@ enum spirv_decoration_flag {
     SPIRV_COHERENT = 1 << 13, /* Or Volatile. */
     SPIRV_ALIASED = 1 << 14,
     SPIRV_NO_CONTRACTION = 1 << 15,
+    SPIRV_SATURATED = 1 << 16,
+    SPIRV_PACKED = 1 << 17,
+    SPIRV_BY_VALUE = 1 << 18,
 };
 
 struct spirv_decorations {
@@ -53,10 +56,12 @@ enum spirv_type_kind {
     SPIRV_MATRIX,
     SPIRV_ARRAY,
     SPIRV_STRUCT,
-    SPIRV_POINTER, /* A device address is one part. Any other is a base, an offset and a limit. */
+    SPIRV_POINTER, /* A device address is one part. Any other is a base, an offset and a limit. For a kernel's, see
+                      kernel.h. */
     SPIRV_IMAGE,   /* Images and samplers are the addresses of their descriptors. */
     SPIRV_SAMPLER,
     SPIRV_SAMPLED_IMAGE,
+    SPIRV_EVENT,
     SPIRV_FUNCTION,
 };
 
@@ -159,7 +164,8 @@ struct spirv_function {
     uint32_t offset; /* Of the instruction after OpFunction. */
     struct spirv_block *entry;
     uint32_t return_count;
-    uint32_t call; /* While it is being inlined, a number that no other call has. Otherwise zero. */
+    uint32_t call;             /* While it is being inlined, a number that no other call has. Otherwise zero. */
+    struct spirv_graph *graph; /* In a kernel. */
 };
 
 struct spirv_block {
@@ -172,11 +178,13 @@ struct spirv_block {
     struct ir_value *exit;     /* While a branch here is a break: the scope that it leaves. */
     struct ir_value *falls_in; /* While its switch is open: a variable, set by the case that falls through to it. */
     struct ir_value *selected; /* Likewise: whether the selector chose it. */
+    struct spirv_node *node;   /* In a kernel. */
 };
 
 enum spirv_set {
     SPIRV_SET_IGNORED,
     SPIRV_SET_GLSL,
+    SPIRV_SET_OPENCL,
     SPIRV_SET_AMD_BALLOT,
     SPIRV_SET_AMD_GCN,
     SPIRV_SET_AMD_TRINARY,
@@ -202,6 +210,7 @@ struct spirv_id {
     struct spirv_decoration *decorations;
     const char *name;                /* From OpName, or the text of an OpString. */
     struct spirv_variable *variable; /* The one that it is, or points into. */
+    struct spirv_object *object;     /* In a kernel: the object of this id, while that is alive. */
     union {
         struct spirv_type *type;
         struct spirv_value value;
@@ -236,6 +245,8 @@ struct spirv_parser {
     bool may_clip, may_cull, may_size_points; /* By its capabilities. */
     uint32_t fast_math[3];                    /* What floats of 16, 32 and 64 bits allow by default. */
 
+    struct spirv_kernel *kernel; /* NULL unless a kernel is asked for. */
+
     /* The shader. */
     struct shader *shader;
     struct ir_builder b;
@@ -251,6 +262,13 @@ struct spirv_parser {
     struct ir_value *barriers, *subgroup_barriers; /* Variables that count those passed. */
     bool zeroes_shared;
 };
+
+/* spirv.c */
+
+struct spirv_parser *spirv_new_parser(struct util_arena *arena, const struct spirv_request *request,
+                                      struct spirv_error *error);
+/* Checks the header and the instructions' lengths. */
+void spirv_open_module(struct spirv_parser *p);
 
 /* parser.c: instructions, ids and failure. Word indices count from the opcode's word. */
 
@@ -276,12 +294,14 @@ struct spirv_id *spirv_id_of_kind(struct spirv_parser *p, uint32_t index, enum s
 
 const char *spirv_capability_name(uint32_t capability);
 const char *spirv_built_in_name(uint32_t built_in);
+const char *spirv_model_name(uint32_t model);
 const char *spirv_mode_name(uint32_t mode);
 const char *spirv_storage_name(uint32_t storage);
 
 /* module.c, capabilities.c, decorations.c and modes.c: all that comes before the functions. */
 
 void spirv_read_module(struct spirv_parser *p);
+SpvExecutionModel spirv_stage_model(enum shader_stage stage);
 void spirv_read_capability(struct spirv_parser *p);
 bool spirv_read_decoration(struct spirv_parser *p);
 struct spirv_decorations spirv_decorations(struct spirv_parser *p, uint32_t id);
@@ -302,6 +322,11 @@ enum ir_type spirv_ir_type(const struct spirv_type *scalar);
 /* A member or element, and where its parts start in the whole. */
 const struct spirv_type *spirv_child(struct spirv_parser *p, const struct spirv_type *type, uint32_t index,
                                      uint32_t *first_part);
+
+static inline uint32_t spirv_child_offset(const struct spirv_type *type, uint32_t index)
+{
+    return type->kind == SPIRV_STRUCT ? type->members[index].offset_bytes : index * type->stride_bytes;
+}
 
 static inline bool spirv_is_half(const struct spirv_type *scalar)
 {

@@ -1,5 +1,5 @@
 /* The front end's entry points: the checks that come before anything is allocated, and the order of the rest. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/kernel.h"
 
 enum { HEADER_VERSION = 1, HEADER_BOUND = 3, HEADER_WORDS = 5, NEWEST_VERSION = 0x10600 };
 
@@ -50,7 +50,7 @@ bool spirv_check_module(const uint32_t *words, size_t size_bytes, struct spirv_e
     return true;
 }
 
-static void open_module(struct spirv_parser *p)
+void spirv_open_module(struct spirv_parser *p)
 {
     const uint32_t *words = p->request->words;
     check_framing(p, words, p->request->size_bytes);
@@ -71,7 +71,7 @@ static void translate(struct spirv_parser *p)
 {
     struct shader *shader = p->shader;
     struct ir_builder *b = &p->b;
-    open_module(p);
+    spirv_open_module(p);
     spirv_read_module(p);
     spirv_apply_modes(p);
 
@@ -81,9 +81,13 @@ static void translate(struct spirv_parser *p)
     }
     if (p->request->checks)
         spirv_begin_checks(p);
-    spirv_create_globals(p);
-    p->instr = spirv_instr_at(p, p->entry_offset);
-    spirv_emit_entry(p, spirv_id_of_kind(p, 2, SPIRV_ID_FUNCTION)->function);
+    if (p->kernel) {
+        spirv_translate_kernel(p);
+    } else {
+        spirv_create_globals(p);
+        p->instr = spirv_instr_at(p, p->entry_offset);
+        spirv_emit_entry(p, spirv_id_of_kind(p, 2, SPIRV_ID_FUNCTION)->function);
+    }
     if (shader->info.stage != SHADER_GEOMETRY)
         spirv_flush_outputs(p);
     if (p->may_discard)
@@ -91,10 +95,10 @@ static void translate(struct spirv_parser *p)
 
     shader->sites = p->sites.items;
     shader->site_count = p->sites.count;
-    shader_finish(shader);
 }
 
-struct shader *spirv_to_shader(struct util_arena *arena, const struct spirv_request *request, struct spirv_error *error)
+struct spirv_parser *spirv_new_parser(struct util_arena *arena, const struct spirv_request *request,
+                                      struct spirv_error *error)
 {
     struct spirv_parser *p = UTIL_NEW(arena, struct spirv_parser, 1);
     p->arena = arena;
@@ -104,10 +108,40 @@ struct shader *spirv_to_shader(struct util_arena *arena, const struct spirv_requ
     p->shader->info.stage = (uint8_t)request->stage;
     p->shader->body = ir_function_new(arena);
     p->b = ir_builder_for(p->shader->body);
+    return p;
+}
+
+static bool try_translate(struct spirv_parser *p)
+{
     if (setjmp(p->on_error))
-        return NULL;
+        return false;
     translate(p);
+    return true;
+}
+
+struct shader *spirv_to_shader(struct util_arena *arena, const struct spirv_request *request, struct spirv_error *error)
+{
+    struct spirv_kernel_facts facts = {0};
+    struct spirv_parser *p;
+    do {
+        p = spirv_new_parser(arena, request, error);
+        if (request->kernel)
+            spirv_begin_kernel(p, &facts);
+        if (!try_translate(p))
+            return NULL;
+    } while (facts.disproved);
+    shader_finish(p->shader);
     return p->shader;
+}
+
+static struct util_digest kernel_digest(const struct spirv_kernel_request *kernel)
+{
+    if (!kernel)
+        return (struct util_digest){0};
+    const uint32_t sizes[] = {kernel->workgroup_size[0], kernel->workgroup_size[1], kernel->workgroup_size[2],
+                              kernel->dimensions};
+    return (struct util_digest){util_hash(sizes, sizeof(sizes)),
+                                util_hash(kernel->local_bytes, kernel->argument_count * sizeof(uint32_t))};
 }
 
 struct util_digest spirv_request_digest(const struct spirv_request *request)
@@ -118,6 +152,7 @@ struct util_digest spirv_request_digest(const struct spirv_request *request)
         util_digest(request->specializations, request->specialization_count * sizeof(*request->specializations)),
         util_digest(request->bindings, request->binding_count * sizeof(*request->bindings)),
         {request->stage, request->checks << 1 | request->view_index_is_zero},
+        kernel_digest(request->kernel),
     };
     return util_digest(pieces, sizeof(pieces));
 }

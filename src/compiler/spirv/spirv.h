@@ -44,12 +44,21 @@ struct spirv_specialization {
 
 /* What SCORIA_CHECK reports. A bit is left out where a robustness feature makes that kind of access legal. */
 enum spirv_check {
-    SPIRV_CHECK_VARIABLES = 1 << 0, /* Private and shared memory, barriers and device addresses. In every set. */
+    SPIRV_CHECK_VARIABLES = 1 << 0, /* The bounds of private and shared memory, and device addresses. In every set. */
     SPIRV_CHECK_STORAGE_BUFFERS = 1 << 1,
     SPIRV_CHECK_UNIFORM_BUFFERS = 1 << 2,
     SPIRV_CHECK_IMAGES = 1 << 3,
     SPIRV_CHECK_DESCRIPTORS = 1 << 4,
-    SPIRV_CHECK_ALL = (1 << 5) - 1,
+    SPIRV_CHECK_SHARING = 1 << 5, /* Races and unwritten bytes in shared memory, and barriers. */
+    SPIRV_CHECK_ALL = (1 << 6) - 1,
+};
+
+/* What an OpenCL kernel leaves to whoever runs it. It becomes a compute shader; abi/kernel.h has its arguments. */
+struct spirv_kernel_request {
+    uint32_t workgroup_size[3];  /* Unless the kernel declares its own. */
+    uint32_t dimensions;         /* Zero while the sizes are open, which only reflect.h allows. */
+    const uint32_t *local_bytes; /* By argument: the size of the local memory that it points to. */
+    uint32_t argument_count;
 };
 
 /* Nothing here chooses robustness: every access is bounded as robustBufferAccess2 and nullDescriptor ask. */
@@ -63,8 +72,9 @@ struct spirv_request {
     /* The pipeline layout, sorted by set and then by binding. A variable that it lacks is a null descriptor. */
     const struct spirv_binding *bindings;
     uint32_t binding_count;
-    uint32_t checks;         /* enum spirv_check */
-    bool view_index_is_zero; /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */
+    uint32_t checks;                           /* enum spirv_check */
+    bool view_index_is_zero;                   /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */
+    const struct spirv_kernel_request *kernel; /* NULL for a shader: kernel modules are then refused. */
 };
 
 struct spirv_error {

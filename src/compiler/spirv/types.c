@@ -1,7 +1,7 @@
 /* Types: how many parts a value has, and where each lies in memory.
  *
  * A type can only name earlier ones, pointers aside, and its depth is limited, so recursion over types is safe. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/kernel.h"
 
 static const struct spirv_type word_type = {.kind = SPIRV_INT, .bits = 32};
 static const struct spirv_type address_type = {.kind = SPIRV_INT, .bits = 64};
@@ -70,7 +70,7 @@ static void list_leaves(struct spirv_parser *p, const struct spirv_type *type, c
         leaves[0] = type;
     } else {
         for (uint32_t i = 0; i < type->part_count; i++)
-            leaves[i] = type->kind == SPIRV_POINTER && i ? &word_type : &address_type;
+            leaves[i] = type->kind == SPIRV_POINTER && (i || p->kernel) ? &word_type : &address_type;
     }
 }
 
@@ -117,6 +117,8 @@ static void make_vector(struct spirv_parser *p, struct spirv_type *type)
     make_sequence(p, type, SPIRV_VECTOR, spirv_word(p, 3));
     SPIRV_REQUIRE(p, type->scalar == type->element && type->length >= 2 && type->length <= SPIRV_MAX_NUMBERS,
                   "a vector has 2 to %u scalars", SPIRV_MAX_NUMBERS);
+    if (p->kernel)
+        type->size_bytes = type->alignment_bytes = 2U << util_log2(type->size_bytes - 1);
 }
 
 static void make_matrix(struct spirv_parser *p, struct spirv_type *type)
@@ -143,10 +145,11 @@ static void make_struct(struct spirv_parser *p, struct spirv_type *type)
     for (uint32_t i = 0; i < type->length; i++) {
         struct spirv_member *member = &type->members[i];
         const struct spirv_type *inner = member->type = spirv_type(p, 2 + i);
+        const uint32_t alignment_bytes = type->flags & SPIRV_PACKED ? 1 : inner->alignment_bytes;
         member->first_part = type->part_count;
         member->offset_bytes = member->decorations.flags & SPIRV_HAS_OFFSET
                                    ? member->decorations.offset_bytes
-                                   : capped(util_align(type->size_bytes, inner->alignment_bytes));
+                                   : capped(util_align(type->size_bytes, alignment_bytes));
 
         /* A matrix's stride is declared here, and not in its own type. */
         uint64_t size_bytes = inner->size_bytes;
@@ -156,7 +159,7 @@ static void make_struct(struct spirv_parser *p, struct spirv_type *type)
         }
         type->size_bytes = MAX(type->size_bytes, capped(member->offset_bytes + size_bytes));
         type->part_count = capped((uint64_t)type->part_count + inner->part_count);
-        type->alignment_bytes = MAX(type->alignment_bytes, inner->alignment_bytes);
+        type->alignment_bytes = MAX(type->alignment_bytes, alignment_bytes);
         type->depth = MAX(type->depth, inner->depth + 1);
     }
     type->size_bytes = capped(util_align(type->size_bytes, type->alignment_bytes));
@@ -174,6 +177,10 @@ static void make_pointer(struct spirv_parser *p, struct spirv_type *type)
 {
     type->storage = (SpvStorageClass)spirv_word(p, 2);
     make_opaque(type, SPIRV_POINTER, type->storage == SpvStorageClassPhysicalStorageBuffer ? 1 : 3);
+    if (p->kernel) {
+        type->part_count = SPIRV_POINTER_PARTS;
+        type->size_bytes = sizeof(uint64_t);
+    }
     if (p->instr.op == SpvOpTypePointer)
         type->element = spirv_type(p, 3);
 }
@@ -215,6 +222,7 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
     case SpvOpTypePointer:
     case SpvOpTypeForwardPointer: make_pointer(p, type); break;
     case SpvOpTypeImage: make_image(p, type); break;
+    case SpvOpTypeEvent: make_opaque(type, SPIRV_EVENT, 1); break;
     case SpvOpTypeSampler: make_opaque(type, SPIRV_SAMPLER, 1); break;
     case SpvOpTypeSampledImage: make_sampled_image(p, type); break;
     default: spirv_fail(p, "the type is not supported");
