@@ -60,6 +60,7 @@ subdir('src')
 subdir('icd')
 custom_target('scoria_icd.json', input: uninstalled_manifest, output: 'scoria_icd.json', depends: driver_files,
               command: ['cp', '@INPUT@', '@OUTPUT@'], build_by_default: true)
+subdir('tools/shader')
 if have_clients
   subdir('bench')
   subdir('tools/demo')

@@ -1,0 +1,149 @@
+/* The command line. */
+#include "tool.h"
+#include <stdlib.h>
+
+static const char help[] = "Usage: scoria-shader check FILE [--entry NAME]\n"
+                           "       scoria-shader dump FILE [--entry NAME] [--after STEP]\n"
+                           "       scoria-shader run FILE [OPTION...] [ARGUMENT...]\n"
+                           "\n"
+                           "FILE is a SPIR-V module: a Vulkan shader or an OpenCL kernel.\n"
+                           "\n"
+                           "  check   says whether Scoria accepts it, and lists its entry points and their arguments\n"
+                           "  dump    prints the IR after a pass, the flat IR, LLVM IR or assembly\n"
+                           "  run     runs a compute shader or a kernel, with one ARGUMENT for each that check lists\n"
+                           "\n"
+                           "Arguments:\n"
+                           "  2.5  or  1,2,3,4     the numbers of a value, or of a buffer\n"
+                           "  zeros:N              a buffer of N elements\n"
+                           "  local:N              local memory for N elements\n"
+                           "  PATH                 a NumPy array if it ends in .npy, and otherwise raw bytes\n"
+                           "\n"
+                           "Options:\n"
+                           "  --entry NAME         the entry point, if there are several\n"
+                           "  --constant ID=VALUE  a specialization constant; write a float with a point\n"
+                           "  --after STEP         what dump prints; `--after list` names the steps\n"
+                           "  --global X[,Y[,Z]]   invocations in all\n"
+                           "  --groups X[,Y[,Z]]   workgroups, in place of --global\n"
+                           "  --local X[,Y[,Z]]    invocations in a kernel's workgroup\n"
+                           "  --print ARG          prints a buffer afterwards; ARG is its number or its name\n"
+                           "  --out ARG=PATH       writes it to a file, which is replaced only by a complete result\n"
+                           "  --time N             runs N times on the same input, and prints the shortest time\n"
+                           "  --unchecked          does not report accesses that are out of range\n"
+                           "  --help, --version\n"
+                           "\n"
+                           "SCORIA_CHECK=1 also looks for races on shared memory. The manual is scoria-shader.md.\n";
+
+/* Returns the number of dimensions. */
+static uint32_t parse_extent(const char *option, const char *text, uint32_t extent[3])
+{
+    char *rest = tool_format("%s", text);
+    uint32_t count = 0;
+    for (uint64_t size; rest; count++) {
+        if (count == 3 || !tool_parse_count(strsep(&rest, ",x"), INT32_MAX, &size) || !size)
+            tool_fail_usage("%s %s is not a size; give one to three positive numbers, as in 64,64", option, text);
+        extent[count] = (uint32_t)size;
+    }
+    for (uint32_t axis = count; axis < 3; axis++)
+        extent[axis] = 1;
+    return count;
+}
+
+static void add_word(struct tool_words *words, const char *word)
+{
+    words->at[words->count++] = word;
+}
+
+static bool parse_valued_option(struct tool_options *options, const char *name, const char *value)
+{
+    uint32_t *extent = !strcmp(name, "--global")   ? options->global
+                       : !strcmp(name, "--groups") ? options->groups
+                       : !strcmp(name, "--local")  ? options->local
+                                                   : NULL;
+    uint64_t runs;
+    if (extent) {
+        const uint32_t dimensions = parse_extent(name, value, extent);
+        options->dimensions = MAX(options->dimensions, dimensions);
+    } else if (!strcmp(name, "--entry")) {
+        options->entry = value;
+    } else if (!strcmp(name, "--after")) {
+        options->after = value;
+    } else if (!strcmp(name, "--constant")) {
+        add_word(&options->constants, value);
+    } else if (!strcmp(name, "--print")) {
+        add_word(&options->prints, value);
+    } else if (!strcmp(name, "--out")) {
+        add_word(&options->outputs, value);
+    } else if (!strcmp(name, "--time")) {
+        if (!tool_parse_count(value, INT32_MAX, &runs) || !runs)
+            tool_fail_usage("--time %s is not a number of runs; try --time 10", value);
+        options->timed_runs = (uint32_t)runs;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static struct tool_options parse_options(int count, char **words)
+{
+    struct tool_options options = {0};
+    struct tool_words *lists[] = {&options.arguments, &options.outputs, &options.prints, &options.constants};
+    for (size_t i = 0; i < ARRAY_COUNT(lists); i++)
+        lists[i]->at = tool_alloc((size_t)count * sizeof(char *));
+
+    for (int i = 0; i < count; i++) {
+        char *equals = strchr(words[i], '=');
+        const char *name = equals ? tool_format("%.*s", (int)(equals - words[i]), words[i]) : words[i];
+        if (strncmp(name, "--", 2) != 0 && !options.path)
+            options.path = words[i];
+        else if (strncmp(name, "--", 2) != 0)
+            add_word(&options.arguments, words[i]);
+        else if (!strcmp(words[i], "--unchecked"))
+            options.unchecked = true;
+        else if ((!equals && ++i == count) || !parse_valued_option(&options, name, equals ? equals + 1 : words[i]))
+            tool_fail_usage("%s is not an option, or lacks its value; see --help", name);
+    }
+    if (!options.path)
+        tool_fail_usage("no module is given; name a SPIR-V file after the command");
+    return options;
+}
+
+static void run_command(int count, char **words)
+{
+    static const struct {
+        const char *name;
+        void (*run)(const struct tool_options *options);
+    } commands[] = {{"check", tool_check}, {"dump", tool_dump}, {"run", tool_run}};
+
+    for (int i = 0; i < count; i++) {
+        if (!strcmp(words[i], "--help") || !strcmp(words[i], "-h") || !strcmp(words[i], "--version")) {
+            fputs(strcmp(words[i], "--version") ? help : "scoria-shader " SCORIA_VERSION "\n", stdout);
+            return;
+        }
+    }
+    for (size_t i = 0; i < ARRAY_COUNT(commands) && count; i++) {
+        if (strcmp(words[0], commands[i].name) != 0)
+            continue;
+        const struct tool_options options = parse_options(count - 1, words + 1);
+        if (options.arguments.count && commands[i].run != tool_run)
+            tool_fail_usage("%s takes one file; leave out %s", words[0], options.arguments.at[0]);
+        commands[i].run(&options);
+        return;
+    }
+    tool_fail_usage("the command is check, dump or run; see --help");
+}
+
+int main(int argc, char **argv)
+{
+    static jmp_buf out_of_memory;
+    tool_arena()->on_failure = &out_of_memory;
+    if (setjmp(out_of_memory))
+        tool_fail("out of memory; use smaller buffers");
+
+    const uint64_t fp_state = util_fp_enter();
+    run_command(argc - 1, argv + 1);
+    util_fp_leave(fp_state);
+    if (fflush(stdout) != 0)
+        tool_fail("cannot write the output: %m");
+    util_arena_free(tool_arena());
+    return EXIT_SUCCESS;
+}
