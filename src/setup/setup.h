@@ -52,7 +52,7 @@ struct setup_target {
 /* Window coordinates are offset + scale * (clip / w): subpixels in x and y, depth in z. */
 struct setup_viewport {
     float scale[3], offset[3];
-    struct setup_box scissor; /* Within the render area, and for filled triangles within the viewport. */
+    struct setup_box scissor; /* Within the render area and the viewport. */
 };
 
 /* Which corners of a setup_shape are edges. */

@@ -63,15 +63,15 @@ static struct setup_viewport make_viewport(const struct setup_state *state, cons
         viewport.scale[2] = depth / 2;
         viewport.offset[2] = (from->minDepth + from->maxDepth) / 2;
     }
-    if (state->drawn == ABI_TRIANGLES) {
-        struct setup_box inside = {
-            .x0 = first_centre(from->x),
-            .y0 = first_centre(from->y + MIN(from->height, 0)),
-            .x1 = (int16_t)(first_centre(from->x + from->width) - 1),
-            .y1 = (int16_t)(first_centre(from->y + MAX(from->height, 0)) - 1),
-        };
-        viewport.scissor = setup_box_intersect(viewport.scissor, inside);
-    }
+    /* This clips triangles at the sides. It also cuts wide lines and points there, which the specification does not
+     * ask for, but other drivers do and the CTS checks. */
+    struct setup_box inside = {
+        .x0 = first_centre(from->x),
+        .y0 = first_centre(from->y + MIN(from->height, 0)),
+        .x1 = (int16_t)(first_centre(from->x + from->width) - 1),
+        .y1 = (int16_t)(first_centre(from->y + MAX(from->height, 0)) - 1),
+    };
+    viewport.scissor = setup_box_intersect(viewport.scissor, inside);
     return viewport;
 }
 

@@ -22,10 +22,11 @@ static struct ir_value *clamp_to_format(const struct blend *blend, struct ir_val
     return unorm ? ir_saturate(b, value) : value;
 }
 
+/* A factor's operands are clamped, and its result is not, so for SNORM this reaches 2. The specification's words clamp
+ * the result too, but other drivers do not, and the CTS checks for that. */
 static struct ir_value *one_minus(const struct blend *blend, struct ir_value *value)
 {
-    struct ir_value *rest = ir_fsub(blend->b, ir_f32(blend->b, 1), value);
-    return blend->format->numeric == FORMAT_SNORM ? clamp_to_format(blend, rest) : rest;
+    return ir_fsub(blend->b, ir_f32(blend->b, 1), value);
 }
 
 static struct ir_value *scaled(struct ir_builder *b, struct ir_value *value, float scale)

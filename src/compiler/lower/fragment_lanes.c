@@ -70,22 +70,43 @@ void lower_count(struct ir_builder *b, size_t result_offset_bytes, struct ir_val
     ir_store(b, address, ir_iadd(b, ir_load(b, IR_U32, address), amount));
 }
 
+/* The lane's row of blocks in the tile, and its texel in that row. */
+static struct ir_value *row_of(const struct lower_fragments *f)
+{
+    return ir_ushr_imm(f->b, f->position, f->packed ? 6 : 4);
+}
+
+static struct ir_value *texel_of(const struct lower_fragments *f)
+{
+    struct ir_builder *b = f->b;
+    uint32_t row_bits = f->packed ? 6 : 4;
+    struct ir_value *first = ir_ishl_imm(b, ir_ubits(b, f->position, 0, row_bits), 8 - row_bits);
+    return ir_iadd(b, first, f->packed ? lane_in_quad(b) : ir_lane_index(b));
+}
+
+/* The place in the tile comes from a table, as one load is cheaper than converting and spreading a number. */
 struct ir_value *lower_pixel_coord(const struct lower_fragments *f, uint32_t axis, struct ir_value *from)
 {
     struct ir_builder *b = f->b;
-    struct ir_value *block = f->packed ? ir_ushr_imm(b, f->position, 2) : f->position;
-    struct ir_value *corner = ir_ishl_imm(b, axis ? ir_ushr_imm(b, block, 4) : ir_iand_imm(b, block, 15), 2);
-    if (f->packed)
-        corner = ir_ior(b, corner, ir_iand_imm(b, axis ? f->position : ir_ishl_imm(b, f->position, 1), 2));
-    struct ir_value *tile = axis ? LOWER_ARGUMENT(b, IR_U32, tile_y) : LOWER_ARGUMENT(b, IR_U32, tile_x);
-    corner = ir_i2f32(b, ir_iadd(b, corner, ir_isub(b, tile, from)));
-
-    float within[ABI_LANES];
-    for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
-        uint32_t place = f->packed ? lane & 3 : lane;
-        within[lane] = (float)(axis ? abi_lane_y(place) : abi_lane_x(place));
+    float places[ABI_TILE_BLOCKS * ABI_LANES];
+    for (uint32_t i = 0; i < ARRAY_COUNT(places); i++) {
+        uint32_t place = i / ABI_LANES * 4 + (axis ? abi_lane_y(i % ABI_LANES) : abi_lane_x(i % ABI_LANES));
+        places[i] = (float)place;
     }
-    return ir_fadd(b, corner, ir_lane_constants(b, IR_F32, within));
+    struct ir_value *index = texel_of(f);
+    if (axis) {
+        struct ir_value *lane = ir_lane_index(b);
+        if (f->packed) {
+            struct ir_value *quad = ir_ishl_imm(b, ir_iand_imm(b, f->position, 3), 2);
+            lane = ir_iadd(b, quad, lane_in_quad(b));
+        }
+        index = ir_iadd(b, ir_imul_imm(b, row_of(f), ABI_LANES), lane);
+    }
+    struct ir_address address = {.base = ir_data(b, places, sizeof(places)), .flags = FIXED};
+    address.offset = ir_imul_imm(b, index, sizeof(float));
+    struct ir_value *place = ir_load(b, IR_F32, address);
+    struct ir_value *tile = axis ? LOWER_ARGUMENT(b, IR_U32, tile_y) : LOWER_ARGUMENT(b, IR_U32, tile_x);
+    return ir_fadd(b, place, ir_i2f32(b, ir_isub(b, tile, from)));
 }
 
 struct ir_address lower_tile_address(struct ir_builder *b, size_t surface_offset_bytes, struct ir_value *sample,
@@ -107,13 +128,9 @@ struct ir_address lower_tile_address(struct ir_builder *b, size_t surface_offset
 struct ir_address lower_attachment_address(const struct lower_fragments *f, uint32_t attachment, uint32_t index,
                                            uint32_t texel_bytes)
 {
-    struct ir_builder *b = f->b;
-    uint32_t row_bits = f->packed ? 6 : 4;
-    struct ir_value *row = ir_ushr_imm(b, f->position, row_bits);
-    struct ir_value *first = ir_ishl_imm(b, ir_ubits(b, f->position, 0, row_bits), 8 - row_bits);
-    struct ir_value *texel = ir_iadd(b, first, f->packed ? lane_in_quad(b) : ir_lane_index(b));
+    struct ir_value *row = row_of(f), *texel = texel_of(f);
     size_t surface = offsetof(struct abi_fragment_arguments, surfaces) + attachment * sizeof(struct abi_tile_surface);
-    return lower_tile_address(b, surface, f->samples[index], row, texel, texel_bytes);
+    return lower_tile_address(f->b, surface, f->samples[index], row, texel, texel_bytes);
 }
 
 struct ir_value *lower_draw_constant(struct ir_builder *b, enum ir_type type, struct ir_value *offset_bytes)
@@ -148,9 +165,8 @@ struct ir_value *lower_planes_word(const struct lower_fragments *f, enum ir_type
 struct ir_value *lower_planes_half(const struct lower_fragments *f, size_t offset_bytes)
 {
     struct ir_address address = {.base = LOWER_ARGUMENT(f->b, IR_U64, planes), .flags = FIXED};
-    address.offset = ir_iadd_imm(f->b, f->planes_offset_bytes, (int64_t)offset_bytes);
-    struct ir_value *half = ir_load_narrow(f->b, 2, address);
-    return f->packed ? ir_assume(f->b, half, (struct ir_shape){4, 0}) : half;
+    address.offset = ir_iadd_imm(f->b, f->planes_offset_bytes, (int64_t)offset_bytes & ~3);
+    return ir_ubits(f->b, ir_load(f->b, IR_U32, address), offset_bytes % 4 * 8, 16);
 }
 
 struct ir_value *lower_back_facing(const struct lower_fragments *f)

@@ -108,6 +108,15 @@ TEST(every_blend_factor_and_operation_follows_its_formula)
     }
 }
 
+TEST(signed_blend_factor_reaches_two)
+{
+    VkPipelineColorBlendAttachmentState state = {true, VK_BLEND_FACTOR_ONE_MINUS_DST_COLOR, .colorWriteMask = 1};
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8_SNORM, 1, 1);
+    test_clear(target, -1);
+    test_draw(target, &(struct test_draw){.red = 40.0f / 127, .adjust = set_blend, .context = &state});
+    EXPECT_EVERY_PIXEL_U8(target, 80);
+}
+
 static void set_logic_op(struct test_pipeline_state *state, void *context)
 {
     state->blend.logicOpEnable = true;

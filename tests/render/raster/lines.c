@@ -10,6 +10,7 @@ struct line_case {
     float width;
     uint16_t stipple_factor, stipple_pattern;
     VkPolygonMode polygon_mode; /* Other than fill: the points are a triangle. */
+    float viewport_height;      /* Zero: the target's. Otherwise the points are squeezed into it. */
     VkPipelineRasterizationLineStateCreateInfo state;
 };
 
@@ -26,6 +27,8 @@ static void set_line_state(struct test_pipeline_state *state, void *context)
     state->rasterization.pNext = &line->state;
     state->rasterization.lineWidth = line->width;
     state->rasterization.polygonMode = line->polygon_mode;
+    if (line->viewport_height > 0)
+        state->viewports[0].height = line->viewport_height;
 }
 
 static struct test_target *draw_lines(struct test *t, struct line_case *line, enum test_blend blend)
@@ -81,6 +84,11 @@ TEST(rectangular_lines_cover_their_rectangle)
     const VkLineRasterizationMode mode = VK_LINE_RASTERIZATION_MODE_RECTANGULAR;
     expect_picture(t, (struct line_case){{{2, 2}, {6, 2}}, 2, mode, 2}, "/..####/..####");
     expect_picture(t, (struct line_case){{{1.25f, 1.25f}, {3.25f, 3.25f}}, 2, mode, 2}, "/.##/.###/..#");
+}
+
+TEST(wide_line_ends_at_the_viewport)
+{
+    expect_picture(t, (struct line_case){{{2, 4}, {4, 4}}, 2, .width = 256, .viewport_height = 2}, "..##/..##");
 }
 
 TEST(stipple_goes_on_along_a_strip)
