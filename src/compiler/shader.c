@@ -17,10 +17,13 @@ void shader_output(struct ir_builder *b, uint32_t slot, struct ir_value *vertex,
     ir_emit(b, IR_OP_output, IR_VOID, (union ir_immediate){slot}, 2, sources);
 }
 
+enum { IMAGE_OR_LOOP_COST = 100, COSTLY = 250 }; /* In plain instructions. */
+
 void shader_finish(struct shader *shader)
 {
     struct shader_info *info = &shader->info;
     shader->body = ir_optimize(shader->body);
+    uint64_t cost = 0;
     IR_FOR_EACH(instr, shader->body) {
         if (instr->op == IR_OP_input)
             util_bit_set(info->inputs.bits, (uint32_t)instr->imm.bits);
@@ -28,5 +31,7 @@ void shader_finish(struct shader *shader)
             util_bit_set(info->outputs.bits, (uint32_t)instr->imm.bits);
         info->has_barrier |= instr->op == IR_OP_barrier;
         info->has_unbounded_loop |= instr->op == IR_OP_loop && instr->imm.bits == IR_LOOP_UNBOUNDED;
+        cost += instr->op == IR_OP_image || instr->op == IR_OP_loop ? IMAGE_OR_LOOP_COST : 1;
     }
+    info->is_costly = cost > COSTLY;
 }

@@ -127,6 +127,7 @@ struct shader_info {
     uint8_t clip_distance_count, cull_distance_count; /* Of the outputs. */
     bool has_side_effects;                            /* Stores or atomics that outlive the invocation. */
     bool has_barrier, has_unbounded_loop;
+    bool is_costly; /* Long enough that filling its lanes matters more than what that takes. */
     bool uses_subgroups;
     struct {
         uint32_t size[3];
@@ -183,5 +184,5 @@ struct ir_value *shader_input(struct ir_builder *b, uint32_t slot, struct ir_val
 void shader_output(struct ir_builder *b, uint32_t slot, struct ir_value *vertex, struct ir_value *value);
 
 /* Optimizes a body that the front end has finished, and fills the parts of `info` that can be read from it: inputs,
- * outputs, has_barrier and has_unbounded_loop. */
+ * outputs, has_barrier, has_unbounded_loop and is_costly. */
 void shader_finish(struct shader *shader);

@@ -160,6 +160,7 @@ static bool plan_shading(const struct raster *raster, struct raster_draw *draw, 
 
     draw->shader = info->fragment;
     draw->reads_attachments = reads_attachments;
+    draw->costly = shader->is_costly;
     bool sees_neighbours = shader->uses_subgroups || util_bit_test(shader->inputs.bits, SHADER_SLOT_HELPER) ||
                            (draw->samples > 1 && lower_reads_coverage(shader));
     draw->can_wait =

@@ -32,6 +32,7 @@ struct raster_draw {
     bool can_wait; /* Shading affects nothing but the colours of its own samples. */
     bool opaque;   /* It also replaces them all. */
     bool reads_attachments;
+    bool costly; /* The shader takes much longer than all that surrounds it. */
 };
 
 struct raster_clear {
@@ -72,7 +73,7 @@ struct raster_packer {
     struct raster_quad {
         uint32_t planes_offset_bytes, position;
         uint64_t masks[RASTER_MASK_WORDS]; /* The low nibble of each sample's mask. */
-    } quads[RASTER_MAX_PACKED + 2];
+    } quads[RASTER_MAX_PACKED];
     struct abi_quads groups[RASTER_MAX_PACKED];
     uint8_t group_sizes[RASTER_MAX_PACKED + 1];
     /* One past the last group that has each quad of the tile, counting all the groups that there have been. */

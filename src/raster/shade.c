@@ -5,13 +5,13 @@
  *
  * Blocks that are mostly covered are shaded as they are. The quads of the others are packed four to a group, each into
  * the first group that has room and comes after all that have the same quad. Blocks run before groups, and a block that
- * overlaps a waiting quad joins the quads or starts a new round, so each pixel keeps its order. */
+ * overlaps a waiting quad starts a new round, so each pixel keeps its order. */
 #include "raster/internal.h"
 
 enum {
-    /* Fewer quads than this do not repay a second routine. */
-    FEW_BLOCKS = 4,
-    FEW_WAITING_QUADS = 32,
+    FEW_BLOCKS = 4, /* So few do not repay a second routine. */
+    /* A packed quad costs more than one in a block, so blocks with this many are split only for costly shaders. */
+    MOST_SPLIT_QUADS = 3,
 };
 
 /* The samples of an entry: its pixels when there is one sample, and otherwise the words after it. */
@@ -120,19 +120,29 @@ static ALWAYS_INLINE uint32_t count_quads(uint32_t quads)
     return quads * 0x1111 >> 12 & 7;
 }
 
-/* Writes the block's first two quads whether they exist or not, which is cheaper than asking. */
-static ALWAYS_INLINE void split_two(struct raster_quad *out, const struct abi_block *block, uint32_t *quads,
-                                    uint32_t words)
+/* Writes as many quads as a block may be split into, whether it has them or not, which is cheaper than asking. */
+static ALWAYS_INLINE void split(struct raster_quad *out, const struct abi_block *block, uint32_t quads, uint32_t words)
 {
-#pragma GCC unroll 2
-    for (uint32_t i = 0; i < 2; i++) {
-        uint32_t shift = (uint32_t)__builtin_ctz(*quads | 0x1000);
-        *quads &= *quads - 1;
+#pragma GCC unroll 3
+    for (uint32_t i = 0; i < MOST_SPLIT_QUADS; i++) {
+        uint32_t shift = (uint32_t)__builtin_ctz(quads | 0x1000);
+        quads &= quads - 1;
         out[i].planes_offset_bytes = block->planes_offset_bytes;
         out[i].position = 4U * block->position + shift / 4;
         for (uint32_t word = 0; word < MAX(words, 1); word++)
             out[i].masks[word] = load_mask(block, words, word) >> shift & (words ? 0x000f000f000f000f : 0xf);
     }
+}
+
+/* The vertices were written long ago, and a routine would wait for them one triangle at a time. */
+static ALWAYS_INLINE void prefetch_vertices(const struct raster_span *span, const struct abi_block *block)
+{
+    const struct abi_planes *planes = (const void *)((const char *)span->bins->primitives + block->planes_offset_bytes);
+    size_t stride_words = span->draw->setup.stride_words;
+    const uint32_t *attributes = span->bins->vertices + 4;
+    __builtin_prefetch(attributes + planes->vertex0 * stride_words);
+    __builtin_prefetch(attributes + planes->vertex1 * stride_words);
+    __builtin_prefetch(attributes + planes->vertex2 * stride_words);
 }
 
 /* Shades as much from `entry` on as fits one round of blocks and quads, and returns where it stopped. `disjoint` says
@@ -143,26 +153,28 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
     const uint32_t block_bytes = sizeof(struct abi_block) + words * sizeof(uint64_t);
     struct raster_packer *packer = &tile->packer;
     uint8_t *blocks = entry, *blocks_end = entry;
-    uint32_t quad_count = 0, most_packed = end - entry <= (ptrdiff_t)block_bytes * FEW_BLOCKS ? 0 : 2;
-    for (; entry != end && quad_count <= RASTER_MAX_PACKED - 4; entry += block_bytes) {
+    uint32_t quad_count = 0, most_split = span->draw->costly ? MOST_SPLIT_QUADS : MOST_SPLIT_QUADS - 1;
+    if (end - entry <= (ptrdiff_t)block_bytes * FEW_BLOCKS)
+        most_split = 0;
+    for (; entry != end; entry += block_bytes) {
         const struct abi_block *block = (const struct abi_block *)entry;
-        uint32_t quads = quads_of(block->pixels), count = count_quads(quads);
-        if (count > most_packed) {
-            if (disjoint || !(packer->waiting_pixels[block->position] & block->pixels)) {
-                memmove(blocks_end, entry, block_bytes);
-                blocks_end += block_bytes;
-                continue;
-            }
-            if (quad_count > FEW_WAITING_QUADS)
-                break;
-            split_two(&packer->quads[quad_count], block, &quads, words);
-            quad_count += 2;
-            count -= 2;
+        uint32_t pixels = block->pixels, waiting = disjoint ? 0 : packer->waiting_pixels[block->position];
+        if (!pixels)
+ continue;
+ memmove(blocks_end, entry, block_bytes);
+        if ((pixels & ~waiting) == ABI_ALL_LANES) {
+            blocks_end += block_bytes;
+            continue;
         }
-        split_two(&packer->quads[quad_count], block, &quads, words);
-        quad_count += count;
+        uint32_t quads = quads_of(pixels), count = count_quads(quads), whole = count > most_split;
+        if (UNLIKELY((waiting & pixels & -whole) || quad_count > RASTER_MAX_PACKED - MOST_SPLIT_QUADS))
+            break;
+        prefetch_vertices(span, block);
+        split(&packer->quads[quad_count], block, quads, words);
+        blocks_end += (size_t)whole * block_bytes;
+        quad_count += count & (whole - 1);
         if (!disjoint)
-            packer->waiting_pixels[block->position] |= block->pixels;
+            packer->waiting_pixels[block->position] = (uint16_t)(waiting | (pixels & (whole - 1)));
     }
 
     run(tile, span, false, blocks, (size_t)(blocks_end - blocks));
