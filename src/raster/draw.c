@@ -176,6 +176,28 @@ static bool plan_shading(const struct raster *raster, struct raster_draw *draw, 
     return !draw->can_wait;
 }
 
+/* A block may be dropped by its depth bound if failing the depth test is all that would have happened to it. It gives
+ * a bound if every sample that it covers reaches the depth test and can write. */
+static void plan_depth_bounds(struct raster_draw *draw, const struct lower_tests_key *tests)
+{
+    if (!tests->depth_format)
+        return;
+    VkCompareOp op = tests->depth_compare;
+    if (op == VK_COMPARE_OP_LESS || op == VK_COMPARE_OP_LESS_OR_EQUAL)
+        draw->depth_sign = 1;
+    else if (op == VK_COMPARE_OP_GREATER || op == VK_COMPARE_OP_GREATER_OR_EQUAL)
+        draw->depth_sign = -1;
+    draw->writes_depth = tests->depth_write;
+    /* The bounds start anew with each flush, and which lanes share a subgroup must not depend on that. */
+    if (draw->shader && program_shader_info(draw->shader)->uses_subgroups)
+        return;
+    draw->culls_by_depth = draw->depth_sign != 0 && draw->key.order != LOWER_TESTS_AFTER_SHADER &&
+                           !tests->stencil_test && !draw->setup.rasterization.depth_clamp;
+    uint32_t all_samples = (1U << draw->samples) - 1;
+    draw->tightens_depth = tests->depth_write && draw->key.order == LOWER_TESTS_BEFORE_SHADER && !tests->depth_bounds &&
+                           !tests->clip_count && (draw->sample_mask & all_samples) == all_samples;
+}
+
 static struct abi_fragment_constants *make_constants(struct util_arena *arena, const struct raster_draw_info *info,
                                                      uint32_t viewport_count)
 {
@@ -218,7 +240,9 @@ struct raster_draw *raster_draw_create(struct raster *raster, struct util_arena 
     draw->sample_mask = info->state->multisample.sample_mask;
 
     struct lower_tests_key tests = tests_key(raster, draw, info);
-    if (info->fragment && plan_shading(raster, draw, info, &tests))
+    bool tested_by_shader = info->fragment && plan_shading(raster, draw, info, &tests);
+    plan_depth_bounds(draw, &tests);
+    if (tested_by_shader)
         return draw;
     bool thins = tests.depth_format || tests.stencil_test || tests.clip_count;
     if (writes_depth_or_stencil(&tests) || tests.count_samples || (thins && draw->shader)) {

@@ -31,6 +31,9 @@ struct raster_draw {
 
     bool can_wait; /* Shading affects nothing but the colours of its own samples. */
     bool opaque;   /* It also replaces them all. */
+    /* For the tile's depth bounds. The sign is 1 if only lesser depths pass, -1 if only greater ones, or else 0. */
+    float depth_sign;
+    bool writes_depth, culls_by_depth, tightens_depth;
     bool reads_attachments;
     bool costly; /* The shader takes much longer than all that surrounds it. */
 };
@@ -92,6 +95,10 @@ struct raster_tile {
     uint8_t *staging;
     size_t staging_bytes;
 
+    /* Hierarchical depth: no depth in a block, times the sign, is above its bound. There are none if the sign is 0. */
+    float depth_sign;
+    float depth_bounds[RASTER_BLOCKS];
+
     uint32_t list_bytes, segment_count;
     uint32_t hiding_segments; /* Up to the last opaque one. */
     struct raster_segment segments[RASTER_MAX_SEGMENTS];
@@ -134,10 +141,10 @@ struct raster {
     size_t staging_bytes, resolve_staging_offset_bytes;
 };
 
-/* The most that one primitive adds to a tile's list, and one entry more, which is written but not kept. */
+/* The most that one primitive adds to a tile's list, and a row more, which is written but not kept. */
 static inline uint32_t raster_primitive_bytes(uint32_t samples)
 {
-    return (RASTER_BLOCKS + 1) * abi_block_bytes(samples);
+    return (RASTER_BLOCKS + ABI_TILE_BLOCKS) * abi_block_bytes(samples);
 }
 
 /* raster.c */

@@ -6,5 +6,6 @@ core_sources += files(
 )
 isa_sources += files(
   'cover.c',
+  'cover_large.c',
   'shade.c',
 )

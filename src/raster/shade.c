@@ -160,8 +160,8 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
         const struct abi_block *block = (const struct abi_block *)entry;
         uint32_t pixels = block->pixels, waiting = disjoint ? 0 : packer->waiting_pixels[block->position];
         if (!pixels)
- continue;
- memmove(blocks_end, entry, block_bytes);
+            continue;
+        memmove(blocks_end, entry, block_bytes);
         if ((pixels & ~waiting) == ABI_ALL_LANES) {
             blocks_end += block_bytes;
             continue;

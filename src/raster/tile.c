@@ -28,11 +28,22 @@ uint32_t raster_run(struct raster_tile *tile, const struct raster_span *span, st
     return results.kept_bytes;
 }
 
+/* Bounds stay true while depths only move their way. */
+static void prepare_depth_bounds(struct raster_tile *tile, const struct raster_draw *draw)
+{
+    if (draw->depth_sign == tile->depth_sign || !(draw->writes_depth || draw->culls_by_depth))
+        return;
+    tile->depth_sign = draw->depth_sign;
+    for (uint32_t i = 0; i < RASTER_BLOCKS; i++)
+        tile->depth_bounds[i] = __builtin_inff();
+}
+
 static void draw_span(struct raster_tile *tile, const struct raster_span *span)
 {
     const struct raster *raster = tile->raster;
     const struct raster_draw *draw = span->draw;
     bool at_once = draw->shader && !draw->can_wait;
+    prepare_depth_bounds(tile, draw);
     for (uint32_t done = 0; done < span->bin->count;) {
         if (at_once || tile->segment_count == RASTER_MAX_SEGMENTS ||
             tile->list_bytes + raster_primitive_bytes(draw->samples) > RASTER_LIST_BYTES)
@@ -90,6 +101,7 @@ void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, ui
     tile->worker = raster->workers[seat];
     tile->box = setup_box_intersect(whole, raster->target.area);
     tile->layer = layer;
+    tile->depth_sign = 0;
     tile->arguments.tile_x = x;
     tile->arguments.tile_y = y;
     tile->arguments.layer = raster->target.multiview ? 0 : layer;
@@ -102,6 +114,7 @@ void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, ui
         } else {
             raster->shade(tile);
             raster_clear_tile(tile, span->clear);
+            tile->depth_sign = 0;
         }
     }
     raster->shade(tile);

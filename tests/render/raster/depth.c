@@ -59,6 +59,51 @@ TEST_EACH_TIER(early_and_late_tests_agree_on_every_depth)
     EXPECT(drawn > SIDE * SIDE / 4);
 }
 
+static void clear_depth_and_draw(struct test *t, VkCommandBuffer commands, void *context)
+{
+    VkClearAttachment clear = {VK_IMAGE_ASPECT_DEPTH_BIT, .clearValue.depthStencil.depth = 1};
+    vkCmdClearAttachments(commands, 1, &clear, 1, &(VkClearRect){{.extent = {64, 64}}, 0, 1});
+    vkCmdDraw(commands, 3, 1, 0, 0);
+}
+
+/* Each draw covers whole blocks and sets their depth bounds; the next one passes only if those were given up in time.
+ */
+TEST(depth_bounds_of_blocks_never_hide_a_passing_fragment)
+{
+    static const struct {
+        VkCompareOp op;
+        float depth;
+        bool passes, clears;
+    } steps[] = {
+        {VK_COMPARE_OP_LESS, 0.25f, true},          {VK_COMPARE_OP_LESS, 0.5f, false},
+        {VK_COMPARE_OP_LESS_OR_EQUAL, 0.25f, true}, {VK_COMPARE_OP_ALWAYS, 0.75f, true},
+        {VK_COMPARE_OP_LESS, 0.5f, true},           {VK_COMPARE_OP_GREATER, 0.875f, true},
+        {VK_COMPARE_OP_GREATER, 0.75f, false},      {VK_COMPARE_OP_LESS, 0.625f, true},
+        {VK_COMPARE_OP_LESS, 0.75f, true, true},    {VK_COMPARE_OP_LESS_OR_EQUAL, 0.750001f, true}, /* The same code. */
+    };
+    struct test_target *target = test_target_new(t, VK_FORMAT_R16_UNORM, 64, 64);
+    test_target_add_depth(target, VK_FORMAT_D16_UNORM);
+    float positions[ARRAY_COUNT(steps)][3][4];
+    struct test_draw draws[ARRAY_COUNT(steps)];
+    uint16_t expected = 0;
+    for (uint32_t i = 0; i < ARRAY_COUNT(steps); i++) {
+        memcpy(positions[i], level, sizeof(level));
+        positions[i][0][2] = positions[i][1][2] = positions[i][2][2] = steps[i].depth;
+        draws[i] = (struct test_draw){.xyzw = positions[i],
+                                      .count = 3,
+                                      .red = (float)(1 << i) / UINT16_MAX,
+                                      .blend = TEST_BLEND_ADD,
+                                      .depth_compare = steps[i].op,
+                                      .record = steps[i].clears ? clear_depth_and_draw : NULL};
+        expected |= (uint16_t)(steps[i].passes << i);
+    }
+    test_clear(target, 0);
+    test_draw_all(target, draws, ARRAY_COUNT(draws));
+    const uint16_t *pixels = test_read(target);
+    for (uint32_t i = 0; i < 64 * 64; i++)
+        EXPECT_EQ(pixels[i], expected);
+}
+
 TEST_EACH_TIER(discarded_fragments_leave_depth_and_hide_nothing)
 {
     struct test_target *target = depth_target(t, VK_FORMAT_D32_SFLOAT, 4);
