@@ -18,6 +18,7 @@ render_tests = {
   ),
   'shaders': files(
     'shaders/amd.c',
+    'shaders/fragments.c',
     'shaders/language.c',
     'shaders/reports.c',
   ),

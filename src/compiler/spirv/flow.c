@@ -117,8 +117,11 @@ static bool next_phi(struct spirv_parser *p, uint32_t *offset)
 static void declare_phis(struct walk *w, struct spirv_block *block)
 {
     struct spirv_parser *p = w->p;
-    if (block->declared == this_call(w))
+    if (block->declared == this_call(w)) {
+        SPIRV_REQUIRE(p, !block->phis || ir_is_in_sight(block->phis[0]), "control flow to label %u is not structured",
+                      block->id);
         return;
+    }
     block->declared = this_call(w);
 
     const struct spirv_instr current = p->instr;
@@ -543,7 +546,10 @@ static void emit_instruction(struct walk *w)
     case SpvOpLoopMerge:
     case SpvOpSelectionMerge:
     case SpvOpAssumeTrueKHR: break;
-    case SpvOpVariable: spirv_create_local(p); break;
+    case SpvOpVariable:
+        SPIRV_REQUIRE(p, innermost(w)->kind == CALL, "it is not at the start of its function");
+        spirv_create_local(p);
+        break;
     case SpvOpBranch: branch(w, w->block, label(w, 1)); break;
     case SpvOpBranchConditional: emit_conditional(w); break;
     case SpvOpSwitch: emit_switch(w); break;

@@ -9,11 +9,33 @@ static bool is_device_address(const struct spirv_pointer *pointer)
     return pointer->space == SPIRV_SPACE_MEMORY && !pointer->address.limit;
 }
 
+/* A value that leaves its scope means nothing in the lanes that are not active, and is no longer known to be uniform.
+ * So a base is made anew where it can be, and otherwise only active lanes may use it. */
+static struct spirv_pointer bring_into_scope(struct spirv_parser *p, struct spirv_pointer pointer)
+{
+    const struct spirv_variable *variable = pointer.variable;
+    const struct ir_value *home = pointer.address.base;
+    if (pointer.space == SPIRV_SPACE_REGISTERS && variable->storage == SpvStorageClassFunction)
+        home = variable->type->part_count ? variable->registers[0] : NULL;
+    if (!home || ir_is_in_sight(home))
+        return pointer;
+
+    SPIRV_REQUIRE(p, pointer.space == SPIRV_SPACE_MEMORY, "a variable is used outside its function");
+    const struct spirv_pointer whole = variable ? spirv_global_pointer(p, pointer.variable) : pointer;
+    if (variable && whole.space == SPIRV_SPACE_MEMORY) {
+        pointer.address.base = whole.address.base;
+        pointer.address.limit = whole.address.limit;
+    } else {
+        pointer.address.flags &= ~(uint32_t)IR_READABLE;
+    }
+    return pointer;
+}
+
 struct spirv_pointer spirv_pointer_operand(struct spirv_parser *p, uint32_t index)
 {
     const struct spirv_value value = spirv_any_operand(p, index);
     if (value.pointer)
-        return *value.pointer;
+        return bring_into_scope(p, *value.pointer);
 
     struct spirv_pointer pointer = {SPIRV_SPACE_MEMORY, spirv_pointee(p, value.type), .address.base = value.parts[0]};
     if (value.type->part_count == 1) {
@@ -23,7 +45,7 @@ struct spirv_pointer spirv_pointer_operand(struct spirv_parser *p, uint32_t inde
     pointer.address.offset = value.parts[1];
     pointer.address.limit = value.parts[2];
     pointer.is_shared = value.type->storage == SpvStorageClassWorkgroup;
-    pointer.address.flags = pointer.is_shared ? IR_OWNED | IR_READABLE : 0;
+
     return pointer;
 }
 

@@ -125,9 +125,8 @@ static struct ir_address place_in_scratch(struct spirv_parser *p, const struct s
                   "the shader passes the limit on private memory, %u bytes for an invocation", SPIRV_MAX_PRIVATE_BYTES);
     const struct ir_address memory = {ir_scratch(b, lane_bytes * ABI_LANES), .flags = IR_OWNED | IR_READABLE};
 
-    /* Zeroed as the variable itself would be written: each lane's own items, where that lane is active. */
     struct ir_for loop;
-    struct ir_address row = memory;
+    struct ir_address row = {memory.base, .flags = memory.flags | IR_ALL_LANES};
     struct ir_value *own = ir_imul_imm(b, ir_lane_index(b), variable->part_bytes);
     struct ir_value *first =
         ir_push_for(b, &loop, ir_u32(b, 0), ir_u32(b, lane_bytes * ABI_LANES), variable->part_bytes * ABI_LANES);
@@ -178,7 +177,9 @@ static void initialize(struct spirv_parser *p, const struct spirv_pointer *point
 
 void spirv_create_local(struct spirv_parser *p)
 {
-    const struct spirv_pointer pointer = place(p, spirv_id(p, spirv_word(p, 2))->variable);
+    struct spirv_variable *variable = spirv_id(p, spirv_word(p, 2))->variable;
+    SPIRV_REQUIRE(p, variable->storage == SpvStorageClassFunction, "a global variable stands inside a function");
+    const struct spirv_pointer pointer = place(p, variable);
     initialize(p, &pointer);
     spirv_define_pointer(p, &pointer);
 }

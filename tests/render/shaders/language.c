@@ -17,11 +17,12 @@ enum { INVOCATIONS = 40 }; /* Two full subgroups and half of a third. */
 static const uint32_t *run(struct test *t, const char *source, const struct test_buffer *input)
 {
     const struct test_buffer *output = test_buffer_new(t, INVOCATIONS * sizeof(uint32_t), NULL);
-    const char *shader = test_format(t,
-                                     EXTENSIONS "layout(local_size_x = %u) in;\n"
-                                                "layout(binding = 0) buffer Output { uint results[]; };\n%s\n"
-                                                "void main() { results[gl_LocalInvocationIndex] = f(gl_LocalInvocationIndex); }",
-                                     INVOCATIONS, source);
+    const char *shader =
+        test_format(t,
+                    EXTENSIONS "layout(local_size_x = %u) in;\n"
+                               "layout(binding = 0) buffer Output { uint results[]; };\n%s\n"
+                               "void main() { results[gl_LocalInvocationIndex] = f(gl_LocalInvocationIndex); }",
+                    INVOCATIONS, source);
     test_dispatch(t, &(struct test_dispatch){shader, .bindings = {{.buffer = output}, {.buffer = input}},
                                              .push = input ? &input->address : NULL,
                                              .push_bytes = input ? sizeof(input->address) : 0});
@@ -144,7 +145,8 @@ TEST_EACH_TIER(local_arrays_of_16_bits_survive_a_barrier)
 static uint32_t narrow_arithmetic(uint32_t i)
 {
     const int8_t x = (int8_t)(i * 37), quotient = (int8_t)(x / 3), shifted = (int8_t)(x >> 2);
-    return (uint8_t)quotient | (uint32_t)(uint8_t)shifted << 8 | (uint32_t)(uint8_t)(x * x) << 16 | (uint32_t)(x < 5) << 24;
+    return (uint8_t)quotient | (uint32_t)(uint8_t)shifted << 8 | (uint32_t)(uint8_t)(x * x) << 16 |
+           (uint32_t)(x < 5) << 24;
 }
 
 TEST_EACH_TIER(bytes_wrap_and_keep_their_sign)
@@ -273,31 +275,75 @@ static uint32_t fibonacci_by_pointer(uint32_t i)
     return a;
 }
 
+#define ASSEMBLY(declarations, body)                                                                                   \
+    "OpCapability Shader\n OpCapability SignedZeroInfNanPreserve\n OpCapability VariablePointersStorageBuffer\n"       \
+    "%glsl = OpExtInstImport \"GLSL.std.450\"\n"                                                                       \
+    "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %main \"main\" %data %index %cells\n"                      \
+    "OpExecutionMode %main LocalSize 40 1 1\n OpExecutionMode %main SignedZeroInfNanPreserve 32\n"                     \
+    "OpDecorate %index BuiltIn LocalInvocationIndex\n OpDecorate %array ArrayStride 4\n OpDecorate %block Block\n"     \
+    "OpDecorate %pointer ArrayStride 4\n"                                                                              \
+    "OpMemberDecorate %block 0 Offset 0\n OpDecorate %data DescriptorSet 0\n OpDecorate %data Binding 0\n"             \
+    "%void = OpTypeVoid\n %fn = OpTypeFunction %void\n %bool = OpTypeBool\n %uint = OpTypeInt 32 0\n"                  \
+    "%zero = OpConstant %uint 0\n %one = OpConstant %uint 1\n %forty = OpConstant %uint 40\n"                          \
+    "%array = OpTypeRuntimeArray %uint\n %block = OpTypeStruct %array\n %list = OpTypeArray %uint %forty\n"            \
+    "%to_block = OpTypePointer StorageBuffer %block\n %pointer = OpTypePointer StorageBuffer %uint\n"                  \
+    "%to_list = OpTypePointer Workgroup %list\n %to_cell = OpTypePointer Workgroup %uint\n"                            \
+    "%to_input = OpTypePointer Input %uint\n %index = OpVariable %to_input Input\n"                                    \
+    "%data = OpVariable %to_block StorageBuffer\n %cells = OpVariable %to_list Workgroup\n" declarations               \
+    "%main = OpFunction %void None %fn\n %entry = OpLabel\n %i = OpLoad %uint %index\n" body                           \
+    "%own = OpAccessChain %pointer %data %zero %i\n OpStore %own %result\n OpReturn\n OpFunctionEnd\n"
+
+static const uint32_t *run_assembly(struct test *t, const char *shader)
+{
+    const struct test_buffer *output = test_buffer_new(t, INVOCATIONS * sizeof(uint32_t), NULL);
+    test_dispatch(t, &(struct test_dispatch){shader, .bindings = {{.buffer = output}}});
+    return output->data;
+}
+
+static uint32_t successor(uint32_t i)
+{
+    return i + 1;
+}
+
+TEST_EACH_TIER(a_pointer_outlives_the_loop_that_made_it)
+{
+    expect_each(
+        run_assembly(t, ASSEMBLY("", "OpBranch %loop\n %loop = OpLabel\n"
+                                     "%k = OpPhi %uint %zero %entry %next %loop\n %next = OpIAdd %uint %k %one\n"
+                                     "%cell = OpAccessChain %to_cell %cells %k\n %there = OpIEqual %bool %k %i\n"
+                                     "OpLoopMerge %done %loop None\n OpBranchConditional %there %done %loop\n"
+                                     "%done = OpLabel\n OpStore %cell %next\n %result = OpLoad %uint %cell\n")),
+        successor);
+}
+
+static uint32_t sign_bit(uint32_t i)
+{
+    return UINT32_C(1) << 31;
+}
+
+TEST_EACH_TIER(negative_zero_is_the_lesser_where_zeros_keep_their_sign)
+{
+    expect_each(
+        run_assembly(t, ASSEMBLY("%float = OpTypeFloat 32\n %plus = OpConstant %float 0\n",
+                                 "%x = OpConvertUToF %float %i\n %minus = OpFNegate %float %x\n"
+                                 "%top = OpExtInst %float %glsl FMax %plus %minus\n %low = OpFNegate %float %top\n"
+                                 "%least = OpExtInst %float %glsl NMin %low %plus\n"
+                                 "%result = OpBitcast %uint %least\n")),
+        sign_bit);
+}
+
 /* The phis read each other, and one of them is a pointer that walks along the buffer. */
 TEST_EACH_TIER(phis_change_together_and_may_be_pointers)
 {
-    const struct test_buffer *output = test_buffer_new(t, INVOCATIONS * sizeof(uint32_t), NULL);
-    const char *shader = "OpCapability Shader\n OpCapability VariablePointersStorageBuffer\n"
-                         "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %main \"main\" %data %index\n"
-                         "OpExecutionMode %main LocalSize 40 1 1\n OpDecorate %index BuiltIn LocalInvocationIndex\n"
-                         "OpDecorate %array ArrayStride 4\n OpDecorate %pointer ArrayStride 4\n"
-                         "OpDecorate %block Block\n OpMemberDecorate %block 0 Offset 0\n"
-                         "OpDecorate %data DescriptorSet 0\n OpDecorate %data Binding 0\n"
-                         "%void = OpTypeVoid\n %fn = OpTypeFunction %void\n %bool = OpTypeBool\n"
-                         "%uint = OpTypeInt 32 0\n %zero = OpConstant %uint 0\n %one = OpConstant %uint 1\n"
-                         "%array = OpTypeRuntimeArray %uint\n %block = OpTypeStruct %array\n"
-                         "%to_block = OpTypePointer StorageBuffer %block\n %pointer = OpTypePointer StorageBuffer %uint\n"
-                         "%to_input = OpTypePointer Input %uint\n %index = OpVariable %to_input Input\n"
-                         "%data = OpVariable %to_block StorageBuffer\n"
-                         "%main = OpFunction %void None %fn\n %entry = OpLabel\n %i = OpLoad %uint %index\n"
-                         "%first = OpAccessChain %pointer %data %zero %zero\n"
-                         "%own = OpAccessChain %pointer %data %zero %i\n OpBranch %loop\n"
-                         "%loop = OpLabel\n %b = OpPhi %uint %one %entry %sum %loop\n"
-                         "%a = OpPhi %uint %zero %entry %b %loop\n %at = OpPhi %pointer %first %entry %next %loop\n"
-                         "%sum = OpIAdd %uint %a %b\n %next = OpPtrAccessChain %pointer %at %one\n"
-                         "%there = OpPtrEqual %bool %at %own\n OpLoopMerge %done %loop None\n"
-                         "OpBranchConditional %there %done %loop\n"
-                         "%done = OpLabel\n OpStore %at %a\n OpReturn\n OpFunctionEnd\n";
-    test_dispatch(t, &(struct test_dispatch){shader, .bindings = {{.buffer = output}}});
-    expect_each(output->data, fibonacci_by_pointer);
+    expect_each(
+        run_assembly(
+            t, ASSEMBLY("",
+                        "%first = OpAccessChain %pointer %data %zero %zero\n"
+                        "%goal = OpAccessChain %pointer %data %zero %i\n OpBranch %loop\n"
+                        "%loop = OpLabel\n %b = OpPhi %uint %one %entry %sum %loop\n"
+                        "%result = OpPhi %uint %zero %entry %b %loop\n %at = OpPhi %pointer %first %entry %next %loop\n"
+                        "%sum = OpIAdd %uint %result %b\n %next = OpPtrAccessChain %pointer %at %one\n"
+                        "%there = OpPtrEqual %bool %at %goal\n OpLoopMerge %done %loop None\n"
+                        "OpBranchConditional %there %done %loop\n %done = OpLabel\n")),
+        fibonacci_by_pointer);
 }

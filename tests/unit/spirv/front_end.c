@@ -1,7 +1,7 @@
 /* What the front end refuses, what it must accept, and the shape of what it emits. */
+#include "../passes/machine.h"
 #include "compiler/spirv/spirv.h"
 #include "harness/shader.h"
-#include "../passes/machine.h"
 #include <spirv/unified1/spirv.h>
 
 #define HEAD                                                                                                           \
@@ -23,8 +23,8 @@ struct outcome {
 
 static struct outcome translate_words(struct test *t, const uint32_t *words, size_t word_count)
 {
-    const struct spirv_request request = {words, word_count * sizeof(uint32_t), SHADER_COMPUTE, "main",
-                                          .bindings = &buffer_binding, .binding_count = 1};
+    const struct spirv_request request = {words,  word_count * sizeof(uint32_t), SHADER_COMPUTE,
+                                          "main", .bindings = &buffer_binding,   .binding_count = 1};
     struct outcome outcome = {0};
     outcome.shader = spirv_to_shader(machine_builder(t).fn->arena, &request, &outcome.error);
     return outcome;
@@ -139,11 +139,12 @@ static char *repeated(struct test *t, uint32_t count, const char *format)
 
 static struct outcome translate_nested(struct test *t, uint32_t depth)
 {
-    const char *opening =
-        repeated(t, depth, "%%h%1$u = OpLabel\n OpSelectionMerge %%m%1$u None\n OpBranchConditional %%true %%h%2$u %%m%1$u\n");
+    const char *opening = repeated(
+        t, depth, "%%h%1$u = OpLabel\n OpSelectionMerge %%m%1$u None\n OpBranchConditional %%true %%h%2$u %%m%1$u\n");
     const char *closing = repeated(t, depth, "%%m%2$u = OpLabel\n OpBranch %%m%1$u\n");
-    return translate(t, test_format(t, "%s OpBranch %%h0\n %s %%h%u = OpLabel\n OpBranch %%m%u\n %s %%m0 = OpLabel\n %s",
-                                    HEAD TYPES MAIN, opening, depth, depth - 1, closing, END));
+    return translate(t,
+                     test_format(t, "%s OpBranch %%h0\n %s %%h%u = OpLabel\n OpBranch %%m%u\n %s %%m0 = OpLabel\n %s",
+                                 HEAD TYPES MAIN, opening, depth, depth - 1, closing, END));
 }
 
 TEST(nesting_has_a_limit)
@@ -154,10 +155,13 @@ TEST(nesting_has_a_limit)
 
 TEST(calls_that_double_at_each_level_reach_the_limit_on_inlined_size)
 {
-    const char *functions = repeated(t, 40,
-                                     "%%f%1$u = OpFunction %%void None %%fn\n %%l%1$u = OpLabel\n"
-                                     "%%a%1$u = OpFunctionCall %%void %%f%2$u\n %%b%1$u = OpFunctionCall %%void %%f%2$u\n" END);
-    expect_refusal(translate(t, test_format(t, "%s %%x = OpFunctionCall %%void %%f0\n %s %s %%f40 = OpFunction %%void None %%fn\n %%l40 = OpLabel\n %s",
+    const char *functions =
+        repeated(t, 40,
+                 "%%f%1$u = OpFunction %%void None %%fn\n %%l%1$u = OpLabel\n"
+                 "%%a%1$u = OpFunctionCall %%void %%f%2$u\n %%b%1$u = OpFunctionCall %%void %%f%2$u\n" END);
+    expect_refusal(translate(t, test_format(t,
+                                            "%s %%x = OpFunctionCall %%void %%f0\n %s %s %%f40 = OpFunction %%void "
+                                            "None %%fn\n %%l40 = OpLabel\n %s",
                                             HEAD TYPES MAIN, END, functions, END)),
                    "limit on inlined size");
 }
@@ -174,12 +178,76 @@ TEST(the_other_limits_are_named)
                    "limit on private memory");
     expect_refusal(translate(t, GLSL(shared uint big[16385]; void main() { big[0] = 1; })), "limit on workgroup memory");
     expect_refusal(translate(t, GLSL(layout(local_size_x = 1024, local_size_y = 2) in; void main(){})),
-                   "limit of 1024 invocations");
+                             "limit of 1024 invocations");
 
     const struct test_spirv spirv = test_compile(t, VK_SHADER_STAGE_COMPUTE_BIT, HEAD TYPES MAIN END);
     uint32_t *words = copy_of(t, spirv);
     words[3] = SPIRV_MAX_ID_BOUND + 1;
     expect_refusal(translate_words(t, words, spirv.word_count), "limit on the id bound");
+}
+
+/* Small numbers are ids, counts and kinds; a word from elsewhere is an operand or a whole opcode that looks right. */
+static void damage(struct test *t, uint32_t *words, uint32_t word_count)
+{
+    uint32_t *word = &words[5 + test_random_below(t, word_count - 5)];
+    const uint32_t other = words[test_random_below(t, word_count)];
+    if (*word >> SpvWordCountShift && other >> SpvWordCountShift)
+        *word = (*word & ~SpvOpCodeMask) | (other & SpvOpCodeMask);
+    else
+        *word = test_random_below(t, 2) ? other : *word + test_random_below(t, 9) - 4;
+}
+
+TEST(a_damaged_module_gives_valid_ir_or_a_message)
+{
+    const struct test_spirv spirv = test_compile(t, VK_SHADER_STAGE_COMPUTE_BIT,
+        "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+        "#extension GL_KHR_shader_subgroup_arithmetic : require\n" GLSL(
+        struct Item { mat2x3 m; double d; uint16_t s[3]; };
+        layout(binding = 0) buffer Data { uint n; Item items[]; };
+        layout(binding = 1, r32ui) uniform uimage2DArray counts;
+        layout(binding = 2) uniform sampler2D textures[2];
+        shared vec2 tile[4];
+        float sum(inout float list[20], uint i) {
+            for (uint k = 0; k < n && list[k] < 1; k++) {
+                switch (k) {
+                case 1: list[i] += 2;
+                default: continue;
+                case 3: return modf(list[k], list[0]);
+                }
+            }
+            return list[i];
+        }
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            float list[20];
+            Item item = items[i];
+            tile[i] = textureLodOffset(textures[i], item.m[i].zx, sum(list, i), ivec2(1)).xy;
+            barrier();
+            item.s[i] = uint16_t(subgroupInclusiveMin(bitfieldExtract(i, 2, int(item.d)) >> 1));
+            item.d = imageAtomicAdd(counts, ivec3(item.m * tile[1]), packHalf2x16(normalize(tile[n])));
+            items[atomicAdd(n, 1)] = item;
+        }));
+    uint32_t *words = copy_of(t, spirv), accepted = 0;
+    struct util_arena *arena = machine_builder(t).fn->arena;
+    for (uint32_t round = 0; round < 4000; round++) {
+        memcpy(words, spirv.words, spirv.word_count * sizeof(uint32_t));
+        for (uint32_t i = 0; i <= round % 2; i++)
+            damage(t, words, (uint32_t)spirv.word_count);
+        const struct spirv_request request = {words,
+                                              spirv.word_count * sizeof(uint32_t),
+                                              SHADER_COMPUTE,
+                                              "main",
+                                              .bindings = &buffer_binding,
+                                              .binding_count = 1,
+                                              .checks = round % 8 ? 0 : SPIRV_CHECK_ALL};
+        struct spirv_error error = {0};
+        const struct shader *shader = spirv_to_shader(arena, &request, &error);
+        EXPECT_MSG(shader ? ir_validate(shader->body, error.message, sizeof(error.message)) : error.message[0] != 0,
+                   "round %u: %s", round, error.message);
+        accepted += shader != NULL;
+        util_arena_reset(arena);
+    }
+    EXPECT(accepted > 100);
 }
 
 #define DATA "layout(binding = 0) buffer Data { float x[]; };\n"
