@@ -10,6 +10,8 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
                       '-Wshadow', '-Wmissing-prototypes', '-Wvla', '-Wno-unused-parameter',
                       '-Wno-missing-field-initializers', '-Wno-psabi',
                       '-DSCORIA_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+# Loop pragmas are hints, and Clang would warn of each one that it cannot follow.
+add_project_arguments(cc.get_supported_arguments('-Wno-pass-failed'), language: 'c')
 
 # Khronos's headers come from the option, the system, the folder that scripts/build fills, or else the wraps.
 prefixes = [get_option('prefix'), '/usr/local', '/usr', meson.project_source_root() / '.deps/khronos']
