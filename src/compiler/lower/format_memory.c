@@ -53,10 +53,9 @@ void lower_store_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_add
 struct ir_value *lower_x_offset(struct ir_builder *b, bool tiled, uint32_t block_bytes, struct ir_value *x)
 {
     if (tiled) {
-        /* Adding a part of x to itself moves that part up: bit 1 by one place, and the higher ones by two. */
-        struct ir_value *patch_part = ir_ishl_imm(b, ir_iand_imm(b, x, ~3U), 1);
-        struct ir_value *doubled = ir_iadd(b, x, ir_iand_imm(b, x, ~1U));
-        x = ir_iadd(b, doubled, patch_part);
+        /* Adding a part of x to itself moves that part up: first all bits but the lowest, then all but two. */
+        x = ir_iadd(b, x, ir_iand_imm(b, x, ~1U));
+        x = ir_iadd(b, x, ir_iand_imm(b, x, ~7U));
     }
     return ir_imul_imm(b, x, block_bytes);
 }

@@ -9,6 +9,7 @@ core_sources += files(
   'sample_cube.c',
   'sample_filter.c',
   'sample_lod.c',
+  'sample_packed.c',
   'sample_wrap.c',
   'sample_ycbcr.c',
 )

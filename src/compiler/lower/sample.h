@@ -5,6 +5,7 @@
  *   sample_lod.c      the level of detail, from gradients, biases and clamps
  *   sample_wrap.c     from a coordinate to two texels and a weight
  *   sample_filter.c   texels, borders, comparisons, and their weighted sum
+ *   sample_packed.c   the same sums in 16 bits, for channels of a byte
  *   sample_ycbcr.c    planes, and the colour model
  *
  * Coordinates and levels are rounded to 8 fractional bits, so a sample at a texel's centre is that texel exactly. */
@@ -38,8 +39,7 @@ struct sample_point {
     struct ir_value *gradients[2][3];
 };
 
-/* Four channels. Or, when packed, two U32 with a byte of the texel in each half, times SAMPLE_WEIGHT_ONE: bytes 0 and
- * 2 in the first, and bytes 1 and 3 in the second. */
+/* Four channels, or fewer parts when packed; see sample_packed.c. */
 struct sample_color {
     struct ir_value *parts[4];
 };
@@ -73,7 +73,6 @@ struct sample_span {
 struct sample_span sample_wrap(const struct sample_state *state, uint32_t axis, struct ir_value *coord,
                                struct ir_value *size);
 
-bool sample_can_pack(const struct sample_state *state);
 /* The filtered colour in one level; NULL is the first. */
 struct sample_color sample_filter_level(const struct sample_state *state, struct ir_value *level,
                                         struct ir_value *const coords[3]);
@@ -83,6 +82,16 @@ void sample_footprint(const struct sample_state *state, struct ir_value *const c
 /* The weighted average, minimum or maximum. */
 struct sample_color sample_blend(const struct sample_state *state, struct sample_color first,
                                  struct sample_color second, struct ir_value *weight);
+
+bool sample_can_pack(const struct sample_state *state);
+void sample_pack_texels(const struct sample_state *state, const struct image_tap *taps, uint32_t count,
+                        struct sample_color *texels);
+struct ir_value *sample_blend_halves(struct ir_builder *b, struct ir_value *first, struct ir_value *second,
+                                     struct ir_value *weight);
+/* A texel, packed or not, becomes a colour through one of these two. */
+struct sample_color sample_blend_texels(const struct sample_state *state, struct sample_color first,
+                                        struct sample_color second, struct ir_value *weight);
+struct sample_color sample_unblended(const struct sample_state *state, struct sample_color texel);
 /* The same colour as four channels. */
 struct sample_color sample_unpack(const struct sample_state *state, struct sample_color color);
 

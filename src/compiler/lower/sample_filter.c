@@ -1,11 +1,7 @@
 /* Filtering within one level: loads a footprint, replaces and compares its texels, and blends them.
  *
- * Every blend gives its first colour exactly when the second has no weight or is equal to it. Formats with bytes of
- * UNORM blend two channels at a time in 16 bits: the first step is exact, and each later one is within 1/256 of a
- * byte's step. */
+ * Every blend gives its first colour exactly when the second has no weight or is equal to it. */
 #include "compiler/lower/sample.h"
-
-#define EVEN_BYTES 0x00ff00ffU
 
 struct sample_color sample_color_variable(struct ir_builder *b, struct sample_color initial)
 {
@@ -29,54 +25,14 @@ struct sample_color sample_color_get(struct ir_builder *b, struct sample_color v
     return color;
 }
 
-bool sample_can_pack(const struct sample_state *state)
-{
-    const struct format_info *format = state->view.decoded;
-    if (format->kind != FORMAT_PLAIN || format->numeric != FORMAT_UNORM || ir_is_bits(state->linear, false) ||
-        state->seamless || state->dref || state->key.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE)
-        return false;
-    for (uint32_t axis = 0; axis < state->axes; axis++) {
-        if (state->modes[axis] == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER)
-            return false;
-    }
-    UTIL_FOR_EACH_BIT(i, format->channel_mask) {
-        if (format->channels[i].bits != 8)
-            return false;
-    }
-    return true;
-}
-
-struct sample_color sample_unpack(const struct sample_state *state, struct sample_color color)
-{
-    if (!state->packed)
-        return color;
-    struct ir_builder *b = state->b;
-    struct sample_color unpacked = {0};
-    UTIL_FOR_EACH_BIT(i, state->view.format->channel_mask) {
-        uint32_t byte = state->view.decoded->channels[i].shift / 8;
-        struct ir_value *scaled = ir_i2f32(b, ir_ubits(b, color.parts[byte % 2], byte / 2 * 16, 16));
-        unpacked.parts[i] = ir_fmul_imm(b, scaled, 1.0F / 255 / SAMPLE_WEIGHT_ONE);
-    }
-    image_fill_missing_channels(&state->view, unpacked.parts);
-    return unpacked;
-}
-
-static struct ir_value *in_both_halves(struct ir_builder *b, struct ir_value *weight, uint32_t byte_in_half)
-{
-    return ir_permute8_imm(b, weight, byte_in_half ? 0x00800080 : 0x80008000);
-}
-
 static struct ir_value *blend_part(const struct sample_state *state, struct ir_value *first, struct ir_value *second,
                                    struct ir_value *weight)
 {
     struct ir_builder *b = state->b;
     if (first == second)
         return first;
-    if (state->packed) {
-        struct ir_value *share = in_both_halves(b, weight, 1);
-        struct ir_value *rest = ir_sub16(b, first, ir_umulhi16(b, first, share));
-        return ir_add16(b, rest, ir_umulhi16(b, second, share));
-    }
+    if (state->packed)
+        return sample_blend_halves(b, first, second, weight);
     if (state->key.reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
         bool minimum = state->key.reduction == VK_SAMPLER_REDUCTION_MODE_MIN;
         struct ir_value *extreme = minimum ? ir_fmin(b, first, second) : ir_fmax(b, first, second);
@@ -91,25 +47,6 @@ struct sample_color sample_blend(const struct sample_state *state, struct sample
 {
     for (uint32_t i = 0; i < 4 && first.parts[i]; i++)
         first.parts[i] = blend_part(state, first.parts[i], second.parts[i], weight);
-    return first;
-}
-
-static struct sample_color split_bytes(struct ir_builder *b, struct ir_value *word)
-{
-    struct ir_value *even = ir_iand_imm(b, word, EVEN_BYTES);
-    return (struct sample_color){{even, ir_ushr16_imm(b, word, 8)}};
-}
-
-/* The first blend of packed texels, which also scales them. */
-static struct sample_color blend_bytes(struct ir_builder *b, struct sample_color first, struct sample_color second,
-                                       struct ir_value *weight)
-{
-    struct ir_value *share = in_both_halves(b, weight, 0);
-    struct ir_value *rest = ir_sub16(b, ir_u32(b, SAMPLE_WEIGHT_ONE * 0x10001U), share);
-    for (uint32_t i = 0; i < 2; i++) {
-        struct ir_value *part = ir_mul16(b, first.parts[i], rest);
-        first.parts[i] = ir_add16(b, part, ir_mul16(b, second.parts[i], share));
-    }
     return first;
 }
 
@@ -154,14 +91,10 @@ static struct ir_value *compare(struct ir_builder *b, VkCompareOp op, struct ir_
     }
 }
 
-/* Packed texels are not yet scaled. */
 static struct sample_color texel_color(const struct sample_state *state, const struct image_tap *tap,
                                        struct ir_value *outside)
 {
     struct ir_builder *b = state->b;
-    if (state->packed)
-        return split_bytes(b, tap->words[0]);
-
     struct sample_color texel;
     image_unpack_tap(&state->view, tap, texel.parts);
     if (!ir_is_bits(outside, false))
@@ -218,6 +151,10 @@ static void load_square(const struct sample_state *state, const struct footprint
     /* The first texel alone, from a single level, is how a pass reads the pixels of the pass before. */
     uint32_t flags = first + count == 1 && !state->view.key.mipmapped ? IR_OFTEN_CONTIGUOUS : 0;
     image_load_taps(&state->view, &footprint->level, &taps[first], count, NULL, flags);
+    if (state->packed) {
+        sample_pack_texels(state, &taps[first], count, texels);
+        return;
+    }
     for (uint32_t i = first; i < first + count; i++) {
         struct ir_value *outside = ir_ior(b, spans[0].outside[i % 2], spans[1].outside[i / 2]);
         texels[i - first] = texel_color(state, &taps[i], ir_ior(b, outside, spans[2].outside[slice]));
@@ -303,22 +240,6 @@ void sample_footprint(const struct sample_state *state, struct ir_value *const c
         load_square(state, &footprint, 0, 0, 4, texels);
 }
 
-/* A texel as the blend that gives it all the weight. */
-static struct sample_color unblended(const struct sample_state *state, struct sample_color texel)
-{
-    for (uint32_t i = 0; i < 2 && state->packed; i++)
-        texel.parts[i] = ir_shl16_imm(state->b, texel.parts[i], SAMPLE_WEIGHT_BITS);
-    return texel;
-}
-
-static struct sample_color blend_row(const struct sample_state *state, const struct footprint *footprint,
-                                     const struct sample_color texels[2])
-{
-    struct ir_value *weight = footprint->spans[0].weight;
-    return state->packed ? blend_bytes(state->b, texels[0], texels[1], weight)
-                         : sample_blend(state, texels[0], texels[1], weight);
-}
-
 static struct sample_color filter_slice(const struct sample_state *state, const struct footprint *footprint,
                                         uint32_t slice)
 {
@@ -328,9 +249,11 @@ static struct sample_color filter_slice(const struct sample_state *state, const 
     else
         load_square(state, footprint, slice, 0, state->axes == 1 ? 2 : 4, texels);
 
-    struct sample_color color = blend_row(state, footprint, &texels[0]);
+    struct ir_value *across = footprint->spans[0].weight;
+    struct sample_color color = sample_blend_texels(state, texels[0], texels[1], across);
     if (state->axes > 1)
-        color = sample_blend(state, color, blend_row(state, footprint, &texels[2]), footprint->spans[1].weight);
+        color = sample_blend(state, color, sample_blend_texels(state, texels[2], texels[3], across),
+                             footprint->spans[1].weight);
     return color;
 }
 
@@ -345,10 +268,10 @@ static struct sample_color filter_row_lazily(const struct sample_state *state, c
     struct ir_builder *b = state->b;
     struct sample_color texels[2];
     load_square(state, footprint, 0, 2 * row, 1, &texels[0]);
-    struct sample_color variable = sample_color_variable(b, unblended(state, texels[0]));
+    struct sample_color variable = sample_color_variable(b, sample_unblended(state, texels[0]));
     sample_push_if_weighted(b, footprint->spans[0].weight);
     load_square(state, footprint, 0, 2 * row + 1, 1, &texels[1]);
-    sample_color_set(b, variable, blend_row(state, footprint, texels));
+    sample_color_set(b, variable, sample_blend_texels(state, texels[0], texels[1], footprint->spans[0].weight));
     ir_pop(b);
     return sample_color_get(b, variable);
 }
@@ -374,7 +297,7 @@ struct sample_color sample_filter_level(const struct sample_state *state, struct
     struct sample_color color;
     if (ir_is_bits(state->linear, false)) {
         load_square(state, &footprint, 0, 0, 1, &color);
-        return unblended(state, color);
+        return sample_unblended(state, color);
     }
     if (state->axes == 2 && !level && !state->face && !state->dref && state->view.format->kind != FORMAT_COMPRESSED)
         return filter_lazily(state, &footprint);

@@ -1,19 +1,18 @@
 /* The level of detail. Lengths stay squared until the logarithm halves them, so the usual path has no square root. */
 #include "compiler/lower/sample.h"
 
-/* Half the base-2 logarithm, within 1e-4, and exact at powers of two. The polynomial is a minimax fit of
- * log2(1 + x) on [0, 1] that is zero at 0. Zero gives -63.5, and a NaN of either sign more than any level. */
+/* Half the base-2 logarithm, within 0.0005, and exact at powers of two. The polynomial is a minimax fit of log2(1 + m)
+ * on [0, 1] that is exact at both ends. Zero gives -63.5, and a NaN of either sign more than any level. */
 static struct ir_value *half_log2(struct ir_builder *b, struct ir_value *x)
 {
-    static const float coefficients[] = {-0.0821307F, 0.3211890F, -0.6777840F, 1.4387257F};
+    const float unit = 0x1p-23F; /* Of the mantissa, which stays a whole number. */
     struct ir_value *bits = ir_as_u32(b, x);
     struct ir_value *exponent = ir_i2f32(b, ir_ushr_imm(b, bits, 23));
-    struct ir_value *mantissa = ir_ior_imm(b, ir_iand_imm(b, bits, 0x7fffff), util_float_bits(1));
-    struct ir_value *fraction = ir_fsub_imm(b, ir_as_f32(b, mantissa), 1);
-    struct ir_value *sum = ir_f32(b, 0.5F * coefficients[0]);
-    for (uint32_t i = 1; i < ARRAY_COUNT(coefficients); i++)
-        sum = ir_ffma(b, sum, fraction, ir_f32(b, 0.5F * coefficients[i]));
-    return ir_ffma(b, sum, fraction, ir_ffma(b, exponent, ir_f32(b, 0.5F), ir_f32(b, -63.5F)));
+    struct ir_value *m = ir_i2f32(b, ir_iand_imm(b, bits, 0x7fffff));
+    struct ir_value *sum = ir_f32(b, 0.1592F / 2 * unit * unit * unit);
+    sum = ir_ffma(b, sum, m, ir_f32(b, -0.582F / 2 * unit * unit));
+    sum = ir_ffma(b, sum, m, ir_f32(b, 1.4228F / 2 * unit));
+    return ir_ffma(b, sum, m, ir_ffma(b, exponent, ir_f32(b, 0.5F), ir_f32(b, -63.5F)));
 }
 
 /* In texels of the first level. */

@@ -42,8 +42,8 @@ static struct ir_value *first_texel(const struct sample_state *state, struct ir_
         nearest = ir_fclamp(b, nearest, ir_f32(b, -FAR_TEXELS), ir_f32(b, FAR_TEXELS));
     nearest = ir_f2i32(b, ir_ffloor(b, nearest));
 
-    scale = ir_fmul_imm(b, scale, SAMPLE_WEIGHT_ONE);
-    struct ir_value *position = ir_ffma(b, coord, scale, ir_f32(b, -0.5F * SAMPLE_WEIGHT_ONE));
+    struct ir_value *position =
+        ir_ffma(b, ir_fmul_imm(b, coord, SAMPLE_WEIGHT_ONE), scale, ir_f32(b, -0.5F * SAMPLE_WEIGHT_ONE));
     if (unbounded)
         position = ir_fmin_imm(b, position, FAR_TEXELS * SAMPLE_WEIGHT_ONE);
     position = ir_round2i32(b, position);
