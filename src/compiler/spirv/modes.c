@@ -103,7 +103,7 @@ void spirv_apply_modes(struct spirv_parser *p)
     const struct spirv_instr entry = spirv_instr_at(p, p->entry_offset);
     bool has_fast_math_default = false;
     for (size_t i = 0; i < ARRAY_COUNT(p->fast_math); i++)
-        p->fast_math[i] = SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeNSZMask;
+        p->fast_math[i] = SpvFPFastMathModeAllowContractMask | (p->kernel ? 0 : SpvFPFastMathModeNSZMask);
 
     for (uint32_t i = 0; i < p->mode_offsets.count; i++) {
         p->instr = spirv_instr_at(p, p->mode_offsets.items[i]);
@@ -122,7 +122,7 @@ void spirv_apply_modes(struct spirv_parser *p)
         case SpvExecutionModeSignedZeroInfNanPreserve:
             p->fast_math[read_count(p, 64) / 32] &= ~(uint32_t)SpvFPFastMathModeNSZMask;
             break;
-        case SpvExecutionModeContractionOff: p->uncontracted_widths = ALL_FLOAT_WIDTHS; break;
+        case SpvExecutionModeContractionOff: memset(p->fast_math, 0, sizeof(p->fast_math)); break;
         case SpvExecutionModeLocalSizeHint:
         case SpvExecutionModeVecTypeHint:
         /* These ask for what every shader gets. */
