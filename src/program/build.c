@@ -5,7 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { NAME_BYTES = 96 };
+enum {
+    NAME_BYTES = 96,
+    /* Past this size a function calls routines for its images: LLVM would take seconds over the inlined ones. */
+    MAX_INSTRS_WITH_IMAGES = 12000,
+};
 
 static void run_guarded(struct util_arena *arena, void (*work)(struct util_arena *, void *), void *context)
 {
@@ -34,6 +38,7 @@ struct build {
     struct program_part *part; /* The first tier's result. */
 
     struct program_routine *routine; /* The second tier's. */
+    uint64_t affordable_instrs;
     enum program_jit_status status;
     char *message;
     size_t message_bytes;
@@ -132,20 +137,30 @@ static void build_machine_code(struct util_arena *arena, void *context)
     struct build *build = context;
     struct program_routine *routine = build->routine;
     const struct ir_flat *flat = lower(arena, build, routine->shader ? collect_site_keys(arena, routine) : NULL);
-    build->status = program_jit_compile(flat, build->name, &routine->store->stopping, &routine->machine_code,
-                                        build->message, build->message_bytes);
+    if (flat->instr_count > MAX_INSTRS_WITH_IMAGES && routine->shader && routine->shader->site_count)
+        flat = lower(arena, build, NULL);
+
+    routine->fused_instr_count = flat->instr_count;
+    if (flat->instr_count <= build->affordable_instrs)
+        build->status = program_jit_compile(flat, build->name, &routine->store->stopping, &routine->machine_code,
+                                            build->message, build->message_bytes);
+    else
+        build->status =
+            program_jit_find(flat, build->name, &routine->machine_code) ? PROGRAM_JIT_OK : PROGRAM_JIT_CANCELLED;
     if (build->status == PROGRAM_JIT_OK) {
         routine->scratch_bytes = flat->scratch_bytes;
         atomic_store_explicit(&routine->entry, routine->machine_code.entry, memory_order_release);
     }
 }
 
-enum program_jit_status program_compile(struct program_routine *routine, char *message, size_t message_bytes)
+enum program_jit_status program_compile(struct program_routine *routine, uint64_t affordable_instrs, char *message,
+                                        size_t message_bytes)
 {
     struct build build = {routine->recipe,
                           routine->key,
                           routine->shader,
                           .routine = routine,
+                          .affordable_instrs = affordable_instrs,
                           .status = PROGRAM_JIT_REFUSED,
                           .message = message,
                           .message_bytes = message_bytes};
@@ -155,7 +170,7 @@ enum program_jit_status program_compile(struct program_routine *routine, char *m
     program_with_arena(build_machine_code, &build);
     util_trace_end(traced, "compile", build.name);
     if (build.status == PROGRAM_JIT_OK)
-        util_log(UTIL_LOG_DEBUG, "%s has machine code after %.1f ms", build.name,
-                 (double)(util_time_ns() - start_ns) * 1e-6);
+        util_log(UTIL_LOG_DEBUG, "%s, of %u instructions, has machine code after %.1f ms", build.name,
+                 routine->fused_instr_count, (double)(util_time_ns() - start_ns) * 1e-6);
     return build.status;
 }

@@ -109,7 +109,7 @@ static bool make_key(const struct ir_flat *flat, struct util_digest *key)
     return true;
 }
 
-static bool find_on_disk(const struct ir_flat *flat, const char *name, struct program_jit_code *code)
+bool program_jit_find(const struct ir_flat *flat, const char *name, struct program_jit_code *code)
 {
     struct util_digest key;
     size_t size_bytes = 0;
@@ -132,7 +132,7 @@ enum program_jit_status program_jit_compile(const struct ir_flat *flat, const ch
     }
     dump(flat, name, GALLIVM_LLVM_IR, "ll");
     dump(flat, name, GALLIVM_ASSEMBLY, "s");
-    if (find_on_disk(flat, name, code))
+    if (program_jit_find(flat, name, code))
         return PROGRAM_JIT_OK;
 
     struct gallivm_output output;

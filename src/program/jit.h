@@ -14,8 +14,11 @@ enum program_jit_status {
     PROGRAM_JIT_OK,
     PROGRAM_JIT_REFUSED,     /* This function, or no memory for it. */
     PROGRAM_JIT_UNAVAILABLE, /* Any function: no module, no executable memory, or the baseline instruction set. */
-    PROGRAM_JIT_CANCELLED,   /* Abandoned, or the process is exiting. */
+    PROGRAM_JIT_CANCELLED,   /* Abandoned or put off, or the process is exiting. */
 };
+
+/* Looks in the disk cache alone, and never loads LLVM. */
+MUST_USE bool program_jit_find(const struct ir_flat *flat, const char *name, struct program_jit_code *code);
 
 /* Looks in the disk cache, and otherwise compiles and stores there. Logs nothing: a failure fills `message`.
  * `name` is what profilers and dumps call the code.

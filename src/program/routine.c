@@ -120,14 +120,14 @@ static bool give_code(struct program_context *context, struct program_routine *r
 {
     char message[256] = "no memory", reason[sizeof(context->reason)];
     if (compiles_at_once()) {
-        if (program_compile(routine, message, sizeof(message)) == PROGRAM_JIT_OK)
+        if (program_compile(routine, UINT64_MAX, message, sizeof(message)) == PROGRAM_JIT_OK)
             return true;
     } else {
         bool split = routine->shader && routine->recipe->split;
         routine->part = get_part(routine, routine->recipe);
         routine->body = split ? get_part(routine, NULL) : NULL;
         if (routine->part && (routine->body || !split)) {
-            program_estimate_cost(routine);
+            program_plan_compile(routine);
             return true;
         }
     }

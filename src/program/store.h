@@ -86,10 +86,10 @@ struct program_routine {
 
     struct program_jit_code machine_code;
     struct program_routine *next_queued;
-    uint32_t instr_count;                   /* A guess at the fused function's. */
-    uint64_t compile_cost;                  /* In interpreted instructions, like `work`. */
-    atomic_bool submitted;                  /* To the queue, once at most. */
-    _Alignas(64) atomic_uint_fast64_t work; /* Done and predicted. */
+    uint32_t instr_count;       /* About what one call interprets. */
+    uint32_t fused_instr_count; /* A guess, until a compiler has seen the function. */
+    atomic_uint_fast64_t due;   /* The work at which to queue it; UINT64_MAX while it is queued, and afterwards. */
+    _Alignas(64) atomic_uint_fast64_t work; /* Done and predicted, in interpreted instructions. */
 };
 
 struct program_worker {
@@ -117,8 +117,10 @@ void program_with_arena(void (*work)(struct util_arena *arena, void *context), v
 /* `recipe` NULL: the shader's body alone. Returns NULL when there is no memory. */
 MUST_USE struct program_part *program_build_part(const struct lower_recipe *recipe, const void *key,
                                                  const struct program_shader *shader, struct util_digest digest);
-/* Fuses the routine and publishes its machine code. */
-MUST_USE enum program_jit_status program_compile(struct program_routine *routine, char *message, size_t message_bytes);
+/* Fuses the routine, notes its size, and publishes its machine code. A function of more than `affordable_instrs` is
+ * taken from the disk cache or put off. */
+MUST_USE enum program_jit_status program_compile(struct program_routine *routine, uint64_t affordable_instrs,
+                                                 char *message, size_t message_bytes);
 
 /* shader.c */
 struct shader *program_shader_open(const struct program_shader *shader, struct util_arena *arena);
@@ -129,7 +131,7 @@ void program_free_unused_parts(struct program_store *store);
 
 /* tiering.c */
 void program_add_work(struct program_routine *routine, uint64_t instr_count);
-void program_estimate_cost(struct program_routine *routine);
+void program_plan_compile(struct program_routine *routine);
 /* Takes the shader's routines out of the queue. The lock is held. */
 void program_unqueue(struct program_store *store, const struct program_shader *shader);
 void program_stop_compilers(struct program_store *store);

@@ -1,28 +1,44 @@
-/* When to compile. A routine is queued once the interpreter has spent, or is about to spend, as long on it as compiling
- * it would take. So a routine costs at most about twice what the better choice would have, whatever its future, and a
- * small test never loads LLVM. Work is counted in instructions, not timed, so that a busy machine changes nothing.
+/* When to compile. A routine is compiled once the interpreter has spent, or is about to spend, half as long on it as
+ * that takes. So it costs a small multiple of what the better choice would have, whatever its future, and a small test
+ * never loads LLVM. Work is counted in instructions, not timed, so that a busy machine changes nothing.
  *
- * Compilers take the routine with the most work for its cost first. Workers pick the code up on their next call. */
+ * The cost is known only once the routine is fused, which is cheap. So it is queued early, on a guess: the compiler
+ * fuses it, takes its code from the disk cache if it can, and otherwise may put it off until it has earned its compile.
+ *
+ * Compilers take the routine with the most work for its size first. Workers pick the code up on their next call. */
 #include "program/store.h"
 
-/* Measured on Zen 3, where the interpreter takes about 3 ns an instruction. */
+/* In interpreted instructions. On Zen 3 one takes about 3 ns, and LLVM about 70 us for each of a fused function's. */
 enum {
-    FIXED_COST = 1500000,  /* LLVM's, for the smallest function. */
-    COST_PER_INSTR = 4000, /* Of the fused function. */
+    FIXED_COST = 6000000,
+    COST_PER_INSTR = 12000,
+    EARLY_LOOK = 4, /* The first look comes at this fraction of the guessed cost. */
     INSTRS_PER_IMAGE = 250,
 };
 
-void program_estimate_cost(struct program_routine *routine)
+static uint64_t compile_cost(uint32_t instr_count)
+{
+    return FIXED_COST + (uint64_t)COST_PER_INSTR * instr_count;
+}
+
+void program_plan_compile(struct program_routine *routine)
 {
     routine->instr_count = routine->part->instr_count + (routine->body ? routine->body->instr_count : 0) +
                            (routine->shader ? INSTRS_PER_IMAGE * routine->shader->image_instr_count : 0);
-    routine->compile_cost = FIXED_COST + (uint64_t)COST_PER_INSTR * routine->instr_count;
-    routine->submitted = util_options()->tier == UTIL_TIER_INTERP || util_isa() == UTIL_ISA_BASELINE;
+    routine->fused_instr_count = routine->instr_count;
+    bool never = util_options()->tier == UTIL_TIER_INTERP || util_isa() == UTIL_ISA_BASELINE;
+    routine->due =
+        never ? UINT64_MAX : compile_cost(routine->instr_count) / (util_options()->cache_off ? 1 : EARLY_LOOK);
+}
+
+static uint64_t work_of(const struct program_routine *routine)
+{
+    return atomic_load_explicit(&routine->work, memory_order_relaxed);
 }
 
 static double urgency(const struct program_routine *routine)
 {
-    return (double)atomic_load_explicit(&routine->work, memory_order_relaxed) / (double)routine->compile_cost;
+    return (double)work_of(routine) / (double)compile_cost(routine->fused_instr_count);
 }
 
 static struct program_routine *take_most_urgent(struct program_store *store)
@@ -40,9 +56,11 @@ static struct program_routine *take_most_urgent(struct program_store *store)
 static void compile(struct program_routine *routine)
 {
     char message[256];
-    enum program_jit_status status = program_compile(routine, message, sizeof(message));
-    if (status != PROGRAM_JIT_OK && status != PROGRAM_JIT_CANCELLED &&
-        !atomic_exchange(&routine->store->jit_has_failed, true))
+    uint64_t work = work_of(routine), affordable_instrs = work > FIXED_COST ? (work - FIXED_COST) / COST_PER_INSTR : 0;
+    enum program_jit_status status = program_compile(routine, affordable_instrs, message, sizeof(message));
+    if (status == PROGRAM_JIT_CANCELLED)
+        routine->due = compile_cost(routine->fused_instr_count);
+    else if (status != PROGRAM_JIT_OK && !atomic_exchange(&routine->store->jit_has_failed, true))
         util_log(UTIL_LOG_WARNING, "the interpreter goes on, which is slower, because compiling failed: %s", message);
 }
 
@@ -76,11 +94,12 @@ static void submit(struct program_routine *routine)
     pthread_mutex_lock(&store->lock);
     routine->next_queued = store->queue;
     store->queue = routine;
+    /* No more compilers than workers, which then keep at least half of the processors. */
     if (!store->compiler_limit)
-        store->compiler_limit = CLAMP(util_cpu_count() / 2, 1U, (uint32_t)PROGRAM_MAX_COMPILERS);
-    if (store->idle_compiler_count)
-        pthread_cond_signal(&store->queued);
-    else if (store->compiler_count < store->compiler_limit && !store->stopping)
+        store->compiler_limit = util_cpu_count();
+    pthread_cond_signal(&store->queued);
+    bool all_taken = store->idle_compiler_count == 0 || routine->next_queued;
+    if (all_taken && store->compiler_count < MIN(store->compiler_limit, PROGRAM_MAX_COMPILERS) && !store->stopping)
         store->compiler_count +=
             util_thread_start(&store->compilers[store->compiler_count], "scoria-compiler", compiler_main, store);
     pthread_mutex_unlock(&store->lock);
@@ -89,8 +108,8 @@ static void submit(struct program_routine *routine)
 void program_add_work(struct program_routine *routine, uint64_t instr_count)
 {
     uint64_t work = atomic_fetch_add_explicit(&routine->work, instr_count, memory_order_relaxed) + instr_count;
-    if (work >= routine->compile_cost && !atomic_load_explicit(&routine->submitted, memory_order_relaxed) &&
-        !atomic_exchange(&routine->submitted, true))
+    uint64_t due = atomic_load_explicit(&routine->due, memory_order_relaxed);
+    if (work >= due && atomic_compare_exchange_strong(&routine->due, &due, UINT64_MAX))
         submit(routine);
 }
 

@@ -82,6 +82,8 @@ TEST_EACH_TIER(amd_swizzles_read_zero_from_inactive_lanes_and_past_the_subgroup)
 
 TEST_EACH_TIER(amd_reductions_cover_the_active_lanes)
 {
+    /* These instructions need the capability Groups, which Vulkan's list, and so the validation layer, leaves out. */
+    test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
     lane_words *got = run(t, GLSL(
         int s = int(lane) - 4;
         put(addInvocationsAMD(s)); put(minInvocationsAMD(s)); put(maxInvocationsAMD(s));
@@ -110,16 +112,16 @@ TEST_EACH_TIER(amd_barycentrics_and_vertex_values_rebuild_the_interpolation)
     static const float corners[][4] = {{-1, -1, 0, 1}, {6, -2, 0, 2}, {-4, 12, 0, 4}};
     const char *vertex = "#extension GL_AMD_shader_explicit_vertex_parameter : require\n" GLSL(
         layout(location = 0) in vec4 position;
-        layout(location = 0) __explicitInterpAMD out ivec2 raw;
+        layout(location = 0) __explicitInterpAMD out vec2 raw;
         layout(location = 1) out float smoothed;
         layout(location = 2) noperspective out float linear;
         void main() {
             gl_Position = position;
-            raw = ivec2(0, 1 + 3 * gl_VertexIndex * gl_VertexIndex);
+            raw = vec2(0, 1 + 3 * gl_VertexIndex * gl_VertexIndex);
             smoothed = linear = 1 + 3 * gl_VertexIndex * gl_VertexIndex;
         });
     const char *fragment = "#extension GL_AMD_shader_explicit_vertex_parameter : require\n" GLSL(
-        layout(location = 0) __explicitInterpAMD in ivec2 raw;
+        layout(location = 0) __explicitInterpAMD in vec2 raw;
         layout(location = 1) in float smoothed;
         layout(location = 2) noperspective in float linear;
         layout(location = 0) out vec4 color;
