@@ -58,6 +58,10 @@ client_dependencies = [khronos_headers, system_loader.found() ? system_loader : 
 compile_glsl = [glslang, '--quiet', '--target-env', 'vulkan1.1', '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@']
 embed_spirv = [python, files('tools/embed_spirv.py')]
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 subdir('src')
 subdir('icd')
 custom_target('scoria_icd.json', input: uninstalled_manifest, output: 'scoria_icd.json', depends: driver_files,
