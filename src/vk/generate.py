@@ -160,7 +160,9 @@ def entry_points_header(registry: Registry) -> Iterator[str]:
     bodies = {registry.body_of(command): registry.guard_of(command) for command in registry.providers}
     for name, guard in sorted(bodies.items()):
         command = registry.all_commands[name]
-        parameters = ", ".join(re.sub(r"\w+(\[.*)?$", r"\1", declaration(p)) for p in for_vulkan(command.findall("param")))
+        parameters = ", ".join(
+            re.sub(r"\w+(\[.*)?$", r"\1", declaration(p)) for p in for_vulkan(command.findall("param"))
+        )
         yield guarded(guard, f"VKAPI_ATTR {command.findtext('proto/type')} VKAPI_CALL scoria_{name[2:]}({parameters});")
     for struct in registry.structs:
         if stype := registry.stype(struct):
@@ -235,7 +237,8 @@ def property_rows(registry: Registry) -> Iterator[str]:
     for struct in registry.extending("VkPhysicalDeviceProperties2"):
         for name in map(name_of, registry.members(struct)):
             source = f"offsetof(struct vk_properties, {RENAMED.get(name, name)})"
-            yield f"    {{{registry.stype(struct)}, offsetof({struct}, {name}), {source}, sizeof((({struct} *)0)->{name})}},"
+            size = f"sizeof((({struct} *)0)->{name})"
+            yield f"    {{{registry.stype(struct)}, offsetof({struct}, {name}), {source}, {size}}},"
 
 
 def tables_source(registry: Registry) -> Iterator[str]:

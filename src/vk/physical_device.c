@@ -49,6 +49,10 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceQueueFamilyProperties2(VkPhys
         if (!item)
             continue;
         item->queueFamilyProperties = family_properties(family);
+        VkQueueFamilyOwnershipTransferPropertiesKHR *ownership =
+            VK_FIND(item, VkQueueFamilyOwnershipTransferPropertiesKHR);
+        if (ownership)
+            ownership->optimalImageTransferToQueueFamilies = (1U << VK_FAMILY_COUNT) - 1;
         VkQueueFamilyGlobalPriorityProperties *global = VK_FIND(item, VkQueueFamilyGlobalPriorityProperties);
         if (global) {
             /* Priorities promise nothing, so each may be asked for. They all share the processors alike. */

@@ -215,6 +215,7 @@ static const struct vk_properties constant_properties = {
     /* Geometry. */
     .maxVertexAttribDivisor = UINT32_MAX,
     .supportsNonZeroFirstInstance = true,
+    .defaultVertexAttributeValue = VK_DEFAULT_VERTEX_ATTRIBUTE_VALUE_ZERO_ZERO_ZERO_ZERO_KHR,
     .maxMultiDrawCount = UINT32_MAX,
     .maxMultiviewViewCount = 8,
     .maxMultiviewInstanceIndex = INT32_MAX,

@@ -219,6 +219,18 @@ TEST(unknown_structures_in_a_chain_are_skipped)
     vkDestroyDevice(device, NULL);
 }
 
+TEST(a_device_may_have_no_queues)
+{
+    const VkPhysicalDeviceMaintenance9FeaturesKHR features = {STYPE(PHYSICAL_DEVICE_MAINTENANCE_9_FEATURES_KHR), NULL,
+                                                              true};
+    const VkDeviceCreateInfo info = {STYPE(DEVICE_CREATE_INFO), &features, .enabledExtensionCount = 1,
+                                     .ppEnabledExtensionNames = (const char *[]){VK_KHR_MAINTENANCE_9_EXTENSION_NAME}};
+    VkDevice device;
+    EXPECT_VK(vkCreateDevice(test_gpu(t)->physical, &info, NULL, &device));
+    EXPECT_VK(vkDeviceWaitIdle(device));
+    vkDestroyDevice(device, NULL);
+}
+
 static VkDeviceSize heap_usage(struct test *t)
 {
     VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {STYPE(PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT)};

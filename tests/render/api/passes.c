@@ -143,3 +143,18 @@ TEST(pointers_to_ignored_state_are_not_followed)
     EXPECT_EVERY_PIXEL_U8(target, 0);
     munmap(nowhere, 1);
 }
+
+TEST_EACH_TIER(an_attribute_without_a_description_reads_zeros)
+{
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, SIZE, SIZE);
+    test_clear(target, 1);
+    test_draw(
+        target, &(struct test_draw) {
+            .xy = (const float[][2]){{-1, -1}, {3, -1}, {-1, 3}},
+        .count = 3,
+        .vertex = GLSL(layout(location = 0) in vec4 position; layout(location = 9) in vec4 missing; layout(location = 0) out vec4 value;
+                       void main() { gl_Position = position; value = missing + 0.2; }),
+        .fragment = GLSL(layout(location = 0) in vec4 value; layout(location = 0) out vec4 colour; void main() { colour = value; })
+        });
+    EXPECT_EVERY_PIXEL_U8(target, 51);
+}
