@@ -8,7 +8,9 @@
 #include <stdlib.h>
 
 enum {
-    MAX_BIN_BYTES = 24 << 20,
+    /* The cap on bins. Each seat adds to it, since its arena is counted in whole chunks. */
+    SHARED_BIN_BYTES = 20 << 20,
+    SEAT_BIN_BYTES = 2 << 20,
     MAX_STATE_BYTES = 8 << 20,
     /* A job takes pieces until their cost reaches that of a full batch. Each also has a cost of its own. */
     JOB_COST = 1024,
@@ -46,6 +48,7 @@ struct draw_context {
     uint64_t job_count;
     size_t bin_bytes;
 
+    size_t max_bin_bytes;
     uint32_t seat_count;
     struct draw_seat seats[];
 };
@@ -62,6 +65,7 @@ struct draw_context *draw_create(struct program_context *programs, struct util_p
         .linker = {.programs = programs, .raster = raster, .arena = &draw->state},
         .pool = pool,
         .next_item = &draw->item,
+        .max_bin_bytes = SHARED_BIN_BYTES + (size_t)seat_count * SEAT_BIN_BYTES,
         .seat_count = seat_count,
     };
     pthread_mutex_init(&draw->lock, NULL);
@@ -127,7 +131,7 @@ static uint32_t claim_job(struct draw_seat *seat, size_t grown_bytes, struct job
     pthread_mutex_lock(&draw->lock);
     draw->bin_bytes += grown_bytes;
     seat->job_number = NO_JOB;
-    if (draw->item && draw->bin_bytes < MAX_BIN_BYTES && !failed) {
+    if (draw->item && draw->bin_bytes < draw->max_bin_bytes && !failed) {
         for (uint64_t cost = 0; draw->item && cost < JOB_COST; count++) {
             const struct piece *piece = &pieces[count];
             pieces[count] = take_piece(draw);
@@ -197,7 +201,7 @@ static void release_bins(struct draw_context *draw)
         held_bytes += draw->seats[i].kept.held_bytes;
     for (uint32_t i = 0; i < draw->seat_count; i++) {
         struct util_arena *kept = &draw->seats[i].kept;
-        if (held_bytes > 2 * (size_t)MAX_BIN_BYTES && kept->held_bytes > 2 * (size_t)MAX_BIN_BYTES / draw->seat_count)
+        if (held_bytes > 2 * draw->max_bin_bytes && kept->held_bytes > 2 * draw->max_bin_bytes / draw->seat_count)
             util_arena_free(kept);
         else
             util_arena_reset(kept);
@@ -209,7 +213,7 @@ void draw_run_geometry(struct draw_context *draw)
 {
     const uint32_t worker_count = (uint32_t)CLAMP(draw->waiting_cost / JOB_COST, 1, draw->seat_count);
     while (draw->item && !program_failure(draw->linker.programs)) {
-        if (draw->bin_bytes >= MAX_BIN_BYTES) {
+        if (draw->bin_bytes >= draw->max_bin_bytes) {
             raster_flush(draw->linker.raster);
             release_bins(draw);
         }

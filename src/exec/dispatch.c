@@ -71,7 +71,8 @@ void exec_do_dispatch(struct exec_queue *queue, const struct exec_cmd_dispatch *
     job.workgroups_per_item = workgroups_per_item(&job, info, subgroups);
 
     const char *name = command->indirect_count ? "vkCmdDispatchIndirect" : "vkCmdDispatch";
-    exec_set_activity(queue, (struct exec_activity){name, "the compute stage", queue->pipeline_names[EXEC_COMPUTE]});
+    exec_begin_activity(queue, name);
+    exec_note_stages(queue, EXEC_COMPUTE, name);
     program_expect(job.routine, job.workgroup_count * subgroups);
     util_pool_run(queue->pool, (uint32_t)DIV_ROUND_UP(job.workgroup_count, job.workgroups_per_item), run_item, &job);
     exec_count_compute_invocations(queue, job.workgroup_count * invocations);

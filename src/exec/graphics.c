@@ -20,8 +20,9 @@ void exec_do_begin_pass(struct exec_queue *queue, const struct exec_cmd_begin_pa
     queue->pass_traced = util_trace_begin();
     raster_begin_pass(queue->raster, &command->pass);
     queue->in_pass = true;
+    queue->graphics.changes = DRAW_CHANGED_ALL;
     queue->view_mask = command->pass.view_mask;
-    exec_set_activity(queue, (struct exec_activity){.command = "a render pass"});
+    exec_begin_activity(queue, "a render pass");
 }
 
 void exec_do_end_pass(struct exec_queue *queue)
@@ -96,30 +97,12 @@ void exec_do_set_feedback(struct exec_queue *queue, const struct exec_cmd_set_fe
     queue->graphics.changes |= DRAW_CHANGED_LINKAGE;
 }
 
-/* Draws run together, so the watchdog is told of the one that can be endless: the last with an unbounded loop. */
-static void note_endless_stage(struct exec_queue *queue, const char *command)
-{
-    static const char *const names[] = {
-        [SHADER_VERTEX] = "the vertex stage",
-        [SHADER_TESS_CONTROL] = "the tessellation control stage",
-        [SHADER_TESS_EVALUATION] = "the tessellation evaluation stage",
-        [SHADER_GEOMETRY] = "the geometry stage",
-        [SHADER_FRAGMENT] = "the fragment stage",
-    };
-    for (uint32_t stage = SHADER_VERTEX; stage <= SHADER_FRAGMENT; stage++) {
-        const struct program_shader *shader = queue->graphics.shaders[stage];
-        if (shader && program_shader_info(shader)->has_unbounded_loop)
-            exec_set_activity(queue,
-                              (struct exec_activity){command, names[stage], queue->pipeline_names[EXEC_GRAPHICS]});
-    }
-}
-
 static void add_draw(struct exec_queue *queue, const char *name, const struct exec_cmd_draw *command)
 {
     if (queue->skipping || !queue->in_pass || !exec_prepare_counters(queue))
         return;
     if (queue->graphics.changes & DRAW_CHANGED_LINKAGE)
-        note_endless_stage(queue, name);
+        exec_note_stages(queue, EXEC_GRAPHICS, name);
 
     struct draw_call call = {
         .first = command->first,

@@ -13,8 +13,10 @@ struct exec_active_queries {
 
 /* What a watchdog may name. */
 struct exec_activity {
-    const char *command, *stages;
-    const char *pipeline; /* May be NULL. */
+    pthread_mutex_t lock;
+    const char *command;
+    struct exec_stage_use *uses, **next_use; /* The stages that may be running, in the order of their commands. */
+    struct util_arena arena;
 };
 
 struct exec_queue {
@@ -40,7 +42,6 @@ struct exec_queue {
     struct util_arena tally_arena;
     struct exec_tally *tallies, *last_tally;
 
-    pthread_mutex_t activity_lock;
     struct exec_activity activity;
 };
 
@@ -49,7 +50,10 @@ EXEC_COMMANDS(EXEC_HANDLER)
 #undef EXEC_HANDLER
 void exec_do_end_pass(struct exec_queue *queue);
 
-void exec_set_activity(struct exec_queue *queue, struct exec_activity activity);
+/* Names what the queue does next, or nothing, and forgets the stages of what it did before. */
+void exec_begin_activity(struct exec_queue *queue, const char *command);
+/* Adds the stages that are bound for a draw or a dispatch. */
+void exec_note_stages(struct exec_queue *queue, enum exec_bind_point bind_point, const char *command);
 
 /* Finishes all draws so far, and their queries. Outside a pass there are none. */
 void exec_flush(struct exec_queue *queue);

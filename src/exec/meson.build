@@ -1,4 +1,5 @@
 core_sources += files(
+  'activity.c',
   'dispatch.c',
   'graphics.c',
   'query.c',

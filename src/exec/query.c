@@ -187,6 +187,6 @@ void exec_do_reset_queries(struct exec_queue *queue, const struct exec_cmd_reset
 
 void exec_do_copy_queries(struct exec_queue *queue, const struct exec_cmd_copy_queries *command)
 {
-    exec_set_activity(queue, (struct exec_activity){.command = "vkCmdCopyQueryPoolResults"});
+    exec_begin_activity(queue, "vkCmdCopyQueryPoolResults");
     exec_queries_read(&command->read, queue->programs);
 }

@@ -2,7 +2,6 @@
 #include "exec/internal.h"
 #include "exec/stream.h"
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -13,7 +12,7 @@ struct exec_queue *exec_queue_create(struct program_context *programs, struct ut
         return NULL;
     queue->programs = programs;
     queue->pool = pool;
-    pthread_mutex_init(&queue->activity_lock, NULL);
+    pthread_mutex_init(&queue->activity.lock, NULL);
 
     queue->workers = (struct program_worker **)calloc(util_pool_seats(pool), sizeof(*queue->workers));
     bool complete = queue->workers;
@@ -38,29 +37,9 @@ void exec_queue_destroy(struct exec_queue *queue)
         program_worker_destroy(queue->workers[seat]);
     free((void *)queue->workers);
     util_arena_free(&queue->tally_arena);
-    pthread_mutex_destroy(&queue->activity_lock);
+    util_arena_free(&queue->activity.arena);
+    pthread_mutex_destroy(&queue->activity.lock);
     free(queue);
-}
-
-void exec_set_activity(struct exec_queue *queue, struct exec_activity activity)
-{
-    pthread_mutex_lock(&queue->activity_lock);
-    queue->activity = activity;
-    pthread_mutex_unlock(&queue->activity_lock);
-}
-
-void exec_describe(struct exec_queue *queue, char *text, size_t text_bytes)
-{
-    pthread_mutex_lock(&queue->activity_lock);
-    const struct exec_activity *activity = &queue->activity;
-    if (!activity->stages)
-        snprintf(text, text_bytes, "%s", activity->command ? activity->command : "no command");
-    else if (activity->pipeline)
-        snprintf(text, text_bytes, "%s, in %s of pipeline \"%s\"", activity->command, activity->stages,
-                 activity->pipeline);
-    else
-        snprintf(text, text_bytes, "%s, in %s of an unnamed pipeline", activity->command, activity->stages);
-    pthread_mutex_unlock(&queue->activity_lock);
 }
 
 bool exec_keep_waiting(const struct program_context *programs, uint32_t attempt)
@@ -126,7 +105,7 @@ void exec_do_bind_shaders(struct exec_queue *queue, const struct exec_cmd_bind_s
 void exec_do_transfer(struct exec_queue *queue, const struct exec_cmd_transfer *command)
 {
     const struct exec_transfer_context context = {queue->pool, queue->programs, queue->workers};
-    exec_set_activity(queue, (struct exec_activity){.command = "a transfer"});
+    exec_begin_activity(queue, "a transfer");
     exec_transfer_run(&context, &command->transfer);
 }
 
@@ -138,7 +117,8 @@ void exec_do_set_event(struct exec_queue *queue, const struct exec_cmd_set_event
 /* An event that this queue sets has been set by now, so only the host can keep it waiting. */
 void exec_do_wait_event(struct exec_queue *queue, const struct exec_cmd_wait_event *command)
 {
-    exec_set_activity(queue, (struct exec_activity){.command = "vkCmdWaitEvents"});
+    if (!queue->in_pass)
+        exec_begin_activity(queue, "vkCmdWaitEvents");
     uint32_t attempt = 0;
     while (!command->event->set && exec_keep_waiting(queue->programs, attempt))
         attempt++;
@@ -197,6 +177,7 @@ void exec_run(struct exec_queue *queue, const struct exec_stream *stream)
     const uint64_t saved_fp = util_fp_enter();
     forget_bindings(queue);
     run_stream(queue, stream);
-    exec_set_activity(queue, (struct exec_activity){0});
+    if (!queue->in_pass)
+        exec_begin_activity(queue, NULL);
     util_fp_leave(saved_fp);
 }

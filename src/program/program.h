@@ -58,5 +58,8 @@ void program_expect(struct program_routine *routine, uint64_t lane_groups);
 MUST_USE struct program_worker *program_worker_create(struct program_context *context);
 void program_worker_destroy(struct program_worker *worker);
 
+/* Whether the worker is in one of this shader's routines just now. Any thread may ask. */
+bool program_worker_runs(const struct program_worker *worker, const struct program_shader *shader);
+
 /* Runs the best code that the routine has now. */
 void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments);

@@ -95,9 +95,10 @@ struct program_routine {
 struct program_worker {
     struct abi_worker abi;
     struct program_context *context;
-    struct util_arena stack;         /* Scratch and registers. */
-    struct program_routine *running; /* The outermost routine. */
-    uint64_t interpreted;            /* Instructions, ever. */
+    struct util_arena stack;                               /* Scratch and registers. */
+    struct program_routine *running;                       /* The outermost routine. */
+    _Atomic(const struct program_shader *) running_shader; /* Its shader, for other threads. */
+    uint64_t interpreted;                                  /* Instructions, ever. */
     bool interpreting;
     struct format_block_cache blocks;
     struct program_image_slot {

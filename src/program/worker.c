@@ -54,7 +54,14 @@ void program_run_lanes(struct program_routine *routine, struct program_worker *w
 void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments)
 {
     worker->running = routine;
+    atomic_store_explicit(&worker->running_shader, routine->shader, memory_order_relaxed);
     program_run_lanes(routine, worker, arguments, ABI_ALL_LANES);
+    atomic_store_explicit(&worker->running_shader, NULL, memory_order_relaxed);
+}
+
+bool program_worker_runs(const struct program_worker *worker, const struct program_shader *shader)
+{
+    return atomic_load_explicit(&worker->running_shader, memory_order_relaxed) == shader;
 }
 
 static uint64_t run_body(struct abi_worker *abi, uint64_t frame, uint64_t unused, uint32_t lanes)

@@ -26,6 +26,7 @@ render_tests = {
     'geometry/amplify.c',
     'geometry/capture.c',
     'geometry/dispatch.c',
+    'geometry/limits.c',
     'geometry/queries.c',
     'geometry/vertex.c',
   ),
