@@ -17,7 +17,7 @@ void shader_output(struct ir_builder *b, uint32_t slot, struct ir_value *vertex,
     ir_emit(b, IR_OP_output, IR_VOID, (union ir_immediate){slot}, 2, sources);
 }
 
-enum { IMAGE_OR_LOOP_COST = 100, COSTLY = 250 }; /* In plain instructions. */
+enum { IMAGE_OR_LOOP_COST = 100, LONG_COST = 200, VERY_LONG_COST = 700 }; /* In plain instructions. */
 
 void shader_finish(struct shader *shader)
 {
@@ -33,5 +33,5 @@ void shader_finish(struct shader *shader)
         info->has_unbounded_loop |= instr->op == IR_OP_loop && instr->imm.bits == IR_LOOP_UNBOUNDED;
         cost += instr->op == IR_OP_image || instr->op == IR_OP_loop ? IMAGE_OR_LOOP_COST : 1;
     }
-    info->is_costly = cost > COSTLY;
+    info->length = cost > VERY_LONG_COST ? SHADER_VERY_LONG : cost > LONG_COST ? SHADER_LONG : SHADER_SHORT;
 }

@@ -112,6 +112,9 @@ enum shader_spacing { SHADER_SPACING_UNSET, SHADER_EQUAL, SHADER_FRACTIONAL_EVEN
 enum shader_winding { SHADER_WINDING_UNSET, SHADER_CLOCKWISE, SHADER_COUNTER_CLOCKWISE };
 enum shader_depth { SHADER_DEPTH_ANY, SHADER_DEPTH_GREATER, SHADER_DEPTH_LESS, SHADER_DEPTH_UNCHANGED };
 
+/* How a body compares with the fixed function around it: about as long, several times as long, or ten times. */
+enum shader_length { SHADER_SHORT, SHADER_LONG, SHADER_VERY_LONG };
+
 /* Where transform feedback puts one slot. */
 struct shader_xfb_output {
     uint16_t offset_bytes;
@@ -127,7 +130,7 @@ struct shader_info {
     uint8_t clip_distance_count, cull_distance_count; /* Of the outputs. */
     bool has_side_effects;                            /* Stores or atomics that outlive the invocation. */
     bool has_barrier, has_unbounded_loop;
-    bool is_costly; /* Long enough that filling its lanes matters more than what that takes. */
+    uint8_t length; /* enum shader_length */
     bool uses_subgroups;
     struct {
         uint32_t size[3];
@@ -184,5 +187,5 @@ struct ir_value *shader_input(struct ir_builder *b, uint32_t slot, struct ir_val
 void shader_output(struct ir_builder *b, uint32_t slot, struct ir_value *vertex, struct ir_value *value);
 
 /* Optimizes a body that the front end has finished, and fills the parts of `info` that can be read from it: inputs,
- * outputs, has_barrier, has_unbounded_loop and is_costly. */
+ * outputs, has_barrier, has_unbounded_loop and length. */
 void shader_finish(struct shader *shader);

@@ -49,7 +49,7 @@ static ALWAYS_INLINE void load_group(const struct walk *walk, const struct raste
                                      bool may_be_small, uint32_t samples, struct group *group)
 {
     const struct setup_primitive *primitives = span->bins->primitives;
-    const uint32_t *indices = span->bin->primitives, last = span->bin->count - 1;
+    const uint32_t *indices = span->bin.primitives, last = span->bin.count - 1;
     const void *starts[LANES], *ends[LANES];
 #pragma GCC unroll 8
     for (uint32_t lane = 0; lane < LANES; lane++) {
@@ -201,7 +201,7 @@ static ALWAYS_INLINE uint32_t cover_span(struct raster_tile *tile, const struct 
                                          const struct walk *walk, uint32_t next, bool may_be_small, uint32_t samples)
 {
     const struct setup_primitive *primitives = span->bins->primitives;
-    const uint32_t *indices = span->bin->primitives, count = span->bin->count;
+    const uint32_t *indices = span->bin.primitives, count = span->bin.count;
     uint8_t *out = &tile->list[tile->list_bytes];
     const uint8_t *limit = &tile->list[RASTER_LIST_BYTES - raster_primitive_bytes(samples)];
     for (; next < count; next += LANES) {

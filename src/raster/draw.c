@@ -139,6 +139,16 @@ static bool fill_key(const struct raster *raster, struct raster_draw *draw, cons
     return any;
 }
 
+/* A packed quad costs more than one in a block, so the longer the shader, the fuller the blocks that are worth
+ * splitting. A very long one that draws a scene's surfaces gets all its blocks split: compiling it a second time, for
+ * blocks, would take longer than those could save. */
+static uint8_t most_split_quads(const struct shader_info *shader, const struct lower_tests_key *tests)
+{
+    if (shader->length == SHADER_VERY_LONG && tests->depth_format)
+        return 4;
+    return shader->length == SHADER_SHORT ? 2 : 3;
+}
+
 /* Sets the draw's shader, if that has any effect. Returns whether the tests then run in its routine. */
 static bool plan_shading(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
                          const struct lower_tests_key *tests)
@@ -160,7 +170,7 @@ static bool plan_shading(const struct raster *raster, struct raster_draw *draw, 
 
     draw->shader = info->fragment;
     draw->reads_attachments = reads_attachments;
-    draw->costly = shader->is_costly;
+    draw->most_split_quads = most_split_quads(shader, tests);
     bool sees_neighbours = shader->uses_subgroups || util_bit_test(shader->inputs.bits, SHADER_SLOT_HELPER) ||
                            (draw->samples > 1 && lower_reads_coverage(shader));
     draw->can_wait =

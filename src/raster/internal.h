@@ -14,7 +14,8 @@ enum {
     RASTER_MASK_WORDS = ABI_MAX_SAMPLES / 4,
     RASTER_LIST_BYTES = 128 << 10,
     RASTER_MAX_SEGMENTS = 512,
-    RASTER_MAX_PACKED = 512, /* Quads that wait to be shaded together. */
+    RASTER_FEW_PRIMITIVES = 8, /* A span with no more is over before a prefetch of its own could help. */
+    RASTER_MAX_PACKED = 512,   /* Quads that wait to be shaded together. */
 };
 
 struct raster_draw {
@@ -35,7 +36,7 @@ struct raster_draw {
     float depth_sign;
     bool writes_depth, culls_by_depth, tightens_depth;
     bool reads_attachments;
-    bool costly; /* The shader takes much longer than all that surrounds it. */
+    uint8_t most_split_quads; /* Blocks with more quads than this are shaded whole. */
 };
 
 struct raster_clear {
@@ -51,7 +52,7 @@ struct raster_span {
         const struct setup_bins *bins;
         const struct raster_clear *clear; /* Without a draw. */
     };
-    const struct setup_bin *bin;
+    struct setup_bin bin;
 };
 
 /* What this flush does with an attachment in each tile. */
@@ -145,6 +146,17 @@ struct raster {
 static inline uint32_t raster_primitive_bytes(uint32_t samples)
 {
     return (RASTER_BLOCKS + ABI_TILE_BLOCKS) * abi_block_bytes(samples);
+}
+
+/* The vertices were written long ago, and a routine would wait for them one triangle at a time. */
+static ALWAYS_INLINE void raster_prefetch_vertices(const struct raster_span *span, size_t planes_offset_bytes)
+{
+    const struct abi_planes *planes = (const void *)((const char *)span->bins->primitives + planes_offset_bytes);
+    size_t stride_words = span->draw->setup.stride_words;
+    const uint32_t *attributes = span->bins->vertices + 4;
+    __builtin_prefetch(attributes + planes->vertex0 * stride_words);
+    __builtin_prefetch(attributes + planes->vertex1 * stride_words);
+    __builtin_prefetch(attributes + planes->vertex2 * stride_words);
 }
 
 /* raster.c */

@@ -110,7 +110,7 @@ void raster_add(struct raster *raster, struct raster_draw *draw, const struct se
         return;
     raster->attachments_read |= draw->reads_attachments;
     for (uint32_t i = 0; i < bins->bin_count; i++)
-        push_span(raster, bins->bins[i].key, (struct raster_span){.draw = draw, .bins = bins, .bin = &bins->bins[i]});
+        push_span(raster, bins->bins[i].key, (struct raster_span){.draw = draw, .bins = bins, .bin = bins->bins[i]});
 }
 
 static bool draws_layer(const struct raster *raster, uint32_t layer)

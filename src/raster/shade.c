@@ -8,11 +8,7 @@
  * overlaps a waiting quad starts a new round, so each pixel keeps its order. */
 #include "raster/internal.h"
 
-enum {
-    FEW_BLOCKS = 4, /* So few do not repay a second routine. */
-    /* A packed quad costs more than one in a block, so blocks with this many are split only for costly shaders. */
-    MOST_SPLIT_QUADS = 3,
-};
+enum { FEW_BLOCKS = 4, MANY_BLOCKS = 128 };
 
 /* The samples of an entry: its pixels when there is one sample, and otherwise the words after it. */
 static ALWAYS_INLINE uint64_t load_mask(const struct abi_block *block, uint32_t words, uint32_t word)
@@ -84,6 +80,8 @@ static ALWAYS_INLINE uint32_t pack(struct raster_packer *packer, uint32_t quad_c
         group_count = MAX(group_count, index + 1);
         packer->next_groups[quad->position] = (uint32_t)(before + index + 1);
 
+        packer->waiting_pixels[quad->position / 4] = 0;
+
         struct abi_quads *group = &packer->groups[index];
         group->planes_offset_bytes[slot] = quad->planes_offset_bytes;
         group->positions[slot] = quad->position;
@@ -121,10 +119,13 @@ static ALWAYS_INLINE uint32_t count_quads(uint32_t quads)
 }
 
 /* Writes as many quads as a block may be split into, whether it has them or not, which is cheaper than asking. */
-static ALWAYS_INLINE void split(struct raster_quad *out, const struct abi_block *block, uint32_t quads, uint32_t words)
+static ALWAYS_INLINE void split(struct raster_quad *out, const struct abi_block *block, uint32_t quads,
+                                uint32_t most_split, uint32_t words)
 {
-#pragma GCC unroll 3
-    for (uint32_t i = 0; i < MOST_SPLIT_QUADS; i++) {
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < 4; i++) {
+        if (i >= 2 && i >= most_split)
+            break;
         uint32_t shift = (uint32_t)__builtin_ctz(quads | 0x1000);
         quads &= quads - 1;
         out[i].planes_offset_bytes = block->planes_offset_bytes;
@@ -134,15 +135,11 @@ static ALWAYS_INLINE void split(struct raster_quad *out, const struct abi_block 
     }
 }
 
-/* The vertices were written long ago, and a routine would wait for them one triangle at a time. */
-static ALWAYS_INLINE void prefetch_vertices(const struct raster_span *span, const struct abi_block *block)
+/* A few blocks, or the edges of a rectangle that fills the tile, do not repay a second routine. */
+static uint32_t most_split_quads(const struct raster_span *span, size_t block_count)
 {
-    const struct abi_planes *planes = (const void *)((const char *)span->bins->primitives + block->planes_offset_bytes);
-    size_t stride_words = span->draw->setup.stride_words;
-    const uint32_t *attributes = span->bins->vertices + 4;
-    __builtin_prefetch(attributes + planes->vertex0 * stride_words);
-    __builtin_prefetch(attributes + planes->vertex1 * stride_words);
-    __builtin_prefetch(attributes + planes->vertex2 * stride_words);
+    bool little_to_gain = block_count <= FEW_BLOCKS || (span->bin.count <= 2 && block_count >= MANY_BLOCKS);
+    return little_to_gain && span->draw->most_split_quads < 4 ? 0 : span->draw->most_split_quads;
 }
 
 /* Shades as much from `entry` on as fits one round of blocks and quads, and returns where it stopped. `disjoint` says
@@ -152,25 +149,25 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
 {
     const uint32_t block_bytes = sizeof(struct abi_block) + words * sizeof(uint64_t);
     struct raster_packer *packer = &tile->packer;
+    const bool many_primitives = span->bin.count > RASTER_FEW_PRIMITIVES;
     uint8_t *blocks = entry, *blocks_end = entry;
-    uint32_t quad_count = 0, most_split = span->draw->costly ? MOST_SPLIT_QUADS : MOST_SPLIT_QUADS - 1;
-    if (end - entry <= (ptrdiff_t)block_bytes * FEW_BLOCKS)
-        most_split = 0;
+    uint32_t quad_count = 0, most_split = most_split_quads(span, (size_t)(end - entry) / block_bytes);
     for (; entry != end; entry += block_bytes) {
         const struct abi_block *block = (const struct abi_block *)entry;
         uint32_t pixels = block->pixels, waiting = disjoint ? 0 : packer->waiting_pixels[block->position];
         if (!pixels)
             continue;
         memmove(blocks_end, entry, block_bytes);
-        if ((pixels & ~waiting) == ABI_ALL_LANES) {
+        if ((pixels & ~waiting) == ABI_ALL_LANES && most_split < 4) {
             blocks_end += block_bytes;
             continue;
         }
         uint32_t quads = quads_of(pixels), count = count_quads(quads), whole = count > most_split;
-        if (UNLIKELY((waiting & pixels & -whole) || quad_count > RASTER_MAX_PACKED - MOST_SPLIT_QUADS))
+        if (UNLIKELY((waiting & pixels & -whole) || quad_count > RASTER_MAX_PACKED - 4))
             break;
-        prefetch_vertices(span, block);
-        split(&packer->quads[quad_count], block, quads, words);
+        if (many_primitives)
+            raster_prefetch_vertices(span, block->planes_offset_bytes);
+        split(&packer->quads[quad_count], block, quads, most_split, words);
         blocks_end += (size_t)whole * block_bytes;
         quad_count += count & (whole - 1);
         if (!disjoint)
@@ -178,11 +175,8 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
     }
 
     run(tile, span, false, blocks, (size_t)(blocks_end - blocks));
-    if (quad_count) {
+    if (quad_count)
         shade_quads(tile, span, quad_count, words);
-        if (!disjoint)
-            memset(packer->waiting_pixels, 0, sizeof(packer->waiting_pixels));
-    }
     return entry;
 }
 

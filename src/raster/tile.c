@@ -44,7 +44,7 @@ static void draw_span(struct raster_tile *tile, const struct raster_span *span)
     const struct raster_draw *draw = span->draw;
     bool at_once = draw->shader && !draw->can_wait;
     prepare_depth_bounds(tile, draw);
-    for (uint32_t done = 0; done < span->bin->count;) {
+    for (uint32_t done = 0; done < span->bin.count;) {
         if (at_once || tile->segment_count == RASTER_MAX_SEGMENTS ||
             tile->list_bytes + raster_primitive_bytes(draw->samples) > RASTER_LIST_BYTES)
             raster->shade(tile);
@@ -65,6 +65,32 @@ static void draw_span(struct raster_tile *tile, const struct raster_span *span)
     }
     if (at_once)
         raster->shade(tile);
+}
+
+/* A tile's spans lie all over memory, and each is a chain of pointers. Each link is fetched one span earlier than the
+ * next, so that none is waited for. */
+static void prefetch_spans(const struct raster *raster, const struct setup_item *items, uint32_t count)
+{
+    if (count > 3)
+        __builtin_prefetch(&raster->spans[items[3].index]);
+    if (count > 2) {
+        const struct raster_span *span = &raster->spans[items[2].index];
+        __builtin_prefetch(span->bins);
+        __builtin_prefetch(span->bin.primitives);
+    }
+    if (count > 1) {
+        const struct raster_span *span = &raster->spans[items[1].index];
+        for (uint32_t i = 0; i < MIN(span->bin.count, RASTER_FEW_PRIMITIVES); i++) {
+            const struct setup_primitive *primitive = &span->bins->primitives[span->bin.primitives[i]];
+            __builtin_prefetch(&primitive->planes);
+            __builtin_prefetch(&primitive->shape);
+        }
+    }
+    const struct raster_span *span = &raster->spans[items[0].index];
+    if (span->draw && span->draw->shader && span->bin.count <= RASTER_FEW_PRIMITIVES) {
+        for (uint32_t i = 0; i < span->bin.count; i++)
+            raster_prefetch_vertices(span, span->bin.primitives[i] * sizeof(struct setup_primitive));
+    }
 }
 
 static struct raster_tile *tile_of_seat(const struct raster *raster, uint32_t seat)
@@ -109,6 +135,7 @@ void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, ui
     raster_load_tile(tile);
     for (uint32_t i = 0; i < item_count; i++) {
         const struct raster_span *span = &raster->spans[items[i].index];
+        prefetch_spans(raster, &items[i], item_count - i);
         if (span->draw) {
             draw_span(tile, span);
         } else {

@@ -46,7 +46,7 @@ struct setup_target {
     uint32_t bin_shift, bins_per_row;
     bool multiview;
     bool float_depth;
-    float depth_unit; /* A step of a fixed-point depth attachment, and a little more to outlast rounding. */
+    float depth_unit; /* Two steps of a fixed-point depth attachment: one could be lost to rounding. */
 };
 
 /* Window coordinates are offset + scale * (clip / w): subpixels in x and y, depth in z. */

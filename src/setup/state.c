@@ -30,7 +30,7 @@ void setup_target_init(struct setup_target *target, VkRect2D area, uint32_t laye
         .bin_shift = ABI_TILE_SHIFT,
         .multiview = multiview,
         .float_depth = depth_format == VK_FORMAT_D32_SFLOAT,
-        .depth_unit = depth_format == VK_FORMAT_D16_UNORM ? 0x1.1p-16F : 0x1p-23F,
+        .depth_unit = depth_format == VK_FORMAT_D16_UNORM ? 0x1p-15F : 0x1p-23F,
     };
     uint32_t last_x = (uint32_t)MAX(target->area.x1, 0), last_y = (uint32_t)MAX(target->area.y1, 0);
     while (((last_x >> target->bin_shift) + 1) * ((last_y >> target->bin_shift) + 1) > 1U << SETUP_BIN_BITS)
