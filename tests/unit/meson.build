@@ -37,8 +37,10 @@ unit_tests = {
     'program/tiering.c',
   ),
   'setup': files(
+    'setup/bins.c',
   ),
   'raster': files(
+    'raster/attachments.c',
   ),
   'draw': files(
     'draw/assembly.c',

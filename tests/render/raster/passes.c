@@ -10,7 +10,7 @@ static void set_halving(struct test_pipeline_state *state, void *context)
 
 /* Opaque and blended draws of large and small triangles take turns, so that fragments are hidden, wait, and go both as
  * blocks and as packed quads. The blend does not commute. */
-static void expect_api_order(struct test *t, VkSampleCountFlagBits samples, VkImageTiling tiling)
+static void expect_api_order(struct test *t, VkSampleCountFlagBits samples, VkImageTiling tiling, const char *fragment)
 {
     enum { WIDTH = 128, HEIGHT = 16, DRAWS = 5, EACH = 150 };
     struct test_target *target = test_target_with(
@@ -35,6 +35,7 @@ static void expect_api_order(struct test *t, VkSampleCountFlagBits samples, VkIm
                                       .count = 3 * EACH,
                                       .depth_compare = VK_COMPARE_OP_LESS_OR_EQUAL,
                                       .blend = i % 2 ? TEST_BLEND_NONE : TEST_BLEND_ADD,
+                                      .fragment = fragment,
                                       .adjust = set_halving};
     }
     test_clear(target, 0);
@@ -56,10 +57,23 @@ static void expect_api_order(struct test *t, VkSampleCountFlagBits samples, VkIm
 
 TEST_EACH_TIER(each_sample_sees_primitives_in_api_order)
 {
-    expect_api_order(t, VK_SAMPLE_COUNT_1_BIT, VK_IMAGE_TILING_OPTIMAL);
-    expect_api_order(t, VK_SAMPLE_COUNT_1_BIT, VK_IMAGE_TILING_LINEAR);
-    expect_api_order(t, VK_SAMPLE_COUNT_4_BIT, VK_IMAGE_TILING_OPTIMAL);
-    expect_api_order(t, VK_SAMPLE_COUNT_8_BIT, VK_IMAGE_TILING_OPTIMAL);
+    expect_api_order(t, VK_SAMPLE_COUNT_1_BIT, VK_IMAGE_TILING_OPTIMAL, NULL);
+    expect_api_order(t, VK_SAMPLE_COUNT_1_BIT, VK_IMAGE_TILING_LINEAR, NULL);
+    expect_api_order(t, VK_SAMPLE_COUNT_4_BIT, VK_IMAGE_TILING_OPTIMAL, NULL);
+    expect_api_order(t, VK_SAMPLE_COUNT_8_BIT, VK_IMAGE_TILING_OPTIMAL, NULL);
+}
+
+/* A shader this long gets all its blocks as packed quads. The chain of sines ends at zero for any value in use. */
+TEST_EACH_TIER(very_long_shader_blends_each_pixel_in_order)
+{
+    const char *chain = "float x = min(value.x, 0);";
+    for (uint32_t i = 0; i < 60; i++)
+        chain = test_format(t, "%s x = sin(x);", chain);
+    const char *fragment = test_format(t,
+                                       "layout(location = 0) in vec4 value; layout(location = 0) out float red;"
+                                       "void main() { %s red = value.x + x; }",
+                                       chain);
+    expect_api_order(t, VK_SAMPLE_COUNT_1_BIT, VK_IMAGE_TILING_OPTIMAL, fragment);
 }
 
 /* More than a tile's list holds. */
