@@ -190,6 +190,7 @@ struct ir_value *lower_atan2(struct ir_builder *b, struct ir_value *y, struct ir
     struct ir_value *smaller = ir_select(b, steep, across, up);
     struct ir_value *larger = ir_select(b, steep, up, across);
     struct ir_value *t = ir_fdiv(b, smaller, ir_fmax(b, ir_f32(b, FLT_TRUE_MIN), larger));
+    t = ir_select(b, ir_feq_imm(b, smaller, INFINITY), ir_f32(b, 1), t);
     struct ir_value *angle = ir_fmul(b, POLYNOMIAL(b, ir_fmul(b, t, t), angle_over_t), t);
     angle = ir_select(b, steep, ir_fsub(b, ir_f32(b, (float)M_PI_2), angle), angle);
     struct ir_value *behind = ir_flt_imm(b, x, 0);

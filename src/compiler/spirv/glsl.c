@@ -7,9 +7,11 @@
 
 enum { X = SPIRV_EXT_OPERANDS, Y, Z };
 
+/* A NaN gives zero. */
 static struct ir_value *float_sign(struct ir_builder *b, struct ir_value *x)
 {
-    struct ir_value *positive = ir_select(b, ir_flt(b, ir_float_like(b, x, 0), x), ir_float_like(b, x, 1), x);
+    struct ir_value *positive =
+        ir_select(b, ir_flt(b, ir_float_like(b, x, 0), x), ir_float_like(b, x, 1), ir_float_like(b, x, 0));
     return ir_select(b, ir_flt_imm(b, x, 0), ir_float_like(b, x, -1), positive);
 }
 

@@ -347,3 +347,14 @@ TEST_EACH_TIER(phis_change_together_and_may_be_pointers)
                         "OpBranchConditional %there %done %loop\n %done = OpLabel\n")),
         fibonacci_by_pointer);
 }
+
+static uint32_t signs(uint32_t i)
+{
+    return (const uint32_t[]){0, 1, 2, 1}[i % 4];
+}
+
+TEST_EACH_TIER(the_sign_of_a_nan_is_a_number)
+{
+    expect_each(run(t, GLSL(uint f(uint i) { return uint(sign(vec4(-3, 0, 5, uintBitsToFloat(~i))[i % 4]) + 1); }), NULL),
+                    signs);
+}

@@ -1,8 +1,8 @@
 /* The approximations against the C library in double precision. Folding is exact, so building a function on a constant
  * gives what either back end would. */
 #include "compiler/lower/math.h"
-#include "compiler/lower/integer.h"
 #include "../passes/machine.h"
+#include "compiler/lower/integer.h"
 #include <float.h>
 #include <math.h>
 
@@ -105,6 +105,7 @@ TEST(edges_of_exponentials_and_logarithms)
 TEST(atan2_finds_every_quadrant)
 {
     struct ir_builder b = machine_builder(t);
+    EXPECT_NEAR(value_of(lower_atan2(&b, ir_f32(&b, -INFINITY), ir_f32(&b, -INFINITY))), -3 * M_PI_4, 1e-6);
     for (uint32_t i = 0; i < SAMPLES; i++) {
         const float y = test_random_float(t, -2, 2), x = test_random_float(t, -2, 2);
         const double exact = atan2((double)y, (double)x);
