@@ -251,7 +251,7 @@ LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses ad
 
 void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES])
 {
-    for (uint32_t lane = 0; lane < ABI_LANES; lane++)
+    for (uint32_t lane = 0; lane < g->part_count * g->width; lane++)
         pointers[lane] = gallivm_lane_pointer(g, addresses, gallivm_u32(g, lane));
 }
 

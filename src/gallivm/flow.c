@@ -91,3 +91,27 @@ void gallivm_next_lane(struct gallivm *g, const struct gallivm_lane_loop *loop)
     loop_while_any(g, loop, LLVMBuildAnd(g->b, loop->lanes_left, below, ""));
     LLVMPositionBuilderAtEnd(g->b, loop->done);
 }
+
+struct gallivm_part_loop gallivm_for_each_part(struct gallivm *g)
+{
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(g->b);
+    struct gallivm_part_loop loop = {.head = gallivm_new_block(g)};
+    LLVMBuildBr(g->b, loop.head);
+    LLVMPositionBuilderAtEnd(g->b, loop.head);
+    loop.offset_of_words = LLVMBuildPhi(g->b, g->i64, "");
+    LLVMAddIncoming(loop.offset_of_words, (LLVMValueRef[]){gallivm_u64(g, 0)}, &before, 1);
+    g->part_count = 1;
+    return loop;
+}
+
+void gallivm_next_part(struct gallivm *g, const struct gallivm_part_loop *loop)
+{
+    /* An offset that wraps is no induction variable to LLVM, which would give every slot a pointer of its own. */
+    LLVMValueRef next = LLVMBuildAdd(g->b, loop->offset_of_words, gallivm_u64(g, UINT64_C(4) * g->width), "");
+    next = LLVMBuildAnd(g->b, next, gallivm_u64(g, 4 * ABI_LANES - 1), "");
+    LLVMBasicBlockRef last = LLVMGetInsertBlock(g->b), after = gallivm_new_block(g);
+    LLVMAddIncoming(loop->offset_of_words, &next, &last, 1);
+    gallivm_branch(g, LLVMBuildIsNotNull(g->b, next, ""), IR_EVEN, loop->head, after);
+    LLVMPositionBuilderAtEnd(g->b, after);
+    g->part_count = ABI_LANES / g->width;
+}

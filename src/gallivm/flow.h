@@ -26,3 +26,11 @@ struct gallivm_lane_loop {
 };
 struct gallivm_lane_loop gallivm_for_each_lane(struct gallivm *g, LLVMValueRef lane_bits);
 void gallivm_next_lane(struct gallivm *g, const struct gallivm_lane_loop *loop);
+
+/* Runs what is emitted in between once for each part. Meanwhile a value has just the one. */
+struct gallivm_part_loop {
+    LLVMValueRef offset_of_words; /* The part's place, in bytes, among 16 U32. */
+    LLVMBasicBlockRef head;
+};
+struct gallivm_part_loop gallivm_for_each_part(struct gallivm *g);
+void gallivm_next_part(struct gallivm *g, const struct gallivm_part_loop *loop);

@@ -2,6 +2,7 @@
  * is needed. A variable is an alloca for each of its starts and parts, which LLVM turns into phis. */
 #include "gallivm/emit.h"
 #include "gallivm/flow.h"
+#include "gallivm/sweep.h"
 #include <stdlib.h>
 
 enum {
@@ -10,16 +11,6 @@ enum {
     MAX_BLOCK_OPS = 40,
     MAX_ADDEND = 1 << 24,
     TUPLE_MEMBERS = 4,
-};
-
-struct sweep {
-    struct gallivm *g;
-    const struct ir_flat *flat;
-    struct gallivm_value *values;
-    struct gallivm_value *next_members;
-    LLVMValueRef data;
-    LLVMBasicBlockRef block;
-    uint32_t block_length; /* Its table operations so far. */
 };
 
 static uint32_t run_count(struct ir_shape shape)
@@ -48,7 +39,7 @@ static void take_forms(struct gallivm *g, struct gallivm_value *source, struct g
     }
 }
 
-static void finish_value(struct gallivm *g, struct gallivm_value *value)
+void gallivm_finish_value(struct gallivm *g, struct gallivm_value *value)
 {
     value->block = LLVMGetInsertBlock(g->b);
     if (!value->starts[0])
@@ -119,7 +110,7 @@ static LLVMValueRef emit_constant(struct gallivm *g, const struct ir_flat_instr 
     return LLVMConstBitCast(bits, gallivm_scalar_type(g, instr->type));
 }
 
-static LLVMValueRef emit_data(struct sweep *s, uint64_t offset_bytes)
+static LLVMValueRef emit_data(struct gallivm_sweep *s, uint64_t offset_bytes)
 {
     struct gallivm *g = s->g;
     if (!s->data)
@@ -187,7 +178,7 @@ static void emit_set(struct gallivm *g, const struct gallivm_value *variable, st
         LLVMBuildStore(g->b, gallivm_part(g, value, part), variable->parts[part]);
 }
 
-static void emit_load(struct sweep *s, struct ir_access access, struct gallivm_value *const *sources,
+static void emit_load(struct gallivm_sweep *s, struct ir_access access, struct gallivm_value *const *sources,
                       struct gallivm_value *result)
 {
     if (access.count == 1) {
@@ -200,7 +191,7 @@ static void emit_load(struct sweep *s, struct ir_access access, struct gallivm_v
         result->members[i] = (struct gallivm_value){.type = IR_U32, .shape = result->shape};
     gallivm_load(s->g, access, sources, result->members);
     for (uint32_t i = 0; i < access.count; i++)
-        finish_value(s->g, &result->members[i]);
+        gallivm_finish_value(s->g, &result->members[i]);
 }
 
 /* Returns false for an instruction that is not control flow. */
@@ -223,8 +214,25 @@ static bool emit_control(struct gallivm *g, const struct ir_flat_instr *instr, s
     }
 }
 
-static void emit_instr(struct sweep *s, const struct ir_flat_instr *instr, struct gallivm_value *const *sources,
-                       struct gallivm_value *result)
+/* LLVM's instruction selection takes more than linear time in a block's length. It would join a chain of blocks again,
+ * but not one whose address has been taken. The code falls through, and is no slower for it. */
+static void limit_block_length(struct gallivm_sweep *s)
+{
+    struct gallivm *g = s->g;
+    if (s->block != LLVMGetInsertBlock(g->b)) {
+        s->block = LLVMGetInsertBlock(g->b);
+        s->block_length = 0;
+    }
+    if (++s->block_length > MAX_BLOCK_OPS) {
+        LLVMBasicBlockRef next = gallivm_new_block(g);
+        LLVMBlockAddress(g->function, next);
+        LLVMBuildBr(g->b, next);
+        LLVMPositionBuilderAtEnd(g->b, next);
+    }
+}
+
+void gallivm_emit_instr(struct gallivm_sweep *s, const struct ir_flat_instr *instr,
+                        struct gallivm_value *const *sources, struct gallivm_value *result)
 {
     struct gallivm *g = s->g;
     switch (instr->op) {
@@ -256,31 +264,24 @@ static void emit_instr(struct sweep *s, const struct ir_flat_instr *instr, struc
     case IR_OP_set: emit_set(g, sources[0], sources[1]); return;
     default:
         assert(instr->op < IR_TABLE_OP_COUNT);
+        limit_block_length(s);
         emit_table_op(g, instr, sources, result);
         break;
     }
     if (!result->members)
-        finish_value(g, result);
+        gallivm_finish_value(g, result);
 }
 
-/* LLVM's instruction selection takes more than linear time in a block's length. It would join a chain of blocks again,
- * but not one whose address has been taken. The code falls through, and is no slower for it. */
-static void limit_block_length(struct sweep *s)
+void gallivm_find_sources(const struct gallivm_sweep *s, uint32_t at,
+                          struct gallivm_value *sources[IR_FLAT_MAX_SOURCES])
 {
-    struct gallivm *g = s->g;
-    if (s->block != LLVMGetInsertBlock(g->b)) {
-        s->block = LLVMGetInsertBlock(g->b);
-        s->block_length = 0;
-    }
-    if (++s->block_length > MAX_BLOCK_OPS) {
-        LLVMBasicBlockRef next = gallivm_new_block(g);
-        LLVMBlockAddress(g->function, next);
-        LLVMBuildBr(g->b, next);
-        LLVMPositionBuilderAtEnd(g->b, next);
-    }
+    /* The sources that an instruction lacks are never read; they point at itself. */
+    const struct ir_flat_instr *instr = &ir_flat_instrs(s->flat)[at];
+    for (uint32_t i = 0; i < IR_FLAT_MAX_SOURCES; i++)
+        sources[i] = &s->values[i < instr->source_count ? ir_flat_sources(s->flat, instr)[i] : at];
 }
 
-static void emit_instrs(struct sweep *s)
+static void emit_instrs(struct gallivm_sweep *s)
 {
     const struct ir_flat_instr *instrs = ir_flat_instrs(s->flat);
     for (uint32_t at = 0; at < s->flat->instr_count; at++) {
@@ -289,15 +290,17 @@ static void emit_instrs(struct sweep *s)
         if (instrs[at].op == IR_OP_label)
             s->values[at].block = LLVMAppendBasicBlockInContext(s->g->context, s->g->function, "");
     }
-    for (uint32_t at = 0; at < s->flat->instr_count; at++) {
-        /* The sources that an instruction lacks are never read; they point at itself. */
+    for (uint32_t place = 0; place < s->flat->instr_count;) {
+        uint32_t at = s->stages.order[place];
+        if (s->stages.placements[at].in_loop) {
+            place = gallivm_emit_part_loop(s, place);
+            continue;
+        }
         struct gallivm_value *sources[IR_FLAT_MAX_SOURCES];
-        for (uint32_t i = 0; i < IR_FLAT_MAX_SOURCES; i++)
-            sources[i] = &s->values[i < instrs[at].source_count ? ir_flat_sources(s->flat, &instrs[at])[i] : at];
-        if (instrs[at].op < IR_TABLE_OP_COUNT)
-            limit_block_length(s);
+        gallivm_find_sources(s, at, sources);
         if (!emit_control(s->g, &instrs[at], sources, &s->values[at]))
-            emit_instr(s, &instrs[at], sources, &s->values[at]);
+            gallivm_emit_instr(s, &instrs[at], sources, &s->values[at]);
+        place++;
     }
 }
 
@@ -351,14 +354,25 @@ bool gallivm_build_function(LLVMModuleRef module, const struct ir_flat *flat, st
         accesses_by_lane +=
             instrs[sources[IR_SOURCE_BASE]].shape.run == 1 || instrs[sources[IR_SOURCE_OFFSET]].shape.run == 1;
     }
-    struct gallivm_value *values = calloc(flat->instr_count + TUPLE_MEMBERS * tuple_count + 1, sizeof(*values));
-    if (!values)
-        return false;
-
-    struct gallivm g = begin_function(module, target);
-    g.compact = accesses_by_lane > MAX_UNROLLED_ACCESSES;
-    emit_instrs(&(struct sweep){.g = &g, .flat = flat, .values = values, .next_members = values + flat->instr_count});
-    LLVMDisposeBuilder(g.b);
-    free(values);
-    return true;
+    struct gallivm_sweep s = {
+        .flat = flat,
+        .values = calloc(flat->instr_count + TUPLE_MEMBERS * tuple_count + 1, sizeof(*s.values)),
+        .shared_slots = {calloc(flat->instr_count + 1, sizeof(LLVMValueRef)),
+                         calloc(flat->instr_count + 1, sizeof(LLVMValueRef))},
+    };
+    bool allocated =
+        s.values && s.shared_slots[0] && s.shared_slots[1] && gallivm_find_stages(flat, target.part_lanes, &s.stages);
+    if (allocated) {
+        struct gallivm g = begin_function(module, target);
+        g.compact = accesses_by_lane > MAX_UNROLLED_ACCESSES;
+        s.g = &g;
+        s.next_members = s.values + flat->instr_count;
+        emit_instrs(&s);
+        LLVMDisposeBuilder(g.b);
+    }
+    gallivm_free_stages(&s.stages);
+    free(s.values);
+    free(s.shared_slots[0]);
+    free(s.shared_slots[1]);
+    return allocated;
 }

@@ -257,7 +257,8 @@ LLVMValueRef gallivm_lane_bits(struct gallivm *g, struct gallivm_value *mask)
     if (mask->lane_bits)
         return mask->lane_bits;
     if (mask->starts[0])
-        return LLVMBuildSelect(g->b, mask->starts[0], gallivm_u32(g, ABI_ALL_LANES), gallivm_u32(g, 0), "");
+        return LLVMBuildSelect(g->b, mask->starts[0], gallivm_u32(g, (1U << g->part_count * g->width) - 1),
+                               gallivm_u32(g, 0), "");
     LLVMValueRef bits = part_lane_bits(g, mask->parts[0]);
     for (uint32_t part = 1; part < g->part_count; part++) {
         LLVMValueRef more = part_lane_bits(g, mask->parts[part]);

@@ -24,6 +24,10 @@ struct gallivm_value {
     struct gallivm_value *operand; /* Of lane_bits, its BOOL. Of a sum with a small constant, the other term. */
     uint32_t addend;               /* That constant. */
     struct gallivm_value *members; /* Of a tuple. */
+
+    /* A copy on the stack, for loops over parts. It is good everywhere, or else in one stretch. */
+    LLVMValueRef slot;
+    uint32_t slot_stretch;
 };
 
 /* Memory on the stack, of 16 U64 each, which a single instruction's code may use. */
@@ -37,7 +41,7 @@ struct gallivm {
     LLVMTypeRef i1, i8, i16, i32, i64, f32, f64, pointer;
 
     struct gallivm_target target;
-    uint32_t width, part_count; /* Lanes in a part, and parts in a value. */
+    uint32_t width, part_count; /* Lanes in a part, and parts in a value: one, in a loop over them. */
     bool x86_native;            /* A part is one x86 register, so its intrinsics apply. */
     bool compact;               /* The function is so large that short code matters more than fast code. */
 

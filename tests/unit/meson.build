@@ -31,6 +31,7 @@ unit_tests = {
     'backends/blob.c',
     'backends/disk_cache.c',
     'backends/loading.c',
+    'backends/long_functions.c',
     'backends/operations.c',
   ),
   'program': files(

@@ -6,7 +6,7 @@ enum { MAX_INSTRS = 4096 };
 
 struct blob {
     struct test *t;
-    uint32_t count, arguments;
+    uint32_t count;
     struct ir_flat_instr instrs[MAX_INSTRS];
     uint32_t sources[MAX_INSTRS][IR_FLAT_MAX_SOURCES];
 };
@@ -27,8 +27,7 @@ struct blob *blob_new(struct test *t)
 {
     struct blob *blob = test_alloc(t, sizeof(*blob));
     blob->t = t;
-    blob->arguments =
-        blob_emit(blob, IR_OP_parameter, IR_U64, IR_UNIFORM, (union ir_immediate){ABI_PARAMETER_ARGUMENTS}, 0, NULL);
+    blob_emit(blob, IR_OP_parameter, IR_U64, IR_UNIFORM, (union ir_immediate){ABI_PARAMETER_ARGUMENTS}, 0, NULL);
     blob_emit(blob, IR_OP_label, IR_VOID, IR_UNIFORM, no_immediate, 0, NULL);
     return blob;
 }
@@ -52,7 +51,7 @@ static union ir_immediate address(struct blob *blob, enum ir_type type, bool per
 {
     uint8_t bytes = (uint8_t)ir_type_bytes(type);
     sources[IR_SOURCE_MASK] = blob_constant(blob, IR_BOOL, true);
-    sources[IR_SOURCE_BASE] = blob->arguments;
+    sources[IR_SOURCE_BASE] = BLOB_ARGUMENTS;
     sources[IR_SOURCE_LIMIT] = sources[IR_SOURCE_OFFSET] = blob_constant(blob, IR_U32, offset_bytes);
     if (per_lane) {
         struct ir_shape shape = {ABI_LANES, bytes};
@@ -88,6 +87,12 @@ void blob_store(struct blob *blob, size_t offset_bytes, uint32_t value)
     uint32_t sources[5] = {[IR_SOURCE_VALUE] = value};
     union ir_immediate imm = address(blob, blob->instrs[value].type, true, offset_bytes, sources);
     blob_emit(blob, IR_OP_store, IR_VOID, IR_VARYING, imm, 5, sources);
+}
+
+void blob_next_block(struct blob *blob)
+{
+    blob_op(blob, IR_OP_jump, IR_VOID, IR_UNIFORM, blob->count + 1, 0);
+    blob_emit(blob, IR_OP_label, IR_VOID, IR_UNIFORM, no_immediate, 0, NULL);
 }
 
 static bool comes_first(const struct ir_flat_instr *instr)

@@ -5,6 +5,8 @@
 
 struct blob;
 
+enum { BLOB_ARGUMENTS = 0 }; /* The first value of every blob. */
+
 struct blob *blob_new(struct test *t);
 /* Each returns the value's index. Constants, parameters and variables are moved to the front at the end. */
 uint32_t blob_emit(struct blob *blob, enum ir_op op, enum ir_type type, struct ir_shape shape, union ir_immediate imm,
@@ -14,6 +16,8 @@ uint32_t blob_op(struct blob *blob, enum ir_op op, enum ir_type type, struct ir_
 /* The items at this offset in the arguments: one if the shape is uniform, and 16 if not. A BOOL is kept as a U32. */
 uint32_t blob_load(struct blob *blob, enum ir_type type, struct ir_shape shape, size_t offset_bytes);
 void blob_store(struct blob *blob, size_t offset_bytes, uint32_t value);
+/* Jumps to a new block. */
+void blob_next_block(struct blob *blob);
 /* Ends the function. */
 const struct ir_flat *blob_finish(struct blob *blob);
 
