@@ -56,6 +56,8 @@ struct gallivm_addresses gallivm_spill_readable_addresses(struct gallivm *g, con
                                                           struct gallivm_value *live);
 LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef lane);
 void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES]);
+/* Every lane's pointer without a spill, for a uniform base. */
+void gallivm_extract_pointers(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointers[ABI_LANES]);
 /* One part's pointers to an item, as a vector. */
 LLVMValueRef gallivm_part_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t part,
                                    uint32_t item);

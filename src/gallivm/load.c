@@ -169,7 +169,10 @@ static void load_unguarded(struct gallivm *g, const struct gallivm_access *acces
         struct gallivm_access scattered = *access;
         scattered.shape = IR_VARYING;
         LLVMValueRef pointers[ABI_LANES];
-        gallivm_lane_pointers(g, gallivm_spill_readable_addresses(g, access, &live), pointers);
+        if (g->x86_native && gallivm_is_uniform(access->base) && live.starts[0] && gallivm_is_all_ones(live.starts[0]))
+            gallivm_extract_pointers(g, access, pointers);
+        else
+            gallivm_lane_pointers(g, gallivm_spill_readable_addresses(g, access, &live), pointers);
         read_all_lanes(g, &scattered, pointers, &live, results);
     }
 }
