@@ -184,7 +184,7 @@ static const struct scene {
 } corpus[] =
     {
         {"transcendentals", transcendentals, 0x56ce446d789ae5b9},
-        {"filtering_into_srgb", filtering_into_srgb, 0xa1432a6d9b64f845},
+        {"filtering_into_srgb", filtering_into_srgb, 0xb88acada41bab70f},
         {"multisampled_blending", multisampled_blending, 0xaa2b8ce323fff1c5},
         {"all_five_stages", all_five_stages, 0x1d030178498fc01d},
 },
