@@ -158,8 +158,13 @@ static struct ir_address interleaved_memory(struct spirv_parser *p, const struct
                                             struct ir_value *offset, uint32_t size_bytes)
 {
     struct ir_builder *b = &p->b;
-    struct ir_address address = {object->scratch, .flags = IR_OWNED};
-    address.mask = ir_ult_imm(b, offset, object->size_bytes - MIN(size_bytes - 1, object->size_bytes));
+    if (size_bytes > object->size_bytes)
+        return (struct ir_address){object->scratch, ir_u32(b, 0), .limit = ir_u32(b, 0)};
+
+    /* A lane that is masked may still be read and rewritten, so it needs an address inside the variable too. */
+    struct ir_address address = {object->scratch, .flags = IR_OWNED | IR_READABLE};
+    address.mask = ir_ule_imm(b, offset, object->size_bytes - size_bytes);
+    offset = ir_umin_imm(b, offset, object->size_bytes - size_bytes);
     struct ir_value *row = ir_imul_imm(b, ir_iand_imm(b, offset, -WORD_BYTES), ABI_LANES);
     if (size_bytes < WORD_BYTES)
         row = ir_iadd(b, row, ir_iand_imm(b, offset, WORD_BYTES - 1));
