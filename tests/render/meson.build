@@ -12,6 +12,7 @@ render_tests = {
     'api/descriptors.c',
     'api/device.c',
     'api/lifetime.c',
+    'api/limits.c',
     'api/passes.c',
     'api/support.c',
     'api/sync.c',
