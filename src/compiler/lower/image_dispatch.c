@@ -5,6 +5,7 @@
 #include "compiler/lower/image_form.h"
 
 enum {
+    INLINING_BUDGET_VALUES = 6000, /* About 16 trilinear samples, or half a second of LLVM. */
     LANE_ARRAY_BYTES = ABI_LANES * sizeof(uint32_t),
     /* After its head, a frame has an array for each result, and then one for each operand of the form. */
     FRAME_RESULTS = LANE_ARRAY_BYTES,
@@ -155,7 +156,44 @@ static void dispatch_by_lane(struct ir_builder *b, struct image_operation *opera
 struct pass {
     const struct shader *shader;
     const struct lower_image_site_keys *keys;
+    uint32_t inlined_values;
 };
+
+/* Past the budget, samples call their routines, which are compiled once for all sites. Other operations are no longer
+ * inlined than called. */
+static const struct lower_image_site_keys *keys_to_inline(const struct pass *pass, union image_form form)
+{
+    static const struct lower_image_site_keys none;
+    bool has_keys = pass->keys && form.site < pass->shader->site_count;
+    bool fits = !image_form_filters(form) || pass->inlined_values < INLINING_BUDGET_VALUES;
+    return has_keys && fits ? &pass->keys[form.site] : &none;
+}
+
+static void dispatch(struct ir_builder *b, const struct pass *pass, struct image_operation *operation,
+                     struct ir_value *const *sources, struct ir_value **results)
+{
+    const struct lower_image_site_keys *known = keys_to_inline(pass, operation->form);
+    uint32_t site = operation->form.site;
+    bool constant = site < pass->shader->site_count && !site_is_dynamic(&pass->shader->sites[site]);
+    if (constant && (known->certain || !known->count)) {
+        operation->key = known->keys[0];
+        operation->image = or_null_descriptor(b, ir_read_first(b, sources[IMAGE_SOURCE_IMAGE]));
+        operation->sampler = or_null_descriptor(b, ir_read_first(b, sources[IMAGE_SOURCE_SAMPLER]));
+        if (known->certain)
+            image_build(b, operation, results);
+        else
+            call_routine(b, operation, results);
+        return;
+    }
+
+    struct ir_value *variables[4] = {0};
+    uint32_t result_count = image_form_result_count(operation->form);
+    for (uint32_t i = 0; i < result_count; i++)
+        variables[i] = ir_variable(b, IR_U32);
+    dispatch_by_lane(b, operation, sources, known, variables);
+    for (uint32_t i = 0; i < result_count; i++)
+        results[i] = ir_get(b, variables[i]);
+}
 
 /* IR from a pipeline cache has been checked for the IR's rules only, so an operand that is wrong is dropped. */
 static void take_operands(const struct ir_value *instr, struct ir_value *const *sources,
@@ -179,34 +217,16 @@ static bool lower_instruction(struct ir_builder *b, const struct ir_value *instr
     if (instr->op != IR_OP_image)
         return false;
 
-    static const struct lower_image_site_keys nothing_known;
-    const struct pass *pass = context;
+    struct pass *pass = context;
     struct image_operation operation = {.form.bits = instr->imm.bits};
     take_operands(instr, sources, &operation);
-    uint32_t site = operation.form.site;
-    bool has_site = pass->shader && site < pass->shader->site_count;
-    const struct lower_image_site_keys *known = has_site && pass->keys ? &pass->keys[site] : &nothing_known;
     for (uint32_t i = 0; i < IR_MAX_RESULTS; i++)
         results[i] = ir_u32(b, 0);
 
-    if (has_site && !site_is_dynamic(&pass->shader->sites[site]) && (known->certain || !known->count)) {
-        operation.key = known->keys[0];
-        operation.image = or_null_descriptor(b, ir_read_first(b, sources[IMAGE_SOURCE_IMAGE]));
-        operation.sampler = or_null_descriptor(b, ir_read_first(b, sources[IMAGE_SOURCE_SAMPLER]));
-        if (known->certain)
-            image_build(b, &operation, results);
-        else
-            call_routine(b, &operation, results);
-        return true;
-    }
-
-    struct ir_value *variables[4] = {0};
-    uint32_t result_count = image_form_result_count(operation.form);
-    for (uint32_t i = 0; i < result_count; i++)
-        variables[i] = ir_variable(b, IR_U32);
-    dispatch_by_lane(b, &operation, sources, known, variables);
-    for (uint32_t i = 0; i < result_count; i++)
-        results[i] = ir_get(b, variables[i]);
+    uint32_t values_before = b->fn->value_count;
+    dispatch(b, pass, &operation, sources, results);
+    if (image_form_filters(operation.form))
+        pass->inlined_values += b->fn->value_count - values_before;
     return true;
 }
 
