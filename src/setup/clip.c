@@ -1,7 +1,7 @@
 /* Clips one primitive against the guard band and the view volume, and projects what is left.
  *
  * A new vertex is always found from the inside end of its edge, so two triangles that share the edge get the same one.
- * Filled triangles are scissored to the viewport, and not clipped to its sides. The shader's clip distances are tested
+ * Filled triangles are only scissored to the viewport, not clipped to its sides. The shader's clip distances are tested
  * for each sample, by the fragment routine. */
 #include "setup/internal.h"
 #include <math.h>

@@ -14,13 +14,19 @@ static void clamped_ramp(const struct lower_fragments *f, size_t plane, size_t h
     *coverage = ir_fmul(b, *coverage, ir_fmin(b, ramp, ir_fadd(b, half, half)));
 }
 
-/* How much of a pixel the line's rectangle would cover if the two were aligned. */
-static struct ir_value *smooth_line_coverage(const struct lower_fragments *f)
+/* Scales the first colour's alpha by how much of the pixel the line would cover if the two were aligned. */
+static void smooth_line(const struct lower_fragments *f, const struct lower_fragment_key *key, struct lower_io *io)
 {
-    struct ir_value *coverage = ir_f32(f->b, 1);
+    struct ir_value **alpha = &io->outputs[SHADER_SLOT_GENERIC + 3];
+    for (uint32_t i = 0; i < ABI_MAX_COLOR_ATTACHMENTS; i++) {
+        const struct lower_color_key *color = &key->colors[i];
+        if (color->format && color->location == 0 && format_is_integer(format_info(color->format)))
+            return;
+    }
+    struct ir_value *coverage = *alpha ? ir_as_f32(f->b, *alpha) : ir_f32(f->b, 1);
     clamped_ramp(f, offsetof(struct abi_smooth_line, across), offsetof(struct abi_smooth_line, half_width), &coverage);
     clamped_ramp(f, offsetof(struct abi_smooth_line, along), offsetof(struct abi_smooth_line, half_length), &coverage);
-    return coverage;
+    *alpha = ir_as_u32(f->b, coverage);
 }
 
 /* A component that the shader does not write is 0, or 1 for a float's alpha. */
@@ -32,10 +38,6 @@ static void read_color(const struct lower_fragments *f, const struct lower_fragm
         color[i] = outputs[i] ? outputs[i] : ir_u32(b, i == 3 && is_float ? util_float_bits(1) : 0);
     if (is_float && key->alpha_to_one)
         color[3] = ir_u32(b, util_float_bits(1));
-    if (is_float && key->smooth_lines) {
-        struct ir_value *coverage = smooth_line_coverage(f);
-        color[3] = ir_as_u32(b, ir_fmul(b, ir_as_f32(b, color[3]), coverage));
-    }
 }
 
 /* What the shader's outputs leave of the coverage. */
@@ -108,6 +110,8 @@ static void shade(struct lower_fragments *f, const struct lower_job *job)
 
     ir_push_if_odds(b, ir_lane_mask(b, info->fragment.needs_helpers ? whole_quads(b, pixels) : pixels), IR_MOSTLY);
     lower_run_body(b, job, io);
+    if (key->smooth_lines)
+        smooth_line(f, key, io);
     write_attachments(f, key, io);
     ir_pop(b);
 }
