@@ -112,6 +112,15 @@ static struct lower_color_key color_key(const struct raster *raster, const struc
     return key;
 }
 
+static bool first_output_is_integer(const struct raster *raster, const struct abi_blend *blend)
+{
+    for (uint32_t i = 0; i < ABI_MAX_COLOR_ATTACHMENTS; i++) {
+        if (blend->locations[i] == 0 && format_is_integer(format_info(raster->pass.attachments[i].surface.format)))
+            return true;
+    }
+    return false;
+}
+
 /* Fills all of the fragment key but its tests. Returns whether any colour is written. */
 static bool fill_key(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
                      const struct shader_info *shader)
@@ -127,6 +136,8 @@ static bool fill_key(const struct raster *raster, struct raster_draw *draw, cons
     key->alpha_to_coverage = multisample->alpha_to_coverage;
     key->alpha_to_one = multisample->alpha_to_one;
     key->count_invocations = info->count_invocations;
+    if ((key->smooth_lines || key->alpha_to_coverage) && first_output_is_integer(raster, &info->state->blend))
+        key->smooth_lines = key->alpha_to_coverage = false;
 
     bool any = false;
     draw->opaque = true;

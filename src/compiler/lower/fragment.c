@@ -15,14 +15,9 @@ static void clamped_ramp(const struct lower_fragments *f, size_t plane, size_t h
 }
 
 /* Scales the first colour's alpha by how much of the pixel the line would cover if the two were aligned. */
-static void smooth_line(const struct lower_fragments *f, const struct lower_fragment_key *key, struct lower_io *io)
+static void smooth_line(const struct lower_fragments *f, struct lower_io *io)
 {
     struct ir_value **alpha = &io->outputs[SHADER_SLOT_GENERIC + 3];
-    for (uint32_t i = 0; i < ABI_MAX_COLOR_ATTACHMENTS; i++) {
-        const struct lower_color_key *color = &key->colors[i];
-        if (color->format && color->location == 0 && format_is_integer(format_info(color->format)))
-            return;
-    }
     struct ir_value *coverage = *alpha ? ir_as_f32(f->b, *alpha) : ir_f32(f->b, 1);
     clamped_ramp(f, offsetof(struct abi_smooth_line, across), offsetof(struct abi_smooth_line, half_width), &coverage);
     clamped_ramp(f, offsetof(struct abi_smooth_line, along), offsetof(struct abi_smooth_line, half_length), &coverage);
@@ -111,7 +106,7 @@ static void shade(struct lower_fragments *f, const struct lower_job *job)
     ir_push_if_odds(b, ir_lane_mask(b, info->fragment.needs_helpers ? whole_quads(b, pixels) : pixels), IR_MOSTLY);
     lower_run_body(b, job, io);
     if (key->smooth_lines)
-        smooth_line(f, key, io);
+        smooth_line(f, io);
     write_attachments(f, key, io);
     ir_pop(b);
 }

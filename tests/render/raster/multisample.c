@@ -77,6 +77,17 @@ static void set_alpha_to_coverage(struct test_pipeline_state *state, void *conte
     state->multisample.alphaToCoverageEnable = state->multisample.alphaToOneEnable = true;
 }
 
+TEST(integer_alpha_is_not_coverage)
+{
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UINT, 2, 2);
+    const char *fragment = GLSL(
+        layout(location = 0) out uvec4 color;
+        void main() { color = uvec4(3); });
+    test_clear(target, 0);
+    test_draw(target, &(struct test_draw){.fragment = fragment, .adjust = set_alpha_to_coverage});
+    EXPECT_EVERY_PIXEL_U8(target, 3);
+}
+
 TEST_EACH_TIER(alpha_becomes_coverage_and_resolves_to_the_average)
 {
     const char *fragment =
