@@ -307,7 +307,7 @@ void gallivm_transpose(struct gallivm *g, LLVMValueRef vectors[4])
 void gallivm_extract_pointers(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointers[ABI_LANES])
 {
     LLVMValueRef base = base_pointer(g, access, 0);
-    for (uint32_t lane = 0; lane < ABI_LANES; lane += 2) {
+    for (uint32_t lane = 0; lane < g->width * g->part_count; lane += 2) {
         LLVMValueRef offsets = gallivm_part(g, access->offset, lane / g->width);
         LLVMValueRef pairs = LLVMBuildBitCast(g->b, offsets, LLVMVectorType(g->i64, g->width / 2), "");
         LLVMValueRef pair = LLVMBuildExtractElement(g->b, pairs, gallivm_u32(g, lane % g->width / 2), "");
