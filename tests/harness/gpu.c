@@ -270,10 +270,10 @@ VkResult test_try_submit(struct test *t)
     VkResult result = vkQueueSubmit(state->gpu.queue, 1, &submit, state->fence);
     if (result == VK_SUCCESS)
         result = vkWaitForFences(state->gpu.device, 1, &state->fence, VK_TRUE, UINT64_MAX);
-    if (result == VK_SUCCESS) {
+    /* The command buffer ends with its pool. GPU-assisted validation still lists a submission for a moment after its
+     * fence, and crashes on the next one if that has been freed by then. */
+    if (result == VK_SUCCESS)
         EXPECT_VK(vkResetFences(state->gpu.device, 1, &state->fence));
-        vkFreeCommandBuffers(state->gpu.device, state->gpu.pool, 1, &commands);
-    }
     return result;
 }
 

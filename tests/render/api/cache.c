@@ -10,6 +10,8 @@ struct bytes {
 
 static VkPipelineCache cache_new(struct test *t, struct bytes bytes)
 {
+    /* GPU-assisted validation rewrites a shader differently each time, so nothing would be hit. */
+    api_avoid_gpu_assisted_validation();
     VkPipelineCache cache;
     EXPECT_VK(vkCreatePipelineCache(
         test_gpu(t)->device,

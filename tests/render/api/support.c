@@ -1,4 +1,5 @@
 #include "support.h"
+#include <stdlib.h>
 
 VkDescriptorSetLayout api_set_layout(struct test *t, VkDescriptorSetLayoutCreateFlags layout_flags, uint32_t count,
                                      const VkDescriptorSetLayoutBinding *bindings,
@@ -105,4 +106,11 @@ void api_get_properties(struct test *t, void *properties)
 {
     vkGetPhysicalDeviceProperties2(test_gpu(t)->physical,
                                    &(VkPhysicalDeviceProperties2){STYPE(PHYSICAL_DEVICE_PROPERTIES_2), properties});
+}
+
+void api_avoid_gpu_assisted_validation(void)
+{
+    const char *mode = getenv("TEST_VALIDATION");
+    if (mode && !strcmp(mode, "gpu"))
+        setenv("TEST_VALIDATION", "on", true);
 }

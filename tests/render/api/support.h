@@ -28,3 +28,6 @@ VkFence api_fence(struct test *t);
 
 /* The physical device's properties of one structure; `properties` has its sType set. */
 void api_get_properties(struct test *t, void *properties);
+
+/* Falls back to ordinary validation, if it is called before the device is opened. */
+void api_avoid_gpu_assisted_validation(void);

@@ -127,6 +127,7 @@ TEST(fences_wait_for_any_or_all_and_can_be_reset)
 
 TEST(events_are_set_and_reset_by_commands_and_the_host)
 {
+    api_avoid_gpu_assisted_validation(); /* It refuses events that the host sets. */
     VkDevice device = test_gpu(t)->device;
     VkEvent events[2];
     for (int i = 0; i < 2; i++) {
