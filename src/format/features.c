@@ -42,7 +42,9 @@ static VkFormatFeatureFlags2 depth_stencil_features(const struct format_info *in
 static VkFormatFeatureFlags2 ycbcr_features(const struct format_info *info)
 {
     return COPIES | FILTERED | FEATURE(MIDPOINT_CHROMA_SAMPLES) | FEATURE(COSITED_CHROMA_SAMPLES) |
-           FEATURE(SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER) | FEATURE(SAMPLED_IMAGE_YCBCR_CONVERSION_SEPARATE_RECONSTRUCTION_FILTER) | (info->plane_count > 1 ? FEATURE(DISJOINT) : 0);
+           FEATURE(SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER) |
+           FEATURE(SAMPLED_IMAGE_YCBCR_CONVERSION_SEPARATE_RECONSTRUCTION_FILTER) |
+           (info->plane_count > 1 ? FEATURE(DISJOINT) : 0);
 }
 
 static VkFormatFeatureFlags2 color_features(const struct format_info *info)
@@ -61,7 +63,7 @@ static VkFormatFeatureFlags2 color_features(const struct format_info *info)
 
     VkFormatFeatureFlags2 features = COPIES | BLITS | FEATURE(SAMPLED_IMAGE) | FEATURE(COLOR_ATTACHMENT);
     if (!format_is_integer(info))
- features |= FILTERED | FEATURE(SAMPLED_IMAGE_FILTER_MINMAX) | FEATURE(COLOR_ATTACHMENT_BLEND);
+        features |= FILTERED | FEATURE(SAMPLED_IMAGE_FILTER_MINMAX) | FEATURE(COLOR_ATTACHMENT_BLEND);
     if (is_storable(info))
         features |= FEATURE(STORAGE_IMAGE) | WITHOUT_FORMAT | (has_atomics(info) ? FEATURE(STORAGE_IMAGE_ATOMIC) : 0);
     return features;

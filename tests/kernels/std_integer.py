@@ -86,7 +86,9 @@ def check_integers(folder: Path) -> set[int]:
     for name, (bits, signed) in TYPES.items():
         table, cases = references(bits, signed), [*itertools.product(samples(name, 6), repeat=3)]
         inputs = array("q", (kit.wrap(x, 64, True) for case in cases for x in case))
-        results = kit.run(module, Launch(f"of_{name}", [array("q", [0] * len(cases) * len(table)), inputs], [len(cases)]))
+        results = kit.run(
+            module, Launch(f"of_{name}", [array("q", [0] * len(cases) * len(table)), inputs], [len(cases)])
+        )
         for index, (expression, reference) in enumerate(table.items()):
             actual = (x % (1 << bits) for x in results[index :: len(table)])
             kit.expect_all(f"{name} {expression}", actual, (reference(*case) % (1 << bits) for case in cases), cases)
@@ -135,8 +137,13 @@ def check_conversions(folder: Path) -> set[int]:
         inputs = array(code, (x for x in values for _ in range(3)))
         integers = [to_integer(x, r, *TYPES[to]) for x in values for to, r in to_integers]
         floats = [round_to_float(x, to, r) for x in values for to, r in to_floats]
-        for suffix, expected, targets in (("integers", array("q", integers), to_integers), ("floats", array("d", floats), to_floats)):
-            launch = Launch(f"{name}_to_{suffix}", [array(expected.typecode, [0] * len(expected)), inputs], [len(values)])
+        for suffix, expected, targets in (
+            ("integers", array("q", integers), to_integers),
+            ("floats", array("d", floats), to_floats),
+        ):
+            launch = Launch(
+                f"{name}_to_{suffix}", [array(expected.typecode, [0] * len(expected)), inputs], [len(values)]
+            )
             kit.expect_all(launch.kernel, kit.run(module, launch), expected, [*itertools.product(values, targets)])
     return set()
 

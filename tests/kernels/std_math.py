@@ -190,7 +190,9 @@ class Functions:
     def run(self, expression: str, cases: list[tuple[Any, ...]]) -> Any:
         padded = cases + cases[:1] * (-len(cases) % 64)
         arguments = [array(self.type.code, [0] * len(padded)), array(self.type.code, itertools.chain(*padded))]
-        return kit.run(self.module, Launch(f"k{self.expressions.index(expression)}", arguments, [len(padded)]))[: len(cases)]
+        return kit.run(self.module, Launch(f"k{self.expressions.index(expression)}", arguments, [len(padded)]))[
+            : len(cases)
+        ]
 
     def check_bound(self, name: str, expression: str, cases: list[tuple[Any, ...]], bound: float) -> None:
         t = self.type

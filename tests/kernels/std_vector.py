@@ -34,8 +34,33 @@ def check_geometry(folder: Path) -> set[int]:
     module = kit.build(folder, GEOMETRY.replace("T", "float") + GEOMETRY.replace("T", "double"), "-O0")
     for name, code, huge, tiny in (("float", "f", 2.0**120, 2.0**-140), ("double", "d", 2.0**1000, 2.0**-1060)):
         vectors = [2, 3, 6, 0, 1, 1, 4, 0, 3 * huge, 0, -4 * huge, 0, -math.inf, 5, 0, 0, 3 * tiny, 0, 0, 4 * tiny]
-        expected = [6, -2, -1, 0, 2 / 7, 3 / 7, 6 / 7, 0, 0.6, 0, -0.8, -1, 0, 0, 0, 7, 3, 5 * huge, 5 * tiny, 7, 7, 3 / 7]
-        actual = kit.run(module, Launch(f"geometry_{name}", [array(code, [9] * len(expected)), array(code, vectors)], [1]))
+        expected = [
+            6,
+            -2,
+            -1,
+            0,
+            2 / 7,
+            3 / 7,
+            6 / 7,
+            0,
+            0.6,
+            0,
+            -0.8,
+            -1,
+            0,
+            0,
+            0,
+            7,
+            3,
+            5 * huge,
+            5 * tiny,
+            7,
+            7,
+            3 / 7,
+        ]
+        actual = kit.run(
+            module, Launch(f"geometry_{name}", [array(code, [9] * len(expected)), array(code, vectors)], [1])
+        )
         for index, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
             assert math.isclose(got, wanted, rel_tol=3e-7 if code == "f" or index > 18 else 5e-16), (name, index, got)
     return kit.extended_instructions(module)
@@ -87,9 +112,13 @@ def check_vectors(folder: Path) -> set[int]:
     for name, code in types.items():
         values = float_samples(code)
         for suffix, rounding in suffixes.items():
-            launch = Launch(f"store_{name}{suffix}", [array("H", [0] * 12 * len(values)), array(code, values)], [len(values)])
+            launch = Launch(
+                f"store_{name}{suffix}", [array("H", [0] * 12 * len(values)), array(code, values)], [len(values)]
+            )
             stored = (half for (half,) in struct.iter_unpack("e", kit.run(module, launch).tobytes()))
-            wanted = (round_to_float(x, "e", rounding) if used == "x" else 0.0 for x in values for used in ".x.xxx..xxx.")
+            wanted = (
+                round_to_float(x, "e", rounding) if used == "x" else 0.0 for x in values for used in ".x.xxx..xxx."
+            )
             kit.expect_all(launch.kernel, stored, wanted)
     return kit.extended_instructions(module)
 

@@ -168,8 +168,9 @@ WORK_ITEMS = """
 kernel void ids(global uint *out)
 {
     uint axis = get_global_linear_id() % 3;
-    vstore8((uint8)(get_work_dim(), get_global_size(axis), get_global_id(axis), get_local_size(axis), get_local_id(axis),
-                    get_num_groups(axis), get_group_id(axis), get_local_linear_id()), get_global_linear_id(), out);
+    vstore8((uint8)(get_work_dim(), get_global_size(axis), get_global_id(axis), get_local_size(axis),
+                    get_local_id(axis), get_num_groups(axis), get_group_id(axis), get_local_linear_id()),
+            get_global_linear_id(), out);
 }
 """
 

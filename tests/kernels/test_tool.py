@@ -56,7 +56,7 @@ def prepare(folder: Path) -> None:
 
 
 def test_the_manual_s_examples_run_from_the_installed_package(folder: Path) -> None:
-    """A block that starts with a comment is a file. In a console block, `$ ` starts a command and the rest is output."""
+    """A block that starts with a comment is a file. In a console block, `$ ` starts a command; output follows."""
     root = folder / "root"
     subprocess.run(["meson", "install", "-C", kit.BUILD, "--no-rebuild", "--quiet", "--destdir", root], check=True)
     installed = next(path for path in root.rglob("scoria-shader") if path.is_symlink())

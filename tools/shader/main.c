@@ -33,8 +33,7 @@ static const char help[] = "Usage: scoria-shader check FILE [--entry NAME]\n"
                            "\n"
                            "SCORIA_CHECK=1 also looks for races on shared memory. The manual is scoria-shader.md.\n";
 
-/* Returns the number of dimensions. */
-static uint32_t parse_extent(const char *option, const char *text, uint32_t extent[3])
+static void parse_extent(struct tool_options *options, const char *option, const char *text, uint32_t extent[3])
 {
     char *rest = tool_format("%s", text);
     uint32_t count = 0;
@@ -45,7 +44,7 @@ static uint32_t parse_extent(const char *option, const char *text, uint32_t exte
     }
     for (uint32_t axis = count; axis < 3; axis++)
         extent[axis] = 1;
-    return count;
+    options->dimensions = MAX(options->dimensions, count);
 }
 
 static void add_word(struct tool_words *words, const char *word)
@@ -55,14 +54,13 @@ static void add_word(struct tool_words *words, const char *word)
 
 static bool parse_valued_option(struct tool_options *options, const char *name, const char *value)
 {
-    uint32_t *extent = !strcmp(name, "--global")   ? options->global
-                       : !strcmp(name, "--groups") ? options->groups
-                       : !strcmp(name, "--local")  ? options->local
-                                                   : NULL;
     uint64_t runs;
-    if (extent) {
-        const uint32_t dimensions = parse_extent(name, value, extent);
-        options->dimensions = MAX(options->dimensions, dimensions);
+    if (!strcmp(name, "--global")) {
+        parse_extent(options, name, value, options->global);
+    } else if (!strcmp(name, "--groups")) {
+        parse_extent(options, name, value, options->groups);
+    } else if (!strcmp(name, "--local")) {
+        parse_extent(options, name, value, options->local);
     } else if (!strcmp(name, "--entry")) {
         options->entry = value;
     } else if (!strcmp(name, "--after")) {
@@ -93,13 +91,18 @@ static struct tool_options parse_options(int count, char **words)
     for (int i = 0; i < count; i++) {
         char *equals = strchr(words[i], '=');
         const char *name = equals ? tool_format("%.*s", (int)(equals - words[i]), words[i]) : words[i];
-        if (strncmp(name, "--", 2) != 0 && !options.path)
+        const bool is_option = strncmp(name, "--", 2) == 0, is_flag = !strcmp(words[i], "--unchecked");
+        const char *value = equals ? equals + 1 : NULL;
+        if (is_option && !is_flag && !equals && i + 1 < count)
+            value = words[++i];
+
+        if (!is_option && !options.path)
             options.path = words[i];
-        else if (strncmp(name, "--", 2) != 0)
+        else if (!is_option)
             add_word(&options.arguments, words[i]);
-        else if (!strcmp(words[i], "--unchecked"))
+        else if (is_flag)
             options.unchecked = true;
-        else if ((!equals && ++i == count) || !parse_valued_option(&options, name, equals ? equals + 1 : words[i]))
+        else if (!value || !parse_valued_option(&options, name, value))
             tool_fail_usage("%s is not an option, or lacks its value; see --help", name);
     }
     if (!options.path)

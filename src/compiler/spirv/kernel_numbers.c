@@ -80,7 +80,7 @@ static struct ir_value *float_to_integer(struct ir_builder *b, struct ir_value *
         return result;
 
     const uint64_t largest = largest_integer(c);
-    const double end = 2 * (double)(largest / 2 + 1);
+    const double end = 2 * (double)((largest >> 1) + 1);
     result = ir_select(b, ir_flt_imm(b, x, end), result, ir_int_like(b, result, (int64_t)largest));
     result = ir_select(b, ir_flt_imm(b, x, c->to_signed ? -end : 0),
                        ir_int_like(b, result, c->to_signed ? (int64_t)~largest : 0), result);
