@@ -154,10 +154,10 @@ TEST_EACH_TIER(texel_buffer_ends_at_its_last_whole_texel)
 {
     enum { COUNT = 21 };
     test_gpu_with(t, &(struct test_gpu_options){.robust = true});
-    int16_t words[2 * COUNT + 1];
+    int32_t words[2 * COUNT + 1];
     for (size_t i = 0; i < ARRAY_COUNT(words); i++)
-        words[i] = (int16_t)(100 - 7 * (int)i);
-    VkBufferView view = test_buffer_view_new(t, test_buffer_new(t, sizeof(words), words), VK_FORMAT_R16G16_SINT);
+        words[i] = 100 - 7 * (int)i;
+    VkBufferView view = test_buffer_view_new(t, test_buffer_new(t, sizeof(words), words), VK_FORMAT_R32G32_SINT);
     const float *results = model_run(t, &(struct model_probe){"uniform isamplerBuffer s",
                                                               "texelFetch(s, int(i) - 3).rga, textureSize(s)",
                                                               {.buffer_view = view},
