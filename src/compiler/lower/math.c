@@ -229,10 +229,10 @@ static struct ir_value *odd_function(struct ir_builder *b, struct ir_value *x, d
     return ir_select(b, near_zero, series, lower_copysign(b, magnitude, x));
 }
 
-/* (e^|x| + sign * e^-|x|) / 2, halved in the exponent so that it overflows no sooner than the result. */
+/* (e^|x| + sign * e^-|x|) / 2. Vulkan defines both by this formula, so they overflow where e^|x| does. */
 static struct ir_value *half_exponentials(struct ir_builder *b, struct ir_value *x, float sign)
 {
-    struct ir_value *half = lower_exp2(b, ir_ffma(b, ir_fabs(b, x), ir_f32(b, (float)M_LOG2E), ir_f32(b, -1)));
+    struct ir_value *half = ir_fmul_imm(b, lower_exp(b, ir_fabs(b, x)), 0.5);
     return ir_fadd(b, half, ir_fdiv(b, ir_f32(b, sign / 4), half));
 }
 

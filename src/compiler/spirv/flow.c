@@ -154,6 +154,8 @@ static void take_edge(struct walk *w, const struct spirv_block *from, struct spi
     struct spirv_parser *p = w->p;
     declare_phis(w, to);
     to->reached = this_call(w);
+    if (!to->phis)
+        return;
 
     const struct spirv_instr current = p->instr;
     struct ir_value **variable = to->phis;
@@ -178,8 +180,8 @@ static void read_phis(struct spirv_parser *p, const struct spirv_block *block)
 {
     uint32_t first = 0;
     for (uint32_t offset = block->offset; next_phi(p, &offset);) {
-        uint32_t count = spirv_result_type(p)->part_count;
-        spirv_define(p, get_all(p, count ? block->phis + first : NULL, count), count);
+        const uint32_t count = block->phis ? spirv_result_type(p)->part_count : 0;
+        spirv_define(p, count ? get_all(p, block->phis + first, count) : spirv_new_parts(p, 0), count);
         first += count;
     }
 }

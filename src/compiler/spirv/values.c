@@ -64,7 +64,7 @@ struct ir_value **spirv_zero_parts(struct spirv_parser *p, const struct spirv_ty
     return parts;
 }
 
-static struct spirv_value *bind(struct spirv_parser *p, struct spirv_value value)
+static struct spirv_value *bind_result(struct spirv_parser *p, struct spirv_value value)
 {
     struct spirv_id *entry = spirv_id(p, spirv_word(p, 2));
     SPIRV_REQUIRE(p, entry->kind == SPIRV_ID_UNSET || entry->kind == SPIRV_ID_VALUE, "its id is also a type");
@@ -77,7 +77,7 @@ struct spirv_value *spirv_define(struct spirv_parser *p, struct ir_value **parts
 {
     const struct spirv_type *type = spirv_result_type(p);
     spirv_check_parts(p, type, parts, count);
-    return bind(p, (struct spirv_value){.type = type, .parts = parts});
+    return bind_result(p, (struct spirv_value){.type = type, .parts = parts});
 }
 
 void spirv_define_value(struct spirv_parser *p, struct spirv_value value)
@@ -90,7 +90,7 @@ void spirv_define_value(struct spirv_parser *p, struct spirv_value value)
         value.factors = NULL;
     }
     value.type = type;
-    bind(p, value);
+    bind_result(p, value);
 }
 
 struct ir_value *spirv_widen(struct ir_builder *b, struct ir_value *part, uint32_t bits, enum spirv_class class)
@@ -132,7 +132,7 @@ struct spirv_numbers spirv_read(struct spirv_parser *p, uint32_t index, enum spi
                                       : class == SPIRV_AS_FLOAT ? SPIRV_FLOAT
                                                                 : SPIRV_INT;
     const struct spirv_value value = spirv_any_operand(p, index);
-    SPIRV_REQUIRE(p, value.type->scalar && value.type->scalar->kind == kind, "id %u is not made of %s",
+    SPIRV_REQUIRE(p, value.parts && value.type->scalar && value.type->scalar->kind == kind, "id %u is not made of %s",
                   spirv_word(p, index),
                   kind == SPIRV_BOOL  ? "booleans"
                   : kind == SPIRV_INT ? "integers"

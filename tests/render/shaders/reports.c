@@ -80,7 +80,7 @@ TEST_EACH_TIER(check_reports_a_write_past_a_buffer)
 TEST(check_reports_an_offset_that_wraps_into_range)
 {
     expect_report(t, GLSL(void main() { data.words[I] = data.words[I + (FAULT << 30)]; }),
-                  "out-of-range buffer read: index 1073741824");
+                          "out-of-range buffer read: index 1073741824");
 }
 
 TEST(check_allows_what_robustness_allows)
@@ -116,7 +116,7 @@ TEST_EACH_TIER(check_reports_a_texel_outside_an_image)
 TEST_EACH_TIER(check_reports_an_index_past_a_shared_row)
 {
     expect_report(t, GLSL(shared uint tile[33][2]; void main() { tile[I][1 + FAULT * (I / 31)] = 1; }),
-                  "out-of-range shared write: index 2 in \"tile\"");
+                          "out-of-range shared write: index 2 in \"tile\"");
 }
 
 TEST_EACH_TIER(check_reports_an_index_past_a_private_array)
@@ -144,11 +144,10 @@ TEST_EACH_TIER(check_reports_unwritten_descriptors)
 
 TEST_EACH_TIER(check_reports_and_skips_a_stray_device_address)
 {
-    expect_report(t,
-                  GLSL(layout(buffer_reference) buffer Words { uint words[]; };
+    expect_report(t, GLSL(layout(buffer_reference) buffer Words { uint words[]; };
                        layout(push_constant) uniform Push { uint64_t address; };
                        void main() { Words(FAULT != 0 ? 64ul : address).words[I] = 1; }),
-                  "device address outside every buffer: a write of 4 bytes at 0x40");
+                          "device address outside every buffer: a write of 4 bytes at 0x40");
 }
 
 TEST_EACH_TIER(check_reports_a_read_of_unwritten_shared_memory)
@@ -203,12 +202,13 @@ TEST(a_subgroup_barrier_orders_only_its_subgroup)
 TEST(a_report_names_the_source_line)
 {
     struct bench bench = open_bench(t, "1", false, "");
-    bench.dispatch.shader = "OpCapability Shader\n OpMemoryModel Logical GLSL450\n"
-                            "OpEntryPoint GLCompute %main \"main\" %cell\n OpExecutionMode %main LocalSize 1 1 1\n"
-                            "%file = OpString \"100%s\nblur.comp\"\n %void = OpTypeVoid\n %fn = OpTypeFunction %void\n"
-                            "%uint = OpTypeInt 32 0\n %pointer = OpTypePointer Workgroup %uint\n"
-                            "%cell = OpVariable %pointer Workgroup\n %main = OpFunction %void None %fn\n"
-                            "%entry = OpLabel\n OpLine %file 42 0\n %x = OpLoad %uint %cell\n OpReturn\n OpFunctionEnd\n";
+    bench.dispatch.shader =
+        "OpCapability Shader\n OpMemoryModel Logical GLSL450\n"
+        "OpEntryPoint GLCompute %main \"main\" %cell\n OpExecutionMode %main LocalSize 1 1 1\n"
+        "%file = OpString \"100%s\nblur.comp\"\n %void = OpTypeVoid\n %fn = OpTypeFunction %void\n"
+        "%uint = OpTypeInt 32 0\n %pointer = OpTypePointer Workgroup %uint\n"
+        "%cell = OpVariable %pointer Workgroup\n %main = OpFunction %void None %fn\n"
+        "%entry = OpLabel\n OpLine %file 42 0\n %x = OpLoad %uint %cell\n OpReturn\n OpFunctionEnd\n";
     EXPECT_CONTAINS(run(t, bench, 0, VK_SUCCESS), "at 100%s\\x0ablur.comp:42\n");
 }
 
@@ -217,10 +217,15 @@ TEST_EACH_TIER(check_names_the_fragment)
     const struct bench bench = open_bench(t, "1", false, "");
     struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, 3, 11);
     test_capture_begin(t);
-    test_draw(target, &(struct test_draw){
-                          .fragment = GLSL(layout(binding = 0) buffer Data { float words[]; }; layout(location = 0) out vec4 color;
+    test_draw(
+        target, &(struct test_draw) {
+            .fragment =
+                GLSL(layout(binding = 0) buffer Data { float words[]; }; layout(location = 0) out vec4 color;
                                            void main() { color = vec4(dFdx(words[int(gl_FragCoord.y) * 3 + int(gl_FragCoord.x)])); }),
-                          .bindings = {bench.dispatch.bindings[0]}});
+                            .bindings = {
+                                bench.dispatch.bindings[0]
+                            }
+        });
     test_submit(t);
     EXPECT_CONTAINS(test_capture_end(t), "by the fragment at (2, 10)");
 }

@@ -98,6 +98,7 @@ TEST(edges_of_exponentials_and_logarithms)
     EXPECT(apply(&b, lower_exp2, -126.001F) == 0 && apply(&b, lower_exp2, -INFINITY) == 0);
     EXPECT(apply(&b, lower_exp2, 128) == INFINITY && isnan(apply(&b, lower_exp2, NAN)));
     EXPECT(apply(&b, lower_log2, 0) == -INFINITY && apply(&b, lower_log2, INFINITY) == INFINITY);
+    EXPECT(apply(&b, lower_cosh, 89) == INFINITY && apply(&b, lower_sinh, -89) == -INFINITY);
     EXPECT(isnan(apply(&b, lower_log2, -1)) && isnan(apply(&b, lower_log2, NAN)));
     EXPECT(apply(&b, lower_inverse_sqrt, 0) == INFINITY && apply(&b, lower_inverse_sqrt, INFINITY) == 0);
 }
