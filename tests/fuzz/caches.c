@@ -2,6 +2,7 @@
  * or nothing behind them would be reached. */
 #include "fuzz.h"
 #include "program/disk_cache.h"
+#include "program/program.h"
 #include "vk/device.h"
 #include <glob.h>
 #include <stdlib.h>
