@@ -17,3 +17,4 @@ core_sources += files(
   'rect.c',
   's3tc.c',
 )
+isa_sources += files('block_look_up.c')

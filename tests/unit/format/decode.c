@@ -156,3 +156,32 @@ TEST(the_cache_notices_new_bytes_and_a_new_format)
     }
     format_block_cache_free(&cache);
 }
+
+/* So many blocks that those of one fetch evict each other. */
+TEST(the_cache_serves_scattered_taps)
+{
+    enum { BLOCKS = 8192 };
+    const VkFormat format = VK_FORMAT_BC7_UNORM_BLOCK;
+    struct format_block_cache cache = {0};
+    struct block *blocks = test_alloc(t, BLOCKS * sizeof(*blocks));
+    for (uint32_t i = 0; i < BLOCKS; i++)
+        blocks[i] = noise_block(i);
+    struct format_fetch *fetch = test_alloc(t, sizeof(*fetch));
+    for (uint32_t round = 0; round < 200; round++) {
+        for (uint32_t i = 0; i < FORMAT_FETCH_MAX_TAPS * FORMAT_FETCH_LANES; i++) {
+            uint32_t lane = i % FORMAT_FETCH_LANES;
+            struct format_tap *tap = &fetch->taps[i / FORMAT_FETCH_LANES];
+            fetch->bases[lane] = (uintptr_t)&blocks[lane % (1 + round % 3)];
+            tap->offsets[lane] = test_random_below(t, round % 2 ? BLOCKS - 2 : 5) * sizeof(*blocks);
+            tap->texels[lane] = test_random_below(t, 16);
+        }
+        format_fetch_texels(&cache, (uintptr_t)fetch, (uint64_t)FORMAT_FETCH_MAX_TAPS << 32 | format, 0xffff);
+        for (uint32_t i = 0; i < FORMAT_FETCH_MAX_TAPS * FORMAT_FETCH_LANES; i++) {
+            uint32_t lane = i % FORMAT_FETCH_LANES;
+            const struct format_tap *tap = &fetch->taps[i / FORMAT_FETCH_LANES];
+            struct block block = blocks[lane % (1 + round % 3) + tap->offsets[lane] / sizeof(*blocks)];
+            EXPECT_EQ(tap->words[0][lane], decode(format, block).words[tap->texels[lane]]);
+        }
+    }
+    format_block_cache_free(&cache);
+}
