@@ -46,7 +46,13 @@ uint64_t program_check_shared_service(struct abi_worker *abi, uint64_t frame, ui
                                            (uint16_t)access->subgroup_barriers[lane],
                                            (size_and_flags & ABI_SHARED_ATOMIC) != 0};
         struct abi_shared_history *history = (struct abi_shared_history *)(uintptr_t)access->histories[lane];
+        const struct abi_shared_history first_before = *history, *first = history;
         for (uint32_t i = 0; i < (uint16_t)size_and_flags; i++, history++) {
+            /* The bytes of a word mostly share their past, and then their verdict too. */
+            if (i && memcmp(history, &first_before, sizeof(*history)) == 0) {
+                *history = *first;
+                continue;
+            }
             const struct abi_shared_use *rival = races(&history->write, &use)            ? &history->write
                                                  : writes && races(&history->read, &use) ? &history->read
                                                                                          : NULL;
