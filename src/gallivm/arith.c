@@ -32,6 +32,19 @@ static LLVMValueRef choose(struct gallivm *g, LLVMValueRef mask, LLVMValueRef a,
     return select_if(g, gallivm_to_condition(g, mask), a, b);
 }
 
+static LLVMValueRef first_if(struct gallivm *g, LLVMRealPredicate predicate, LLVMValueRef a, LLVMValueRef b)
+{
+    LLVMValueRef holds = LLVMBuildFCmp(g->b, predicate, a, b, "");
+#ifdef __x86_64__
+    return select_if(g, holds, a, b);
+#else
+    /* Beside a constant, LLVM makes a select of floats into fminnm or fmaxnm, which order the two zeros. */
+    LLVMTypeRef bits = LLVMTypeOf(a) == gallivm_type_like(a, g->f64) ? g->i64 : g->i32;
+    LLVMValueRef a_bits = cast(g, LLVMBitCast, a, bits), b_bits = cast(g, LLVMBitCast, b, bits);
+    return LLVMBuildBitCast(g->b, select_if(g, holds, a_bits, b_bits), LLVMTypeOf(a), "");
+#endif
+}
+
 static LLVMValueRef shift(struct gallivm *g, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef count)
 {
     count = LLVMBuildAnd(g->b, count, gallivm_int_like(count, gallivm_int_bits(a) - 1), "");
@@ -190,8 +203,8 @@ LLVMValueRef gallivm_arith(struct gallivm *g, enum ir_op op, const LLVMValueRef 
     case IR_OP_fneg: return LLVMBuildFNeg(g->b, a, "");
     case IR_OP_fabs: return gallivm_math(g, "llvm.fabs", a, NULL, NULL);
     case IR_OP_fsqrt: return gallivm_math(g, "llvm.sqrt", a, NULL, NULL);
-    case IR_OP_fmin: return select_if(g, LLVMBuildFCmp(g->b, LLVMRealOLT, a, b, ""), a, b);
-    case IR_OP_fmax: return select_if(g, LLVMBuildFCmp(g->b, LLVMRealOGT, a, b, ""), a, b);
+    case IR_OP_fmin: return first_if(g, LLVMRealOLT, a, b);
+    case IR_OP_fmax: return first_if(g, LLVMRealOGT, a, b);
     case IR_OP_ffloor: return gallivm_math(g, "llvm.floor", a, NULL, NULL);
     case IR_OP_fceil: return gallivm_math(g, "llvm.ceil", a, NULL, NULL);
     case IR_OP_ftrunc: return gallivm_math(g, "llvm.trunc", a, NULL, NULL);

@@ -11,6 +11,7 @@ static void read_contiguous(struct gallivm *g, const struct gallivm_access *acce
                             LLVMValueRef *items)
 {
     uint32_t lanes = MIN(access->shape.run, g->width);
+    assert(lanes >= GALLIVM_MIN_RUN);
     LLVMValueRef pieces[ABI_LANES / GALLIVM_MIN_RUN];
     for (uint32_t first = 0; first < g->width; first += lanes)
         pieces[first / lanes] = gallivm_read(g, access, LLVMVectorType(access->item_type, lanes), pointers[first], 0);
@@ -21,6 +22,7 @@ static void read_broadcasts(struct gallivm *g, const struct gallivm_access *acce
                             LLVMValueRef *items)
 {
     uint32_t lanes = MIN(access->shape.run, g->width);
+    assert(lanes >= GALLIVM_MIN_RUN);
     for (uint32_t item = 0; item < access->ir.count; item++) {
         LLVMValueRef pieces[ABI_LANES / GALLIVM_MIN_RUN];
         for (uint32_t first = 0; first < g->width; first += lanes)

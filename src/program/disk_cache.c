@@ -131,13 +131,13 @@ uint8_t *program_disk_cache_load(const struct util_options *options, struct util
 }
 
 /* Returns the bytes that the shard's files take, and the name of the one that was used longest ago. */
-static uint64_t measure_shard(DIR *shard, char oldest_name[NAME_MAX + 1])
+static uint64_t measure_shard(int fd, DIR *shard, char oldest_name[NAME_MAX + 1])
 {
     uint64_t used_bytes = 0, oldest_ns = UINT64_MAX;
     rewinddir(shard);
     for (const struct dirent *entry; (entry = readdir(shard));) {
         struct stat status;
-        if (fstatat(dirfd(shard), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
+        if (fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
             continue;
         used_bytes += util_align((uint64_t)status.st_size, BLOCK_BYTES);
         uint64_t used_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
@@ -149,11 +149,11 @@ static uint64_t measure_shard(DIR *shard, char oldest_name[NAME_MAX + 1])
     return used_bytes;
 }
 
-static bool make_room(DIR *shard, uint64_t file_bytes)
+static bool make_room(int fd, DIR *shard, uint64_t file_bytes)
 {
     char oldest_name[NAME_MAX + 1] = "";
-    while (measure_shard(shard, oldest_name) + file_bytes > PROGRAM_DISK_CACHE_SHARD_BYTES) {
-        if (unlinkat(dirfd(shard), oldest_name, 0))
+    while (measure_shard(fd, shard, oldest_name) + file_bytes > PROGRAM_DISK_CACHE_SHARD_BYTES) {
+        if (unlinkat(fd, oldest_name, 0))
             return false;
     }
     return true;
@@ -191,7 +191,7 @@ void program_disk_cache_store(const struct util_options *options, struct util_di
         close(fd);
         return;
     }
-    if (make_room(shard, file_bytes))
+    if (make_room(fd, shard, file_bytes))
         write_entry(fd, name, key, bytes, size_bytes);
     closedir(shard);
 }

@@ -42,7 +42,7 @@ uint32_t blob_op(struct blob *blob, enum ir_op op, enum ir_type type, struct ir_
     uint32_t count = op < IR_TABLE_OP_COUNT                   ? ir_op_infos[op].source_count
                      : op == IR_OP_shuffle || op == IR_OP_set ? 2
                                                               : 1;
-    return blob_emit(blob, op, type, shape, no_immediate, count, (uint32_t[]){a, b});
+    return blob_emit(blob, op, type, shape, no_immediate, count, (uint32_t[IR_FLAT_MAX_SOURCES]){a, b});
 }
 
 /* Fills the four sources that every access has. */
