@@ -211,3 +211,20 @@ TEST_EACH_TIER(texels_beyond_four_gigabytes_are_reached)
     for (size_t i = 0; i < MODEL_POINTS; i++)
         model_expect(results, i, (struct model_color){{(double)i, 0, 0, 1}}, 0);
 }
+
+/* Such a shader's subgroups are patches of the image, not rows. */
+TEST_EACH_TIER(image_shader_runs_each_invocation_with_its_own_ids)
+{
+    enum { WIDTH = 24, HEIGHT = 16, DEPTH = 2 };
+    struct test_image *image = test_image_new(t, &(struct test_image_desc){VK_FORMAT_R32_UINT, WIDTH, HEIGHT, DEPTH});
+    const char *shader =
+        GLSL(
+        layout(local_size_x = 12, local_size_y = 8, local_size_z = 2) in;
+        layout(binding = 0) writeonly uniform uimage3D ids;
+        void main() { imageStore(ids, ivec3(gl_GlobalInvocationID), uvec4(gl_LocalInvocationIndex + 1)); });
+    test_dispatch(t, &(struct test_dispatch){.shader = shader, .groups = {2, 2}, .bindings = {{.image = image}}});
+
+    const uint32_t *ids = test_image_read(image, 0, 0);
+    for (uint32_t i = 0; i < WIDTH * HEIGHT * DEPTH; i++)
+        EXPECT_EQ(ids[i], (i / (WIDTH * HEIGHT) * 8 + i / WIDTH % 8) * 12 + i % 12 + 1);
+}

@@ -356,3 +356,42 @@ TEST_EACH_TIER(equal_texels_filter_exactly_at_any_coordinate)
             model_expect(results, k, (struct model_color){{128 / 255.0, 254 / 255.0, 1 / 255.0, 1}}, 2e-7);
     }
 }
+
+TEST_EACH_TIER(samples_past_the_inlining_budget_filter_alike)
+{
+    enum { SAMPLES = 16 };
+    struct model_texture texture =
+        model_texture_new(t, (struct test_image_desc){VK_FORMAT_R32G32B32A32_SFLOAT, 6, 9, 11, .levels = 4});
+    VkSamplerCreateInfo sampler = plain_sampler(VK_FILTER_LINEAR, VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT);
+    const char *sum = "0";
+    for (uint32_t k = 0; k < SAMPLES; k++)
+        sum = test_format(t, "%s + textureLod(s, p.xyz, q.x + %u / 8.0)", sum, k);
+    struct model_point *points = points_with_lod(t);
+    const float *results = run(t, &texture, sampler, "sampler3D", sum, points);
+    for (size_t i = 0; i < MODEL_POINTS; i++) {
+        struct model_color expected = {0};
+        for (uint32_t k = 0; k < SAMPLES; k++) {
+            struct model_lookup lookup = {points[i].p, points[i].q[0] + k / 8.0};
+            struct model_color color = model_sample(&texture, &sampler, &lookup);
+            for (size_t channel = 0; channel < 4; channel++)
+                expected.channels[channel] += color.channels[channel];
+        }
+        model_expect(results, i, expected, SAMPLES * FILTER_TOLERANCE);
+    }
+}
+
+TEST_EACH_TIER(filtered_srgb_is_near_the_curve_and_exact_at_its_ends)
+{
+    struct model_texture texture = model_texture_new(t, (struct test_image_desc){VK_FORMAT_R8G8B8A8_SRGB, 16, 16});
+    struct model_point *points = model_random_points(t, 0, 1);
+    for (uint32_t i = 0; i < MODEL_POINTS; i++) {
+        uint32_t x = i % 16, y = i / 16;
+        points[i] = (struct model_point){{((float)x + 0.5F) / 16, ((float)y + 0.5F) / 16}};
+    }
+    const float *results = run(t, &texture, plain_sampler(VK_FILTER_LINEAR, VK_SAMPLER_ADDRESS_MODE_REPEAT),
+                               "sampler2D", "textureLod(s, p.xy, 0)", points);
+    for (int32_t i = 0; i < 4 * MODEL_POINTS; i++) {
+        double expected = model_texel(&texture, 0, i / 4 % 16, i / 4 / 16, 0).channels[i % 4];
+        EXPECT_NEAR(results[i], (float)expected, expected == 0 || expected == 1 ? 0 : 0.0004);
+    }
+}
