@@ -122,7 +122,7 @@ TEST_EACH_TIER(cases_fall_through_a_default_in_their_midst)
 static uint32_t short_after_barrier(uint32_t i)
 {
     const uint32_t index = (INVOCATIONS - 1 - i) * 3 % 24;
-    return (uint16_t)(index * 4099 + i) << 16 | (uint16_t)(index % 6 * 30000 + i);
+    return (uint32_t)(uint16_t)(index * 4099 + i) << 16 | (uint16_t)(index % 6 * 30000 + i);
 }
 
 TEST_EACH_TIER(local_arrays_of_16_bits_survive_a_barrier)
