@@ -120,12 +120,25 @@ static LLVMValueRef to_int32(struct gallivm *g, LLVMValueRef a, bool rounds)
     return gallivm_intrinsic(g, name, NULL, 0, arguments, ARRAY_COUNT(arguments));
 }
 
+/* On AArch64, LLVM takes a vector of 64-bit integers through doubles, which rounds twice. */
+static LLVMValueRef to_float32(struct gallivm *g, LLVMOpcode opcode, LLVMValueRef a)
+{
+    if (g->x86_native || gallivm_int_bits(a) == 32 || !gallivm_lane_count(a))
+        return cast(g, opcode, a, g->f32);
+    LLVMValueRef floats = LLVMConstNull(gallivm_type_like(a, g->f32));
+    for (uint32_t lane = 0; lane < gallivm_lane_count(a); lane++) {
+        LLVMValueRef one = cast(g, opcode, LLVMBuildExtractElement(g->b, a, gallivm_u32(g, lane), ""), g->f32);
+        floats = LLVMBuildInsertElement(g->b, floats, one, gallivm_u32(g, lane), "");
+    }
+    return floats;
+}
+
 static LLVMValueRef convert(struct gallivm *g, enum ir_op op, LLVMValueRef a)
 {
     LLVMTypeRef half = LLVMHalfTypeInContext(g->context);
     switch (op) {
-    case IR_OP_i2f32: return cast(g, LLVMSIToFP, a, g->f32);
-    case IR_OP_u2f32: return cast(g, LLVMUIToFP, a, g->f32);
+    case IR_OP_i2f32: return to_float32(g, LLVMSIToFP, a);
+    case IR_OP_u2f32: return to_float32(g, LLVMUIToFP, a);
     case IR_OP_i2f64: return cast(g, LLVMSIToFP, a, g->f64);
     case IR_OP_u2f64: return cast(g, LLVMUIToFP, a, g->f64);
     case IR_OP_f2i32: return to_int32(g, a, false);

@@ -32,7 +32,8 @@ static void gather(struct generator *g)
     static const struct ir_access kinds[] = {
         {4, 1, IR_BOUNDED}, {2, 1, IR_BOUNDED}, {4, 3, IR_BOUNDED}, {8, 1, IR_BOUNDED}, {4, 1}};
     struct ir_access access = kinds[test_random_below(g->t, ARRAY_COUNT(kinds))];
-    uint32_t sources[4] = {operand(g, IR_BOOL), g->memory};
+    uint32_t mask = test_random_below(g->t, 2) ? operand(g, IR_BOOL) : blob_constant(g->blob, IR_BOOL, true);
+    uint32_t sources[4] = {mask, g->memory};
     uint32_t offset_bits = blob_constant(g->blob, IR_U32, access.flags ? 2 * TABLE_BYTES - 1 : TABLE_BYTES / 2 - 1);
     uint32_t offset = blob_op(g->blob, IR_OP_iand, IR_U32, IR_VARYING, operand(g, IR_U32), offset_bits);
     sources[IR_SOURCE_OFFSET] =
@@ -114,7 +115,7 @@ static void expect_same_as_interpreter(struct test *t, enum blob_back_end back_e
 TEST(a_long_function_is_right_in_loops_over_registers)
 {
     expect_same_as_interpreter(t, BLOB_JIT_AVX2_GATHERS, generate(t, 800, 4));
-    expect_same_as_interpreter(t, BLOB_JIT, generate(t, 800, 4));
+    expect_same_as_interpreter(t, BLOB_JIT, generate(t, 800, 12));
 }
 
 TEST(a_long_function_is_right_in_loops_over_quads)
