@@ -66,12 +66,15 @@ install_build_tools() {
 configure() {
     local directory=$1 log
     shift
-    if [[ -f $directory/build.ninja ]]; then
-        (($# == 0)) || meson configure "$directory" "$@" >/dev/null
-    elif ! log=$(meson setup "$directory" "$root" "$@" 2>&1); then
-        echo "$log" >&2
-        return 1
+    if [[ ! -f $directory/build.ninja ]]; then
+        log=$(meson setup "$directory" "$root" "$@" 2>&1) && return
+    else
+        (($#)) || return 0
+        # Regenerating comes first, since the folder may be older than an option.
+        log=$({ ninja -C "$directory" build.ninja && meson configure "$directory" "$@"; } 2>&1) && return
     fi
+    echo "$log" >&2
+    return 1
 }
 
 passed=0 failed=0

@@ -12,7 +12,7 @@ enum {
 };
 
 struct abi_vertex_input {
-    uint32_t attribute_mask; /* By location. */
+    uint32_t attribute_mask;    /* By location. */
     uint32_t per_instance_mask; /* By binding. */
     struct abi_vertex_attribute {
         VkFormat format;

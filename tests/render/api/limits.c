@@ -224,3 +224,42 @@ TEST_EACH_TIER(all_attributes_at_the_largest_offset_and_stride_cross_all_varying
         expected += (i + 1) * (i + 2) + i * i;
     EXPECT_EVERY_PIXEL_U32(target, expected);
 }
+
+/* Only the pages that are touched are ever backed. */
+TEST(the_largest_cube_reaches_its_last_texel)
+{
+    uint32_t size = limits(t)->maxImageDimensionCube;
+    const struct test_image_desc cube = {VK_FORMAT_R8_UINT,
+                                         size,
+                                         size,
+                                         .layers = 6,
+                                         .flags = VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT,
+                                         .usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT,
+                                         .typed = true,
+                                         .view_type = VK_IMAGE_VIEW_TYPE_CUBE};
+    struct test_image *image = test_image_new(t, &cube);
+    const char *write = GLSL(layout(binding = 0, r8ui) uniform uimageCube cube;
+                             void main() { imageStore(cube, ivec3(imageSize(cube) - 1, 5), uvec4(7)); });
+    test_dispatch(t, &(struct test_dispatch){write, .bindings = {{.image = image}}});
+
+    const char *read = GLSL(layout(binding = 0) uniform usamplerCube cube;
+                            layout(binding = 1) buffer B { uint texel; };
+                            void main() { texel = textureLod(cube, vec3(-0.99999, -0.99999, -1), 0).x; });
+    struct test_buffer *result = test_buffer_new(t, 4, NULL);
+    VkSampler nearest = test_sampler_new(t, (VkSamplerCreateInfo){0});
+    test_dispatch(
+        t, &(struct test_dispatch){read, .bindings = {{.image = image, .sampler = nearest}, {.buffer = result}}});
+    EXPECT_EQ(*(uint32_t *)result->data, 7);
+}
+
+/* Without the validation layer, which would take gigabytes to track them. */
+TEST(the_most_samplers_exist_at_once)
+{
+    VkDevice device = test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true})->device;
+    uint32_t count = limits(t)->maxSamplerAllocationCount;
+    VkSampler *samplers = test_alloc(t, count * sizeof(*samplers));
+    for (uint32_t i = 0; i < count; i++)
+        EXPECT_VK(vkCreateSampler(device, &(VkSamplerCreateInfo){STYPE(SAMPLER_CREATE_INFO)}, NULL, &samplers[i]));
+    for (uint32_t i = 0; i < count; i++)
+        vkDestroySampler(device, samplers[i], NULL);
+}
