@@ -13,7 +13,6 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -115,7 +114,6 @@ struct job {
     enum gallivm_form form;
     enum program_jit_status status;
     struct gallivm_output output;
-    sem_t done;
     atomic_bool released;
     _Alignas(max_align_t) uint8_t flat[];
 };
@@ -123,7 +121,6 @@ struct job {
 static void release(struct job *job)
 {
     if (atomic_exchange(&job->released, true)) {
-        sem_destroy(&job->done);
         free(job->output.bytes);
         free(job);
     }
@@ -144,14 +141,13 @@ static void *run_job(void *argument)
         memcpy(job->output.message, loaded.failure, sizeof(loaded.failure));
         job->status = PROGRAM_JIT_UNAVAILABLE;
     }
-    loaded.running--;
-    sem_post(&job->done);
     release(job);
+    loaded.running--;
     return NULL;
 }
 
-/* Returns false if the job was left running. */
-static bool wait_unless_abandoned(struct job *job, const atomic_bool *abandon)
+/* Returns false if the thread was left running. */
+static bool join_unless_abandoned(pthread_t thread, const atomic_bool *abandon)
 {
     enum { POLL_NS = 5000000, SECOND_NS = 1000000000 };
     while (!abandon || !*abandon) {
@@ -159,9 +155,10 @@ static bool wait_unless_abandoned(struct job *job, const atomic_bool *abandon)
         clock_gettime(CLOCK_REALTIME, &deadline);
         deadline.tv_sec += (deadline.tv_nsec + POLL_NS) / SECOND_NS;
         deadline.tv_nsec = (deadline.tv_nsec + POLL_NS) % SECOND_NS;
-        if (!sem_timedwait(&job->done, &deadline))
+        if (!pthread_timedjoin_np(thread, NULL, &deadline))
             return true;
     }
+    pthread_detach(thread);
     return false;
 }
 
@@ -194,7 +191,6 @@ enum program_jit_status program_jit_generate(const struct ir_flat *flat, struct 
     struct job *job = loaded.exiting ? NULL : malloc(sizeof(*job) + flat->size_bytes);
     if (job) {
         *job = (struct job){.target = target, .form = form};
-        sem_init(&job->done, 0, 0);
         memcpy(job->flat, flat, flat->size_bytes);
     }
     pthread_t thread;
@@ -205,10 +201,8 @@ enum program_jit_status program_jit_generate(const struct ir_flat *flat, struct 
         return loaded.exiting ? PROGRAM_JIT_CANCELLED : PROGRAM_JIT_REFUSED;
     }
 
-    /* Nobody joins it, since its caller may leave or the process may exit first. */
-    pthread_detach(thread);
     enum program_jit_status status = PROGRAM_JIT_CANCELLED;
-    if (wait_unless_abandoned(job, abandon)) {
+    if (join_unless_abandoned(thread, abandon)) {
         status = job->status;
         *output = job->output;
         job->output.bytes = NULL;

@@ -45,7 +45,9 @@ static struct test_target *new_target(struct test *t, VkFormat format, VkSampleC
 static uint64_t hash_of(const struct test_target *target)
 {
     uint32_t texel_bytes = test_texel_bytes(target->colors[0]->desc.format, 0);
-    return XXH64(test_read(target), (size_t)texel_bytes * target->width * target->height, 0);
+    const void *texels = test_read(target);
+    EXPECT(texels);
+    return XXH64(texels, (size_t)texel_bytes * target->width * target->height, 0);
 }
 
 static uint64_t transcendentals(struct test *t)

@@ -167,10 +167,20 @@ TEST(the_module_shows_its_host_nothing_of_llvm)
     EXPECT(!dlsym(RTLD_DEFAULT, "LLVMContextCreate") && !dlsym(RTLD_DEFAULT, GALLIVM_MODULE_SYMBOL));
 }
 
+static pthread_t compiler;
+static atomic_bool exiting;
+
+/* As the driver does when it is unloaded. */
+static void stop_compiler(void)
+{
+    exiting = true;
+    pthread_join(compiler, NULL);
+}
+
 static void *compile_until_exit(void *flat)
 {
     struct gallivm_output output;
-    while (program_jit_generate(flat, program_jit_target(), GALLIVM_CODE, NULL, &output) == PROGRAM_JIT_OK)
+    while (program_jit_generate(flat, program_jit_target(), GALLIVM_CODE, &exiting, &output) == PROGRAM_JIT_OK)
         free(output.bytes);
     return NULL;
 }
@@ -181,9 +191,8 @@ static void exit_at_many_moments(struct test *t)
         test_context("after %u ms", delay_ms);
         pid_t child = fork();
         if (!child) {
-            pthread_t thread;
-            EXPECT(util_thread_start(&thread, "compile", compile_until_exit, (void *)blob_adder(t, 1)));
-            pthread_detach(thread);
+            EXPECT(!atexit(stop_compiler));
+            EXPECT(util_thread_start(&compiler, "compile", compile_until_exit, (void *)blob_adder(t, 1)));
             usleep(1000 * delay_ms);
             exit(0);
         }
