@@ -69,6 +69,12 @@ static struct ir_value *float_input(struct ir_builder *b, uint32_t slot)
     return ir_as_f32(b, shader_input(b, slot, NULL));
 }
 
+struct lower_offset lower_shading_offset(struct ir_builder *b)
+{
+    struct ir_value *x = ir_fsub_imm(b, float_input(b, SHADER_SLOT_SAMPLE_POSITION), 0.5);
+    return (struct lower_offset){x, ir_fsub_imm(b, float_input(b, SHADER_SLOT_SAMPLE_POSITION + 1), 0.5)};
+}
+
 struct lower_offset lower_centroid_offset(struct ir_builder *b)
 {
     struct ir_value *x = float_input(b, INPUT_CENTROID);

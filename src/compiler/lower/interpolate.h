@@ -10,6 +10,8 @@ struct lower_offset {
     struct ir_value *x, *y;
 };
 
+/* Where the shader runs: the centre, or with sample shading the sample. */
+struct lower_offset lower_shading_offset(struct ir_builder *b);
 struct lower_offset lower_centroid_offset(struct ir_builder *b);
 /* `sample` is a U32, and may be out of range. */
 struct lower_offset lower_sample_offset(struct ir_builder *b, struct ir_value *sample);
@@ -19,8 +21,7 @@ struct lower_offset lower_sample_offset(struct ir_builder *b, struct ir_value *s
 struct ir_value *lower_interpolate_at(struct ir_builder *b, uint32_t slot, uint32_t interpolation,
                                       struct lower_offset offset);
 
-/* An explicit input's word at one of the primitive's three vertices, and the weight of vertex 1 or 2, as an F32. An
- * offset of two NULLs is the centre. */
+/* An explicit input's word at one of the primitive's three vertices, and the weight of vertex 1 or 2, as an F32. */
 struct ir_value *lower_attribute_at_vertex(struct ir_builder *b, uint32_t slot, uint32_t vertex);
 struct ir_value *lower_barycentric(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
                                    struct lower_offset offset);

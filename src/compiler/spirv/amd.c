@@ -167,13 +167,12 @@ struct ir_value *spirv_amd_barycentric(struct spirv_parser *p, uint32_t built_in
     if (built_in == SpvBuiltInBaryCoordPullModelAMD)
         return lower_barycentric_plane(b, component % 3);
 
-    struct lower_offset offset = {0};
-    if (built_in == SpvBuiltInBaryCoordNoPerspCentroidAMD || built_in == SpvBuiltInBaryCoordSmoothCentroidAMD) {
-        offset = lower_centroid_offset(b);
-    } else if (built_in == SpvBuiltInBaryCoordNoPerspSampleAMD || built_in == SpvBuiltInBaryCoordSmoothSampleAMD) {
-        p->shader->info.fragment.per_sample = true;
-        offset = lower_sample_offset(b, shader_input(b, SHADER_SLOT_SAMPLE_ID, NULL));
-    }
+    /* Where an ordinary input is taken, which with sample shading is the sample even without its decoration. */
+    p->shader->info.fragment.per_sample |=
+        built_in == SpvBuiltInBaryCoordNoPerspSampleAMD || built_in == SpvBuiltInBaryCoordSmoothSampleAMD;
+    const bool at_centroid =
+        built_in == SpvBuiltInBaryCoordNoPerspCentroidAMD || built_in == SpvBuiltInBaryCoordSmoothCentroidAMD;
+    const struct lower_offset offset = at_centroid ? lower_centroid_offset(b) : lower_shading_offset(b);
     const uint32_t interpolation = built_in < SpvBuiltInBaryCoordSmoothAMD ? SHADER_NO_PERSPECTIVE : 0;
     return lower_barycentric(b, 1 + component % 2, interpolation, offset);
 }

@@ -134,9 +134,10 @@ TEST_EACH_TIER(amd_barycentrics_and_vertex_values_rebuild_the_interpolation)
             color = vec4(gives(gl_BaryCoordSmoothAMD, smoothed) && gives(gl_BaryCoordSmoothCentroidAMD, smoothed),
                          gives(gl_BaryCoordNoPerspAMD, linear) && gives(gl_BaryCoordNoPerspCentroidAMD, linear),
                          gives(gl_BaryCoordSmoothSampleAMD, smoothed) && gives(gl_BaryCoordNoPerspSampleAMD, linear),
-                         gives(gl_BaryCoordPullModelAMD.yz / gl_BaryCoordPullModelAMD.x, smoothed));
+                         gives(gl_BaryCoordPullModelAMD.yz / gl_BaryCoordPullModelAMD.x, interpolateAtOffset(smoothed, vec2(0))));
         });
-    struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, 21, 13);
+    struct test_target *target = test_target_with(
+        t, &(struct test_image_desc){VK_FORMAT_R8G8B8A8_UNORM, 21, 13, .samples = VK_SAMPLE_COUNT_4_BIT});
     test_clear(target, 0);
     test_draw(target, &(struct test_draw){.xyzw = corners, .count = 3, .vertex = vertex, .fragment = fragment});
     EXPECT_EVERY_PIXEL_U8(target, 255);
