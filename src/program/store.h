@@ -23,6 +23,7 @@ struct program_store {
     pthread_t compilers[PROGRAM_MAX_COMPILERS];
     uint32_t compiler_count, idle_compiler_count, compiler_limit;
     atomic_bool stopping;
+    atomic_bool hot;            /* Some routine has earned machine code. */
     atomic_bool jit_has_failed; /* And the user has been told. */
 };
 

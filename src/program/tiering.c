@@ -12,7 +12,8 @@
 enum {
     FIXED_COST = 6000000,
     COST_PER_INSTR = 12000,
-    EARLY_LOOK = 4, /* The first look comes at this fraction of the guessed cost. */
+    EARLY_LOOK = 4,  /* The first look comes at this fraction of the guessed cost. */
+    HOT_PROCESS = 4, /* Work counts this many times once any routine has been compiled: more is likely to follow. */
     INSTRS_PER_IMAGE = 250,
 };
 
@@ -33,7 +34,8 @@ void program_plan_compile(struct program_routine *routine)
 
 static uint64_t work_of(const struct program_routine *routine)
 {
-    return atomic_load_explicit(&routine->work, memory_order_relaxed);
+    uint64_t weight = atomic_load_explicit(&routine->store->hot, memory_order_relaxed) ? HOT_PROCESS : 1;
+    return weight * atomic_load_explicit(&routine->work, memory_order_relaxed);
 }
 
 static double urgency(const struct program_routine *routine)
@@ -58,9 +60,11 @@ static void compile(struct program_routine *routine)
     char message[256];
     uint64_t work = work_of(routine), affordable_instrs = work > FIXED_COST ? (work - FIXED_COST) / COST_PER_INSTR : 0;
     enum program_jit_status status = program_compile(routine, affordable_instrs, message, sizeof(message));
-    if (status == PROGRAM_JIT_CANCELLED)
+    if (status == PROGRAM_JIT_OK)
+        routine->store->hot = true;
+    else if (status == PROGRAM_JIT_CANCELLED)
         routine->due = compile_cost(routine->fused_instr_count);
-    else if (status != PROGRAM_JIT_OK && !atomic_exchange(&routine->store->jit_has_failed, true))
+    else if (!atomic_exchange(&routine->store->jit_has_failed, true))
         util_log(UTIL_LOG_WARNING, "the interpreter goes on, which is slower, because compiling failed: %s", message);
 }
 
@@ -107,9 +111,9 @@ static void submit(struct program_routine *routine)
 
 void program_add_work(struct program_routine *routine, uint64_t instr_count)
 {
-    uint64_t work = atomic_fetch_add_explicit(&routine->work, instr_count, memory_order_relaxed) + instr_count;
+    atomic_fetch_add_explicit(&routine->work, instr_count, memory_order_relaxed);
     uint64_t due = atomic_load_explicit(&routine->due, memory_order_relaxed);
-    if (work >= due && atomic_compare_exchange_strong(&routine->due, &due, UINT64_MAX))
+    if (work_of(routine) >= due && atomic_compare_exchange_strong(&routine->due, &due, UINT64_MAX))
         submit(routine);
 }
 
