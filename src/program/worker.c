@@ -32,7 +32,8 @@ static void run_first_tier(struct program_routine *routine, struct program_worke
     worker->interpreting = true;
     interpret(routine->part, worker, arguments, lanes);
     worker->interpreting = !outermost;
-    if (outermost)
+    /* A loop that had to be cancelled must not start a compile that nobody will use. */
+    if (outermost && !atomic_load_explicit(worker->abi.cancel, memory_order_relaxed))
         program_add_work(routine, worker->interpreted - before);
 }
 

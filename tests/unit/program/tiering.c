@@ -126,3 +126,12 @@ TEST_EACH_TIER(cancelling_ends_a_long_loop_and_keeps_the_first_reason)
     EXPECT_EQ(arguments.lanes[1], 0);
     EXPECT(!strcmp(program_failure(f->context), "first"));
 }
+
+TEST(cancelled_work_earns_no_compile)
+{
+    setenv("SCORIA_TIER", "auto", 1);
+    struct fixture *f = open_fixture(t, 3);
+    program_cancel(f->context, "watchdog");
+    program_run(f->routine, f->worker, &(struct arguments){.rounds = UINT32_MAX});
+    EXPECT_EQ(f->routine->work, 0);
+}
