@@ -12,6 +12,12 @@
 #include "exec/transfer.h"
 #include "raster/raster.h"
 
+/* For exec_stream_is_brief(): the estimate so far, and what it needs of the bound state. */
+struct exec_cost {
+    uint64_t total;
+    uint32_t workgroup, vertex, fragment, pass_samples;
+};
+
 /* A zeroed struct with the first three members set is an empty stream. */
 struct exec_stream {
     void *(*allocate)(void *owner, size_t size_bytes); /* Aligned to 16 bytes. */
@@ -20,8 +26,7 @@ struct exec_stream {
     bool failed;
 
     struct exec_chunk *first, *current;
-    uint64_t cost; /* For exec_stream_is_brief(). */
-    uint32_t workgroup_cost;
+    struct exec_cost cost;
 };
 
 enum exec_bind_point { EXEC_GRAPHICS, EXEC_COMPUTE, EXEC_BIND_POINT_COUNT };

@@ -1,5 +1,6 @@
 core_sources += files(
   'activity.c',
+  'cost.c',
   'dispatch.c',
   'graphics.c',
   'query.c',

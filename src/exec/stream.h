@@ -24,3 +24,5 @@ static inline uint32_t exec_record_stride(size_t payload_bytes)
 {
     return (uint32_t)util_align(sizeof(struct exec_record) + payload_bytes, EXEC_RECORD_ALIGNMENT);
 }
+
+void exec_add_cost(struct exec_cost *cost, enum exec_op op, const void *command);

@@ -16,6 +16,7 @@ static struct program_store *join_store(void)
             pthread_mutex_init(&current_store->lock, NULL);
             pthread_cond_init(&current_store->queued, NULL);
             current_store->process = getpid();
+            current_store->spare_processors = UINT32_MAX;
         }
     }
     struct program_store *store = current_store;

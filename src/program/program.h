@@ -1,13 +1,14 @@
 /* program: turns shaders and recipes into code that runs, and decides on which tier.
  *
- * Ownership: a shader is counted, and owns its routines. Routines without a shader last as long as any context does.
- * All contexts share them, and equal shaders. Memory is the driver's own, never the application's. Threads:   any
- * thread may call anything; a worker belongs to one thread at a time. Callers that run code have our floating-point
- * state (util_fp_enter). Creating a shader or a routine sets it itself. Failure:   running returns nothing. Code that
- * cannot get memory or a routine marks the context as failed, which cancels all running code, and the caller asks
- * program_failure() when its work is done. */
+ * Ownership: a shader is counted, and owns its routines. Those without a shader last as long as any context does.
+ *            All contexts share them, and equal shaders. Memory is the driver's own, never the application's.
+ * Threads:   any thread may call anything; a worker belongs to one thread at a time. Callers that run code have our
+ *            floating-point state (util_fp_enter). Creating a shader or a routine sets it itself.
+ * Failure:   running returns nothing. Code that cannot get memory or a routine marks the context as failed, which
+ *            cancels all running code, and the caller asks program_failure() when its work is done. */
 #pragma once
 #include "compiler/lower/recipe.h"
+#include <stdatomic.h>
 
 struct program_context; /* One for each device. */
 struct program_shader;
@@ -25,6 +26,9 @@ struct program_error {
 MUST_USE struct program_context *program_context_create(void);
 /* Its shaders and workers are gone by then. The last one drops queued compiles and joins the compiler's threads. */
 void program_context_destroy(struct program_context *context);
+
+/* For util_pool_create(): the processors that compilers leave to the workers just now. It lasts as the context does. */
+const atomic_uint *program_spare_processors(const struct program_context *context);
 
 /* Ends all unbounded loops, now and later. The first reason is kept. */
 void program_cancel(struct program_context *context, const char *reason);
@@ -57,6 +61,15 @@ void program_expect(struct program_routine *routine, uint64_t lane_groups);
 
 MUST_USE struct program_worker *program_worker_create(struct program_context *context);
 void program_worker_destroy(struct program_worker *worker);
+
+/* Where a worker is in a job of like items, such as a pass's tiles. `job` is from program_number_job(). */
+struct program_progress {
+    uint32_t job, item, item_count;
+};
+
+uint32_t program_number_job(struct program_context *context);
+/* Until this is called again, the work that the worker does also foretells that of the job's later items. */
+void program_note_progress(struct program_worker *worker, struct program_progress progress);
 
 /* Whether the worker is in one of this shader's routines just now. Any thread may ask. */
 bool program_worker_runs(const struct program_worker *worker, const struct program_shader *shader);

@@ -21,7 +21,9 @@ struct program_store {
     pthread_cond_t queued;
     struct program_routine *queue;
     pthread_t compilers[PROGRAM_MAX_COMPILERS];
-    uint32_t compiler_count, idle_compiler_count, compiler_limit;
+    uint32_t compiler_count, idle_compiler_count, busy_compiler_count, processor_count;
+    atomic_uint spare_processors; /* UINT32_MAX while no compiler works. */
+    atomic_uint job_count;
     atomic_bool stopping;
     atomic_bool hot;            /* Some routine has earned machine code. */
     atomic_bool jit_has_failed; /* And the user has been told. */
@@ -91,6 +93,9 @@ struct program_routine {
     uint32_t fused_instr_count; /* A guess, until a compiler has seen the function. */
     atomic_uint_fast64_t due;   /* The work at which to queue it; UINT64_MAX while it is queued, and afterwards. */
     _Alignas(64) atomic_uint_fast64_t work; /* Done and predicted, in interpreted instructions. */
+    /* The last job that it ran in, where it began there, and the work that the rest of that job seems to hold. */
+    atomic_uint job, first_item;
+    atomic_uint_fast64_t work_before_job, work_ahead;
 };
 
 struct program_worker {
@@ -101,6 +106,7 @@ struct program_worker {
     _Atomic(const struct program_shader *) running_shader; /* Its shader, for other threads. */
     uint64_t interpreted;                                  /* Instructions, ever. */
     bool interpreting;
+    struct program_progress progress;
     struct format_block_cache blocks;
     struct program_image_slot {
         struct lower_image_routine_key key;
@@ -132,7 +138,7 @@ void program_routine_free(struct program_routine *routine);
 void program_free_unused_parts(struct program_store *store);
 
 /* tiering.c */
-void program_add_work(struct program_routine *routine, uint64_t instr_count);
+void program_add_work(struct program_routine *routine, uint64_t instr_count, struct program_progress progress);
 void program_plan_compile(struct program_routine *routine);
 /* Takes the shader's routines out of the queue. The lock is held. */
 void program_unqueue(struct program_store *store, const struct program_shader *shader);

@@ -5,7 +5,8 @@
  * The cost is known only once the routine is fused, which is cheap. So it is queued early, on a guess: the compiler
  * fuses it, takes its code from the disk cache if it can, and otherwise may put it off until it has earned its compile.
  *
- * Compilers take the routine with the most work for its size first. Workers pick the code up on their next call. */
+ * Compilers take the routine with the most work for its size first. Workers pick the code up on their next call.
+ * Interpreting is the worse use of a processor, so each compiler at work takes one from the workers, down to the last. */
 #include "program/store.h"
 
 /* In interpreted instructions. On Zen 3 one takes about 3 ns, and LLVM about 70 us for each of a fused function's. */
@@ -14,8 +15,13 @@ enum {
     COST_PER_INSTR = 12000,
     EARLY_LOOK = 4,  /* The first look comes at this fraction of the guessed cost. */
     HOT_PROCESS = 4, /* Work counts this many times once any routine has been compiled: more is likely to follow. */
+    MAX_FORESIGHT = 8, /* The rest of a job counts for at most this many times what has been done in it. */
     INSTRS_PER_IMAGE = 250,
 };
+
+/* Workers race on the counts, which can only move a compile a little. */
+#define RELAXED_LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
+#define RELAXED_STORE(word, value) atomic_store_explicit(&(word), value, memory_order_relaxed)
 
 static uint64_t compile_cost(uint32_t instr_count)
 {
@@ -34,8 +40,8 @@ void program_plan_compile(struct program_routine *routine)
 
 static uint64_t work_of(const struct program_routine *routine)
 {
-    uint64_t weight = atomic_load_explicit(&routine->store->hot, memory_order_relaxed) ? HOT_PROCESS : 1;
-    return weight * atomic_load_explicit(&routine->work, memory_order_relaxed);
+    uint64_t weight = RELAXED_LOAD(routine->store->hot) ? HOT_PROCESS : 1;
+    return weight * (RELAXED_LOAD(routine->work) + RELAXED_LOAD(routine->work_ahead));
 }
 
 static double urgency(const struct program_routine *routine)
@@ -68,6 +74,17 @@ static void compile(struct program_routine *routine)
         util_log(UTIL_LOG_WARNING, "the interpreter goes on, which is slower, because compiling failed: %s", message);
 }
 
+static void set_busy_compilers(struct program_store *store, uint32_t count)
+{
+    store->busy_compiler_count = count;
+    store->spare_processors = count ? store->processor_count - count : UINT32_MAX;
+}
+
+const atomic_uint *program_spare_processors(const struct program_context *context)
+{
+    return &context->store->spare_processors;
+}
+
 static void *compiler_main(void *argument)
 {
     struct program_store *store = argument;
@@ -83,10 +100,12 @@ static void *compiler_main(void *argument)
         struct program_shader *shader = routine->shader;
         if (shader)
             shader->references++;
+        set_busy_compilers(store, store->busy_compiler_count + 1);
         pthread_mutex_unlock(&store->lock);
         compile(routine);
         program_shader_unref(shader);
         pthread_mutex_lock(&store->lock);
+        set_busy_compilers(store, store->busy_compiler_count - 1);
     }
     pthread_mutex_unlock(&store->lock);
     return NULL;
@@ -98,21 +117,42 @@ static void submit(struct program_routine *routine)
     pthread_mutex_lock(&store->lock);
     routine->next_queued = store->queue;
     store->queue = routine;
-    /* No more compilers than workers, which then keep at least half of the processors. */
-    if (!store->compiler_limit)
-        store->compiler_limit = util_cpu_count();
+    if (!store->processor_count)
+        store->processor_count = util_cpu_count();
     pthread_cond_signal(&store->queued);
     bool all_taken = store->idle_compiler_count == 0 || routine->next_queued;
-    if (all_taken && store->compiler_count < MIN(store->compiler_limit, PROGRAM_MAX_COMPILERS) && !store->stopping)
+    if (all_taken && store->compiler_count < MIN(store->processor_count, PROGRAM_MAX_COMPILERS) && !store->stopping)
         store->compiler_count +=
             util_thread_start(&store->compilers[store->compiler_count], "scoria-compiler", compiler_main, store);
     pthread_mutex_unlock(&store->lock);
 }
 
-void program_add_work(struct program_routine *routine, uint64_t instr_count)
+uint32_t program_number_job(struct program_context *context)
 {
-    atomic_fetch_add_explicit(&routine->work, instr_count, memory_order_relaxed);
-    uint64_t due = atomic_load_explicit(&routine->due, memory_order_relaxed);
+    return atomic_fetch_add_explicit(&context->store->job_count, 1, memory_order_relaxed) + 1;
+}
+
+/* Takes the items that are left to be like those since the routine first ran in the job. */
+static uint64_t foresee(struct program_routine *routine, uint64_t work_before, uint64_t work,
+                        struct program_progress progress)
+{
+    if (RELAXED_LOAD(routine->job) != progress.job) {
+        RELAXED_STORE(routine->job, progress.job);
+        RELAXED_STORE(routine->first_item, progress.item);
+        RELAXED_STORE(routine->work_before_job, work_before);
+    }
+    uint32_t first_item = RELAXED_LOAD(routine->first_item);
+    uint64_t work_before_job = RELAXED_LOAD(routine->work_before_job);
+    uint32_t done = progress.item - MIN(first_item, progress.item) + 1, left = progress.item_count - progress.item - 1;
+    return (work - MIN(work_before_job, work)) * MIN(left / done, MAX_FORESIGHT);
+}
+
+void program_add_work(struct program_routine *routine, uint64_t instr_count, struct program_progress progress)
+{
+    uint64_t before = atomic_fetch_add_explicit(&routine->work, instr_count, memory_order_relaxed);
+    if (progress.item_count)
+        RELAXED_STORE(routine->work_ahead, foresee(routine, before, before + instr_count, progress));
+    uint64_t due = RELAXED_LOAD(routine->due);
     if (work_of(routine) >= due && atomic_compare_exchange_strong(&routine->due, &due, UINT64_MAX))
         submit(routine);
 }
@@ -120,8 +160,8 @@ void program_add_work(struct program_routine *routine, uint64_t instr_count)
 void program_expect(struct program_routine *routine, uint64_t lane_groups)
 {
     /* Half, because the work is counted again when it is done, and branches may skip much of the code. */
-    if (!atomic_load_explicit(&routine->entry, memory_order_relaxed))
-        program_add_work(routine, MIN(lane_groups, UINT32_MAX) * routine->instr_count / 2);
+    if (!RELAXED_LOAD(routine->entry))
+        program_add_work(routine, MIN(lane_groups, UINT32_MAX) * routine->instr_count / 2, (struct program_progress){0});
 }
 
 void program_unqueue(struct program_store *store, const struct program_shader *shader)

@@ -34,7 +34,7 @@ static void run_first_tier(struct program_routine *routine, struct program_worke
     worker->interpreting = !outermost;
     /* A loop that had to be cancelled must not start a compile that nobody will use. */
     if (outermost && !atomic_load_explicit(worker->abi.cancel, memory_order_relaxed))
-        program_add_work(routine, worker->interpreted - before);
+        program_add_work(routine, worker->interpreted - before, worker->progress);
 }
 
 void program_run_lanes(struct program_routine *routine, struct program_worker *worker, const void *arguments,
@@ -58,6 +58,11 @@ void program_run(struct program_routine *routine, struct program_worker *worker,
     atomic_store_explicit(&worker->running_shader, routine->shader, memory_order_relaxed);
     program_run_lanes(routine, worker, arguments, ABI_ALL_LANES);
     atomic_store_explicit(&worker->running_shader, NULL, memory_order_relaxed);
+}
+
+void program_note_progress(struct program_worker *worker, struct program_progress progress)
+{
+    worker->progress = progress;
 }
 
 bool program_worker_runs(const struct program_worker *worker, const struct program_shader *shader)

@@ -165,6 +165,7 @@ struct flush {
     const struct setup_item *items; /* Sorted. */
     struct grid tiles;              /* Of the render area. */
     const struct setup_item *bins;  /* One item of each bin that has any. */
+    uint32_t job, tile_count;
 };
 
 static uint32_t first_item_from(const struct flush *flush, uint32_t key)
@@ -180,7 +181,7 @@ static uint32_t first_item_from(const struct flush *flush, uint32_t key)
     return low;
 }
 
-static void draw_tile(const struct flush *flush, uint32_t seat, uint32_t column, uint32_t row, uint32_t layer)
+static void draw_tile(const struct flush *flush, uint32_t item, uint32_t seat, uint32_t column, uint32_t row, uint32_t layer)
 {
     const struct raster *raster = flush->raster;
     if (!draws_layer(raster, layer) || program_failure(raster->programs))
@@ -188,8 +189,10 @@ static void draw_tile(const struct flush *flush, uint32_t seat, uint32_t column,
     uint32_t shift = raster->target.bin_shift - ABI_TILE_SHIFT;
     uint32_t key = bin_key(&raster->target, column >> shift, row >> shift, layer);
     uint32_t first = first_item_from(flush, key), count = first_item_from(flush, key + 1) - first;
+    program_note_progress(raster->workers[seat], (struct program_progress){flush->job, item, flush->tile_count});
     raster_draw_tile(raster, seat, column * ABI_TILE_PIXELS, row * ABI_TILE_PIXELS, layer,
                      count ? &flush->items[first] : NULL, count);
+    program_note_progress(raster->workers[seat], (struct program_progress){0});
 }
 
 static void draw_tile_of_area(void *context, uint32_t item, uint32_t seat)
@@ -197,7 +200,7 @@ static void draw_tile_of_area(void *context, uint32_t item, uint32_t seat)
     const struct flush *flush = context;
     const struct grid *tiles = &flush->tiles;
     uint32_t row = item / tiles->columns;
-    draw_tile(flush, seat, tiles->x + item % tiles->columns, tiles->y + row % tiles->rows, row / tiles->rows);
+    draw_tile(flush, item, seat, tiles->x + item % tiles->columns, tiles->y + row % tiles->rows, row / tiles->rows);
 }
 
 static void draw_tile_of_bin(void *context, uint32_t item, uint32_t seat)
@@ -209,7 +212,7 @@ static void draw_tile_of_bin(void *context, uint32_t item, uint32_t seat)
     uint32_t column = bin % target->bins_per_row * side + item % side;
     uint32_t row = bin / target->bins_per_row * side + item / side % side;
     if (column - flush->tiles.x < flush->tiles.columns && row - flush->tiles.y < flush->tiles.rows)
-        draw_tile(flush, seat, column, row, key >> SETUP_BIN_BITS);
+        draw_tile(flush, item, seat, column, row, key >> SETUP_BIN_BITS);
 }
 
 static void flush_pass(struct raster *raster, bool last)
@@ -222,10 +225,11 @@ static void flush_pass(struct raster *raster, bool last)
         .raster = raster,
         .items = setup_sort_items(raster->items, raster->spare_items, raster->span_count),
         .tiles = grid_over(target->area, ABI_TILE_SHIFT),
+        .job = program_number_job(raster->programs),
     };
     if (everywhere) {
-        util_pool_run(raster->pool, flush.tiles.columns * flush.tiles.rows * target->layer_count, draw_tile_of_area,
-                      &flush);
+        flush.tile_count = flush.tiles.columns * flush.tiles.rows * target->layer_count;
+        util_pool_run(raster->pool, flush.tile_count, draw_tile_of_area, &flush);
     } else if (raster->span_count) {
         struct setup_item *bins = flush.items == raster->items ? raster->spare_items : raster->items;
         uint32_t bin_count = 0;
@@ -234,7 +238,8 @@ static void flush_pass(struct raster *raster, bool last)
                 bins[bin_count++] = flush.items[i];
         }
         flush.bins = bins;
-        util_pool_run(raster->pool, bin_count << 2 * (target->bin_shift - ABI_TILE_SHIFT), draw_tile_of_bin, &flush);
+        flush.tile_count = bin_count << 2 * (target->bin_shift - ABI_TILE_SHIFT);
+        util_pool_run(raster->pool, flush.tile_count, draw_tile_of_bin, &flush);
     }
     raster->loaded = true;
     forget_spans(raster);

@@ -8,11 +8,12 @@
 #include "util/trace.h"
 #include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
+#include <time.h>
 
 /* Long enough to span the gap between two stages of a frame, which a sleep and a wake would double. */
-enum { SPIN_NS = 50000, STACK_BYTES = 8 << 20 };
+enum { SPIN_NS = 50000 };
+enum { ASIDE_NS = 500000, STACK_BYTES = 8 << 20 };
 
 struct job {
     struct job *next;
@@ -32,6 +33,7 @@ struct util_pool {
     pthread_mutex_t lock;
     pthread_cond_t posted, finished;
     struct job *jobs;
+    const atomic_uint *processors;
     atomic_uint post_count; /* Changed under the lock; spinning threads watch it. */
     uint32_t seat_count, started_count, sleeper_count;
     bool stopping, refused;
@@ -47,10 +49,15 @@ static void spin_until(const atomic_uint *word, uint32_t value, bool equal)
         sched_yield();
 }
 
-static void work_on(struct job *job, uint32_t seat)
+static bool stands_aside(const struct util_pool *pool, uint32_t seat)
+{
+    return seat && pool->processors && seat >= atomic_load_explicit(pool->processors, memory_order_relaxed);
+}
+
+static void work_on(const struct util_pool *pool, struct job *job, uint32_t seat)
 {
     uint64_t item, traced = util_trace_begin();
-    while ((item = atomic_fetch_add_explicit(&job->next_item, 1, memory_order_relaxed)) < job->item_count)
+    while (!stands_aside(pool, seat) && (item = atomic_fetch_add_explicit(&job->next_item, 1, memory_order_relaxed)) < job->item_count)
         job->fn(job->context, (uint32_t)item, seat);
     util_trace_end(traced, "worker", "work");
 }
@@ -80,6 +87,7 @@ static void *worker_main(void *argument)
 {
     struct seat *seat = argument;
     struct util_pool *pool = seat->pool;
+    const uint32_t number = (uint32_t)(seat - pool->seats);
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
         struct job *job = find_work(pool);
@@ -87,9 +95,15 @@ static void *worker_main(void *argument)
             wait_for_post(pool);
             continue;
         }
+        if (stands_aside(pool, number)) {
+            pthread_mutex_unlock(&pool->lock);
+            nanosleep(&(struct timespec){.tv_nsec = ASIDE_NS}, NULL);
+            pthread_mutex_lock(&pool->lock);
+            continue;
+        }
         job->helpers++;
         pthread_mutex_unlock(&pool->lock);
-        work_on(job, (uint32_t)(seat - pool->seats));
+        work_on(pool, job, number);
         pthread_mutex_lock(&pool->lock);
         if (--job->helpers == 0)
             pthread_cond_broadcast(&pool->finished);
@@ -98,7 +112,7 @@ static void *worker_main(void *argument)
     return NULL;
 }
 
-struct util_pool *util_pool_create(void)
+struct util_pool *util_pool_create(const atomic_uint *processors)
 {
     uint32_t seat_count = util_options()->threads ? util_options()->threads : util_cpu_count();
     struct util_pool *pool = calloc(1, sizeof(*pool) + seat_count * sizeof(pool->seats[0]));
@@ -107,6 +121,7 @@ struct util_pool *util_pool_create(void)
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->posted, NULL);
     pthread_cond_init(&pool->finished, NULL);
+    pool->processors = processors;
     pool->seat_count = seat_count;
     pool->started_count = 1;
     return pool;
@@ -185,7 +200,7 @@ void util_pool_run(struct util_pool *pool, uint32_t item_count, util_pool_fn *fn
     bool shared = item_count > 1 && pool->seat_count > 1;
     if (shared)
         post(pool, &job);
-    work_on(&job, 0);
+    work_on(pool, &job, 0);
     if (shared)
         retire(pool, &job);
 }

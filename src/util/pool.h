@@ -6,6 +6,7 @@
 #pragma once
 #include "util/base.h"
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct util_pool;
 
@@ -13,7 +14,9 @@ struct util_pool;
  * per-worker state. The caller's own thread has seat 0. */
 typedef void util_pool_fn(void *context, uint32_t item, uint32_t seat);
 
-MUST_USE struct util_pool *util_pool_create(void);
+/* `processors` may be NULL. Otherwise it outlives the pool, and says how many threads may run just now: those in later
+ * seats stand aside between items. The caller's thread never does. */
+MUST_USE struct util_pool *util_pool_create(const atomic_uint *processors);
 void util_pool_destroy(struct util_pool *pool);
 uint32_t util_pool_seats(const struct util_pool *pool);
 

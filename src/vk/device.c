@@ -83,8 +83,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateDevice(VkPhysicalDevice physical, co
     memcpy(device->extensions, extensions, sizeof(extensions));
     device_init(device, info);
     device->programs = program_context_create();
-    device->pool = util_pool_create();
-    if (!device->programs || !device->pool || !vk_watchdog_create(device)) {
+    device->pool = device->programs ? util_pool_create(program_spare_processors(device->programs)) : NULL;
+    if (!device->pool || !vk_watchdog_create(device)) {
         device_free(device);
         return vk_instance_fail(instance, VK_ERROR_OUT_OF_HOST_MEMORY, "no memory for a device");
     }

@@ -189,8 +189,8 @@ static const char *remedy_for(const char *failure)
 static uint64_t execute(const struct run *run, uint32_t count)
 {
     struct program_context *programs = program_context_create();
-    struct util_pool *pool = util_pool_create();
-    struct exec_queue *queue = programs && pool ? exec_queue_create(programs, pool) : NULL;
+    struct util_pool *pool = programs ? util_pool_create(program_spare_processors(programs)) : NULL;
+    struct exec_queue *queue = pool ? exec_queue_create(programs, pool) : NULL;
     if (!queue)
         longjmp(*tool_arena()->on_failure, 1);
     if (!util_options()->check)

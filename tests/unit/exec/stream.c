@@ -27,7 +27,7 @@ static void heap_free(void *owner, void *memory)
 static void run(const struct exec_stream *stream)
 {
     struct program_context *programs = program_context_create();
-    struct util_pool *pool = util_pool_create();
+    struct util_pool *pool = util_pool_create(NULL);
     EXPECT(programs && pool);
     struct exec_queue *queue = exec_queue_create(programs, pool);
     EXPECT(queue);
@@ -91,6 +91,31 @@ TEST(a_stream_that_may_wait_is_not_brief)
     EXPECT(event.set);
     exec_stream_free(&primary);
     exec_stream_free(&secondary);
+}
+
+static bool pass_is_brief(uint32_t side, uint32_t vertex_count, bool indirect)
+{
+    struct heap heap = {.allowed = UINT32_MAX};
+    struct exec_stream stream = {heap_allocate, heap_free, &heap};
+    EXEC_RECORD(&stream, begin_pass, .pass = {.area.extent = {side, side}, .layer_count = 1});
+    EXEC_RECORD(&stream, bind_shaders, EXEC_GRAPHICS);
+    if (indirect)
+        EXEC_RECORD(&stream, draw_indirect, .max_count = 1);
+    else
+        EXEC_RECORD(&stream, draw, .count = vertex_count, .instance_count = 1);
+    exec_record_end_pass(&stream);
+    bool brief = exec_stream_is_brief(&stream);
+    exec_stream_free(&stream);
+    return brief;
+}
+
+TEST(a_pass_is_brief_only_when_it_is_known_to_be_small)
+{
+    EXPECT(pass_is_brief(64, 6, false));
+    EXPECT(!pass_is_brief(1024, 3, false));
+    EXPECT(!pass_is_brief(64, 3000, false));
+    EXPECT(!pass_is_brief(65536, UINT32_MAX, false));
+    EXPECT(!pass_is_brief(1, 0, true));
 }
 
 TEST(unavailable_queries_write_only_what_is_asked)

@@ -106,6 +106,26 @@ TEST(work_that_is_predicted_brings_machine_code)
     expect_machine_code_soon(f, 0);
 }
 
+/* A third of what earns a compile, as the first or the last of a job's hundred items. */
+static bool starts_compiler_as_item(struct test *t, uint32_t item)
+{
+    if (util_isa() == UTIL_ISA_BASELINE)
+        test_skip("there is no second tier here");
+    struct fixture *f = open_fixture(t, 3 + 2 * item);
+    program_note_progress(f->worker, (struct program_progress){program_number_job(f->context), item, 100});
+    for (uint64_t third = f->routine->due / 3; f->routine->work < third;)
+        expect_series(f, 1000);
+    return f->context->store->compiler_count;
+}
+
+TEST(the_first_items_of_a_job_foretell_the_rest)
+{
+    setenv("SCORIA_TIER", "auto", 1);
+    setenv("SCORIA_CACHE", "off", 1);
+    EXPECT(!starts_compiler_as_item(t, 99));
+    EXPECT(starts_compiler_as_item(t, 0));
+}
+
 TEST(the_interpreter_tier_never_compiles)
 {
     setenv("SCORIA_TIER", "interp", 1);

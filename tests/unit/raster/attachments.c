@@ -26,7 +26,7 @@ static struct raster *start_raster(struct test *t)
 {
     struct machine *machine = test_alloc(t, sizeof(*machine));
     machine->programs = program_context_create();
-    machine->pool = util_pool_create();
+    machine->pool = util_pool_create(NULL);
     EXPECT(machine->programs && machine->pool);
     for (uint32_t seat = 0; seat < util_pool_seats(machine->pool); seat++)
         machine->workers[seat] = program_worker_create(machine->programs);

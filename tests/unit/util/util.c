@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 TEST(an_arena_aligns_and_reuses_what_was_released)
 {
@@ -120,13 +121,39 @@ static void *run_jobs(void *pool)
 TEST(the_pool_runs_each_item_once_for_several_callers)
 {
     setenv("SCORIA_THREADS", "5", 1);
-    struct util_pool *pool = util_pool_create();
+    struct util_pool *pool = util_pool_create(NULL);
     EXPECT_EQ(util_pool_seats(pool), 5);
     pthread_t other;
     EXPECT(util_thread_start(&other, "caller", run_jobs, pool));
     run_jobs(pool);
     pthread_join(other, NULL);
     util_pool_destroy(pool);
+}
+
+struct seat_check {
+    atomic_uint processors, runs[3];
+};
+
+/* Seat 0 gives the processors back after a while, and then waits until the last seat has had an item. */
+static void note_seat(void *context, uint32_t item, uint32_t seat)
+{
+    struct seat_check *check = context;
+    EXPECT(seat < check->processors);
+    if (++check->runs[seat] == 20 && seat == 0)
+        check->processors = UINT32_MAX;
+    if (!check->runs[2])
+        usleep(1000);
+}
+
+TEST(workers_stand_aside_while_processors_are_taken_and_then_come_back)
+{
+    setenv("SCORIA_THREADS", "3", 1);
+    struct seat_check check = {2};
+    struct util_pool *pool = util_pool_create(&check.processors);
+    util_pool_run(pool, 100000, note_seat, &check);
+    util_pool_destroy(pool);
+    EXPECT(check.runs[2] > 0);
+    EXPECT_EQ(check.runs[0] + check.runs[1] + check.runs[2], 100000);
 }
 
 TEST(a_trace_is_whole_json_with_any_name_after_each_event)
