@@ -72,7 +72,7 @@ struct interp_alu_handlers {
 
 struct interp_control_handlers {
     interp_handler *fill, *parameter[2], *copy[2], *evaluate_uniform;
-    interp_handler *lane_index, *lane_bits, *lane_mask, *shuffle[2], *swizzle[2];
+    interp_handler *lane_index, *lane_bits, *lane_mask, *shuffle[2], *broadcast[2], *swizzle[2];
     interp_handler *call, *fence, *jump, *branch, *branch_any, *exit;
 };
 
@@ -80,6 +80,7 @@ struct interp_memory_handlers {
     /* A uniform base and a constant offset, with no mask and no limit: one item for all lanes, or one for each. */
     interp_handler *load_field[2], *load_row, *store_row;
     interp_handler *load_uniform, *load_uniform_word; /* All four sources are uniform. */
+    interp_handler *store_uniform; /* The address and the limit are. */
     interp_handler *load_words, *store_words;         /* Any words, from a uniform base. */
     /* In each four lanes: four words in a row, or one item of two or four bytes. The store has no limit. */
     interp_handler *load_quads, *load_for_quads, *store_owned_quads;

@@ -116,6 +116,23 @@ HANDLER(run_shuffle)
     return NEXT(instr);
 }
 
+/* A shuffle whose lane is uniform. */
+HANDLER(run_broadcast)
+{
+    const struct interp_special *instr = at;
+    uint32_t lane = *REGISTER(uint32_t, instr->sources[1]) % ABI_LANES;
+    row_fill(REGISTER(interp_vector, instr->result), REGISTER(uint32_t, instr->sources[0])[lane]);
+    return NEXT(instr);
+}
+
+HANDLER(run_broadcast_wide)
+{
+    const struct interp_special *instr = at;
+    uint32_t lane = *REGISTER(uint32_t, instr->sources[1]) % ABI_LANES;
+    row_fill_wide(REGISTER(interp_vector, instr->result), REGISTER(uint64_t, instr->sources[0])[lane]);
+    return NEXT(instr);
+}
+
 HANDLER(run_swizzle)
 {
     const struct interp_special *instr = at;
@@ -208,6 +225,7 @@ const struct interp_control_handlers UTIL_ISA_NAME(interp_control) = {
     .lane_bits = run_lane_bits,
     .lane_mask = run_lane_mask,
     .shuffle = {run_shuffle, run_shuffle_wide},
+    .broadcast = {run_broadcast, run_broadcast_wide},
     .swizzle = {run_swizzle, run_swizzle_wide},
     .call = run_call,
     .fence = run_fence,

@@ -41,7 +41,7 @@ static ALWAYS_INLINE uint32_t read_word(const uint8_t *address)
     return word;
 }
 
-static uint64_t read_item(const uint8_t *address, struct ir_access access)
+static ALWAYS_INLINE uint64_t read_item(const uint8_t *address, struct ir_access access)
 {
     if (access.flags & IR_VOLATILE && access.bytes >= 4 && !((uintptr_t)address & (access.bytes - 1U))) {
         return access.bytes == 8 ? __atomic_load_n((const uint64_t *)address, __ATOMIC_RELAXED)
@@ -55,7 +55,7 @@ static uint64_t read_item(const uint8_t *address, struct ir_access access)
     }
 }
 
-static void write_item(uint8_t *address, struct ir_access access, uint64_t value)
+static ALWAYS_INLINE void write_item(uint8_t *address, struct ir_access access, uint64_t value)
 {
     if (access.flags & IR_VOLATILE && access.bytes >= 4 && !((uintptr_t)address & (access.bytes - 1U))) {
         if (access.bytes == 8)
@@ -222,11 +222,29 @@ HANDLER(run_store_row)
     return NEXT(instr);
 }
 
-static ALWAYS_INLINE bool first_lane_accesses(const struct interp_access *instr, uint8_t *registers, uint32_t bytes)
+static ALWAYS_INLINE bool first_lane_fits(const struct interp_access *instr, uint8_t *registers, uint32_t bytes)
 {
     uint64_t end = (uint64_t)(*REGISTER(uint32_t, instr->offset) + instr->displacement) + bytes;
-    return *REGISTER(uint32_t, instr->mask) &&
-           (!(instr->access.flags & IR_BOUNDED) || end <= *REGISTER(uint32_t, instr->limit));
+    return !(instr->access.flags & IR_BOUNDED) || end <= *REGISTER(uint32_t, instr->limit);
+}
+
+static ALWAYS_INLINE bool first_lane_accesses(const struct interp_access *instr, uint8_t *registers, uint32_t bytes)
+{
+    return *REGISTER(uint32_t, instr->mask) && first_lane_fits(instr, registers, bytes);
+}
+
+/* Of the lanes that write one place, the highest wins. */
+HANDLER(run_store_uniform)
+{
+    const struct interp_access *instr = at;
+    struct ir_access access = instr->access;
+    uint32_t lanes = row_lane_bits(REGISTER(interp_vector, instr->mask));
+    if (lanes && first_lane_fits(instr, registers, access.bytes * access.count)) {
+        uint8_t *address = lane_address(instr, registers, 0);
+        for (size_t item = 0; item < access.count; item++)
+            write_item(address + 4 * item, access, get_lane(registers + instr->values[item], access.bytes, util_log2(lanes)));
+    }
+    return NEXT(instr);
 }
 
 HANDLER(run_load_uniform)
@@ -373,6 +391,7 @@ const struct interp_memory_handlers UTIL_ISA_NAME(interp_memory) = {
     .store_row = run_store_row,
     .load_uniform = run_load_uniform,
     .load_uniform_word = run_load_uniform_word,
+    .store_uniform = run_store_uniform,
     .load_words = run_load_words,
     .store_words = run_store_words,
     .load_quads = run_load_quads,

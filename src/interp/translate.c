@@ -281,10 +281,12 @@ static interp_handler *general_handler(const struct translator *t, uint32_t at)
     bool quad_rows = by_quads && plain_words && shape.stride == 4;
     if (instr->op == IR_OP_store && quad_rows && (access.flags & (IR_OWNED | IR_BOUNDED)) == IR_OWNED)
         return t->memory->store_owned_quads;
+    bool one_place = uniform_base && ir_shape_is_uniform(shape) && is_uniform(t, sources[IR_SOURCE_LIMIT]);
+    if (instr->op == IR_OP_store && one_place)
+        return t->memory->store_uniform;
     if (instr->op == IR_OP_store)
         return plain_words ? t->memory->store_words : t->memory->store;
-    if (uniform_base && is_uniform(t, sources[IR_SOURCE_MASK]) && is_uniform(t, sources[IR_SOURCE_OFFSET]) &&
-        is_uniform(t, sources[IR_SOURCE_LIMIT]))
+    if (one_place && is_uniform(t, sources[IR_SOURCE_MASK]))
         return plain_words && access.count == 1 ? t->memory->load_uniform_word : t->memory->load_uniform;
     if (quad_rows)
         return t->memory->load_quads;
@@ -358,7 +360,9 @@ static void emit_instr(struct translator *t, uint32_t at)
     case IR_OP_lane_index: emit_plain(t, control->lane_index, at); break;
     case IR_OP_lane_bits: emit_plain(t, control->lane_bits, at); break;
     case IR_OP_lane_mask: emit_plain(t, control->lane_mask, at); break;
-    case IR_OP_shuffle: emit_special(t, control->shuffle[wide], at, 0); break;
+    case IR_OP_shuffle:
+        emit_special(t, is_uniform(t, sources[1]) ? control->broadcast[wide] : control->shuffle[wide], at, 0);
+        break;
     case IR_OP_swizzle: emit_special(t, control->swizzle[wide], at, instr->imm.bits); break;
     case IR_OP_call: emit_special(t, control->call, at, instr->imm.bits); break;
     case IR_OP_load:

@@ -19,6 +19,16 @@ static void note_key(struct program_shader *shader, uint64_t site, const struct 
     pthread_mutex_unlock(&shader->store->lock);
 }
 
+/* This runs for every call, where util_hash() would take as long as a small routine. */
+static uint64_t quick_hash(const struct lower_image_routine_key *key)
+{
+    uint64_t words[sizeof(*key) / sizeof(uint64_t)], hash = 0;
+    memcpy(words, key, sizeof(words));
+    for (size_t i = 0; i < ARRAY_COUNT(words); i++)
+        hash = (hash + words[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash >> 56;
+}
+
 uint64_t program_image_service(struct abi_worker *abi, uint64_t frame_address, uint64_t site, uint32_t lanes)
 {
     struct program_worker *worker = CONTAINER_OF(abi, struct program_worker, abi);
@@ -26,8 +36,7 @@ uint64_t program_image_service(struct abi_worker *abi, uint64_t frame_address, u
     /* A texel buffer's descriptor is shorter than an image's, but starts in the same way. */
     const struct abi_texel_buffer_descriptor *head = (const void *)frame->image;
     struct lower_image_routine_key key = {{head->key, frame->sampler->key}, frame->form};
-    struct program_image_slot *slot =
-        &worker->images[(util_hash(&key, sizeof(key)) + site) % ARRAY_COUNT(worker->images)];
+    struct program_image_slot *slot = &worker->images[(quick_hash(&key) + site) % ARRAY_COUNT(worker->images)];
     if (UNLIKELY(!slot->routine || memcmp(&slot->key, &key, sizeof(key)) != 0)) {
         *slot =
             (struct program_image_slot){key, program_routine(worker->context, &lower_image_recipe, &key, NULL, NULL)};
