@@ -4,6 +4,7 @@
 #include "xdg-shell.h"
 #include <glob.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 #include <vulkan/vulkan.h>
 
@@ -65,7 +66,6 @@ static struct wayland *start(struct test *t)
     setenv("WAYLAND_DISPLAY", "weston", true);
     const char *arguments[] = {"weston",
                                "--backend=headless-backend.so",
-
                                "--use-pixman",
                                test_format(t, "--config=%s", config_path),
                                "--debug",
@@ -148,10 +148,23 @@ TEST(wayland_damage_repaints_what_it_names)
     EXPECT(screen_shows(t, wayland, 1));
 }
 
-/* A compositor sends no frame callbacks for what it does not show. */
+/* A compositor sends no frame callbacks for what it does not show. Waiting for each would take this test a minute. */
+TEST(fifo_does_not_wait_for_a_headless_compositor)
+{
+    struct wayland *wayland = start(t);
+    struct window_chain *chain = chain_new(t, wayland, VK_PRESENT_MODE_FIFO_KHR);
+    time_t start_s = time(NULL);
+    for (uint32_t frame = 0; frame < 600; frame++) {
+        EXPECT_VK(window_show(chain, frame, NULL));
+        EXPECT(time(NULL) - start_s < 30);
+    }
+}
+
+/* Without its socket the compositor cannot be asked, and is taken to have a display. */
 TEST(hidden_wayland_surface_does_not_stop_fifo)
 {
     struct wayland *wayland = start(t);
+    EXPECT(!unlink(test_format(t, "%s/weston", getenv("XDG_RUNTIME_DIR"))));
     struct window_chain *chain = chain_new(t, wayland, VK_PRESENT_MODE_FIFO_KHR);
     for (uint32_t frame = 0; frame < 5; frame++)
         EXPECT_VK(window_show(chain, frame, NULL));

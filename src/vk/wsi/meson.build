@@ -21,7 +21,7 @@ if xlib.found()
   vk_args += '-DVK_USE_PLATFORM_XLIB_KHR'
 endif
 if wayland.found()
-  vk_sources += files('wayland.c')
+  vk_sources += files('wayland.c', 'wayland_outputs.c')
   vk_args += '-DVK_USE_PLATFORM_WAYLAND_KHR'
 endif
 foreach library : xcb + [xlib, wayland]

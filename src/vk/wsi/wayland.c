@@ -3,6 +3,7 @@
  * The driver's objects have an event queue of their own, so it neither runs the application's listeners nor takes its
  * events. The protocol's inline stubs would link the library, so requests are marshalled here by opcode. */
 #include "vk/wsi/platform.h"
+#include "vk/wsi/wayland_outputs.h"
 #include <errno.h>
 #include <poll.h>
 #include <wayland-client.h>
@@ -65,7 +66,7 @@ struct wayland_window {
     struct wl_proxy *surface;        /* A wrapper on our queue. */
     struct wl_proxy *frame_callback; /* NULL once the compositor wants another frame. */
     enum wl_shm_format shm_format;
-    bool has_presented;
+    bool has_presented, is_headless;
     struct wayland_buffer buffers[MAX_BUFFERS];
 };
 
@@ -171,6 +172,7 @@ static VkResult open_window(struct wsi_window *base, const VkIcdSurfaceBase *sur
         if (formats[row].format == base->format) {
             bool opaque = base->composite_alpha == VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR;
             window->shm_format = opaque ? formats[row].opaque : formats[row].with_alpha;
+            window->is_headless = wsi_wayland_is_headless(own->display);
             window->surface = wrap(&window->link, own->surface);
             return window->surface ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
         }
@@ -310,7 +312,8 @@ static VkResult present(struct wsi_window *base, const struct wsi_frame *frame)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     wsi_buffer_fill(base, &buffer->pixels, frame);
 
-    if (!dispatch_until(window, wants_frame, frame->mode == VK_PRESENT_MODE_FIFO_KHR ? FRAME_WAIT_MS : 0))
+    bool paced = frame->mode == VK_PRESENT_MODE_FIFO_KHR && !window->is_headless;
+    if (!dispatch_until(window, wants_frame, paced ? FRAME_WAIT_MS : 0))
         return VK_ERROR_SURFACE_LOST_KHR;
     if (!window->frame_callback) {
         window->frame_callback =
