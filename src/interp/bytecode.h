@@ -80,7 +80,7 @@ struct interp_memory_handlers {
     /* A uniform base and a constant offset, with no mask and no limit: one item for all lanes, or one for each. */
     interp_handler *load_field[2], *load_row, *store_row;
     interp_handler *load_uniform, *load_uniform_word; /* All four sources are uniform. */
-    interp_handler *store_uniform; /* The address and the limit are. */
+    interp_handler *store_uniform;                    /* The address and the limit are. */
     interp_handler *load_words, *store_words;         /* Any words, from a uniform base. */
     /* In each four lanes: four words in a row, or one item of two or four bytes. The store has no limit. */
     interp_handler *load_quads, *load_for_quads, *store_owned_quads;

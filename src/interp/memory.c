@@ -242,7 +242,8 @@ HANDLER(run_store_uniform)
     if (lanes && first_lane_fits(instr, registers, access.bytes * access.count)) {
         uint8_t *address = lane_address(instr, registers, 0);
         for (size_t item = 0; item < access.count; item++)
-            write_item(address + 4 * item, access, get_lane(registers + instr->values[item], access.bytes, util_log2(lanes)));
+            write_item(address + 4 * item, access,
+                       get_lane(registers + instr->values[item], access.bytes, util_log2(lanes)));
     }
     return NEXT(instr);
 }

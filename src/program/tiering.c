@@ -6,15 +6,16 @@
  * fuses it, takes its code from the disk cache if it can, and otherwise may put it off until it has earned its compile.
  *
  * Compilers take the routine with the most work for its size first. Workers pick the code up on their next call.
- * Interpreting is the worse use of a processor, so each compiler at work takes one from the workers, down to the last. */
+ * Interpreting is the worse use of a processor, so each compiler at work takes one from the workers, down to the last.
+ */
 #include "program/store.h"
 
 /* In interpreted instructions. On Zen 3 one takes about 3 ns, and LLVM about 70 us for each of a fused function's. */
 enum {
     FIXED_COST = 6000000,
     COST_PER_INSTR = 12000,
-    EARLY_LOOK = 4,  /* The first look comes at this fraction of the guessed cost. */
-    HOT_PROCESS = 4, /* Work counts this many times once any routine has been compiled: more is likely to follow. */
+    EARLY_LOOK = 4,    /* The first look comes at this fraction of the guessed cost. */
+    HOT_PROCESS = 4,   /* Work counts this many times once any routine has been compiled: more is likely to follow. */
     MAX_FORESIGHT = 8, /* The rest of a job counts for at most this many times what has been done in it. */
     INSTRS_PER_IMAGE = 250,
 };
@@ -161,7 +162,8 @@ void program_expect(struct program_routine *routine, uint64_t lane_groups)
 {
     /* Half, because the work is counted again when it is done, and branches may skip much of the code. */
     if (!RELAXED_LOAD(routine->entry))
-        program_add_work(routine, MIN(lane_groups, UINT32_MAX) * routine->instr_count / 2, (struct program_progress){0});
+        program_add_work(routine, MIN(lane_groups, UINT32_MAX) * routine->instr_count / 2,
+                         (struct program_progress){0});
 }
 
 void program_unqueue(struct program_store *store, const struct program_shader *shader)

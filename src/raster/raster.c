@@ -181,7 +181,8 @@ static uint32_t first_item_from(const struct flush *flush, uint32_t key)
     return low;
 }
 
-static void draw_tile(const struct flush *flush, uint32_t item, uint32_t seat, uint32_t column, uint32_t row, uint32_t layer)
+static void draw_tile(const struct flush *flush, uint32_t item, uint32_t seat, uint32_t column, uint32_t row,
+                      uint32_t layer)
 {
     const struct raster *raster = flush->raster;
     if (!draws_layer(raster, layer) || program_failure(raster->programs))

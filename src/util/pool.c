@@ -57,7 +57,8 @@ static bool stands_aside(const struct util_pool *pool, uint32_t seat)
 static void work_on(const struct util_pool *pool, struct job *job, uint32_t seat)
 {
     uint64_t item, traced = util_trace_begin();
-    while (!stands_aside(pool, seat) && (item = atomic_fetch_add_explicit(&job->next_item, 1, memory_order_relaxed)) < job->item_count)
+    while (!stands_aside(pool, seat) &&
+           (item = atomic_fetch_add_explicit(&job->next_item, 1, memory_order_relaxed)) < job->item_count)
         job->fn(job->context, (uint32_t)item, seat);
     util_trace_end(traced, "worker", "work");
 }
