@@ -21,7 +21,8 @@ struct abi_shared_use {
     uint16_t invocation;                  /* Its local index, plus one. */
     uint16_t barriers, subgroup_barriers; /* How many it had passed, modulo 2^16. The second counts both kinds. */
     uint8_t is_atomic;
-    uint8_t others; /* Whether others read it too since the last barrier: ABI_SHARED_BY_*. */
+    uint8_t others;    /* Whether others read it too since the last barrier: ABI_SHARED_BY_*. */
+    uint32_t releases; /* How many the workgroup had made. */
 };
 enum { ABI_SHARED_BY_SUBGROUP = 1, ABI_SHARED_BY_WORKGROUP = 2 };
 
@@ -34,6 +35,7 @@ struct abi_shared_history {
 struct abi_shared_access {
     uint64_t histories[ABI_LANES]; /* The address of the first byte's. */
     uint32_t invocations[ABI_LANES], barriers[ABI_LANES], subgroup_barriers[ABI_LANES];
+    uint32_t releases[ABI_LANES], releases_acquired[ABI_LANES];
     uint32_t rivals[ABI_LANES]; /* Filled for a lane that races: the other invocation. */
 };
 enum { ABI_SHARED_READS = 1 << 16, ABI_SHARED_WRITES = 1 << 17, ABI_SHARED_ATOMIC = 1 << 18 };

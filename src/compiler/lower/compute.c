@@ -110,8 +110,7 @@ static bool give_input(struct ir_builder *b, const struct ir_value *instr, struc
     return true;
 }
 
-/* New memory is zero, so that a shader that reads before it writes still gives the same bytes on every thread. */
-static struct ir_value *new_shared_memory(struct ir_builder *b, uint32_t size_bytes)
+struct ir_value *lower_shared_memory(struct ir_builder *b, uint32_t size_bytes)
 {
     enum { VECTOR_BYTES = 4 * ABI_LANES, STEP_BYTES = 4 * VECTOR_BYTES };
     if (!size_bytes)
@@ -133,7 +132,7 @@ static void build_workgroup(struct ir_builder *b, const struct shader *shader, s
     const uint32_t *size = shader->info.workgroup.size;
     const uint32_t invocations = size[0] * size[1] * size[2];
 
-    in->shared_memory = new_shared_memory(b, shader->info.workgroup.shared_bytes);
+    in->shared_memory = lower_shared_memory(b, shader->info.workgroup.shared_bytes);
     in->subgroup_id = ir_push_subgroups(b, DIV_ROUND_UP(invocations, ABI_LANES));
     struct ir_value *first_index = ir_imul_imm(b, in->subgroup_id, ABI_LANES);
     in->local_index = ir_iadd(b, first_index, ir_lane_index(b));

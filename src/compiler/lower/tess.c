@@ -6,6 +6,7 @@
  *
  * Evaluation has a point in each lane, from any of the 16 patches. */
 #include "compiler/lower/tess.h"
+#include "compiler/lower/compute.h"
 #include "compiler/lower/vertex_io.h"
 
 struct lower_patch_layout lower_patch_layout(const struct shader_info *control, uint32_t vertex_count)
@@ -67,6 +68,7 @@ struct control {
     const struct lower_patch_layout *patch;
     struct lower_corners corners;
     struct ir_value *patch_rows, *input_count, *invocation_id;
+    struct ir_value *shared_memory; /* Only SCORIA_CHECK has a use for any. */
 };
 
 static struct ir_value *control_input(struct ir_builder *b, const struct control *control, uint32_t slot,
@@ -80,6 +82,8 @@ static struct ir_value *control_input(struct ir_builder *b, const struct control
         return control->invocation_id;
     if (slot == SHADER_SLOT_PATCH_VERTICES)
         return control->input_count;
+    if (slot == SHADER_SLOT_SHARED_MEMORY)
+        return control->shared_memory;
     return lower_stage_input(b, slot);
 }
 
@@ -120,6 +124,7 @@ static void build_control(struct ir_builder *b, const struct lower_job *job)
     control.corners.last_corner = ir_isub_imm(b, control.input_count, 1);
     struct ir_value *patch_count = LOWER_ARGUMENT(b, IR_U32, abi_stage, count);
 
+    control.shared_memory = lower_shared_memory(b, job->shader->info.workgroup.shared_bytes);
     control.invocation_id = ir_push_subgroups(b, (uint32_t)key->patch.vertex_count);
     ir_push_if(b, ir_ult(b, ir_lane_index(b), patch_count));
     ir_inline(b, job->shader->body, rewrite_control, &control);

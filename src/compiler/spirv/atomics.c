@@ -23,10 +23,13 @@ static uint32_t constant_or(struct spirv_parser *p, uint32_t index, uint32_t str
 static void fence(struct spirv_parser *p, uint32_t scope_word, uint32_t orders)
 {
     const uint32_t scope = constant_or(p, scope_word, SpvScopeDevice);
-    const uint32_t semantics = constant_or(p, scope_word + 1, BOTH_WAYS | DEVICE_MEMORY);
+    const uint32_t semantics =
+        constant_or(p, scope_word + 1, BOTH_WAYS | DEVICE_MEMORY | SpvMemorySemanticsWorkgroupMemoryMask);
     const bool is_local = scope == SpvScopeWorkgroup || scope == SpvScopeSubgroup || scope == SpvScopeInvocation;
     if (!is_local && semantics & orders && semantics & DEVICE_MEMORY)
         ir_fence(&p->b);
+    if (semantics & SpvMemorySemanticsWorkgroupMemoryMask)
+        spirv_note_fence(p, orders != RELEASES && semantics & ACQUIRES, orders != ACQUIRES && semantics & RELEASES);
 }
 
 static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t index)
@@ -60,6 +63,7 @@ static void emit_update(struct spirv_parser *p, enum ir_atomic atomic)
     spirv_check_indices(p, &pointer, true);
     fence(p, 4, RELEASES);
     struct ir_value *old = ir_atomic(b, atomic, spirv_address(p, &pointer, true), value, comparand);
+    spirv_note_atomic(p, true, true);
     fence(p, 4, ACQUIRES);
     spirv_write_scalar(p, ir_bitcast(b, old, spirv_ir_type(pointer.type)));
 }
@@ -81,6 +85,7 @@ bool spirv_emit_atomic(struct spirv_parser *p)
     case SpvOpAtomicLoad: {
         const struct spirv_pointer pointer = atomic_pointer(p, 3);
         spirv_define(p, spirv_load(p, &pointer), 1);
+        spirv_note_atomic(p, true, false);
         fence(p, 4, ACQUIRES);
         break;
     }
@@ -88,6 +93,7 @@ bool spirv_emit_atomic(struct spirv_parser *p)
         const struct spirv_pointer pointer = atomic_pointer(p, 1);
         fence(p, 2, RELEASES);
         spirv_store(p, &pointer, spirv_parts(p, 4, pointer.type));
+        spirv_note_atomic(p, false, true);
         break;
     }
     case SpvOpAtomicIIncrement:

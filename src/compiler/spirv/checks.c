@@ -1,14 +1,10 @@
 /* SCORIA_CHECK: code that reports what is harmless here and undefined on a GPU.
  *
- * The checks change no result, except that an access through a stray device address is left out. Each variable in
- * shared memory is followed by the history of its bytes, so a variable pointer finds that from its base and limit. */
-#include "abi/report.h"
+ * The checks change no result, except that an access through a stray device address is left out. */
 #include "compiler/lower/image.h"
 #include "compiler/spirv/parser.h"
 
-#define VALUES(...) ((struct ir_value *[]){__VA_ARGS__, NULL})
-
-static const char *name_of(struct spirv_parser *p, const struct spirv_variable *variable)
+const char *spirv_variable_name(struct spirv_parser *p, const struct spirv_variable *variable)
 {
     enum { NAME_BYTES = 256 };
     if (!variable)
@@ -46,71 +42,8 @@ void spirv_check_indices(struct spirv_parser *p, const struct spirv_pointer *poi
     if (!pointer->stray)
         return;
     const char *space = pointer->is_shared ? "shared" : pointer->space == SPIRV_SPACE_MEMORY ? "buffer" : "private";
-    spirv_report_fault(p, pointer->stray, VALUES(pointer->stray_index), "out-of-range %s %s: index %%d in %s", space,
-                       verb(writes), name_of(p, pointer->variable));
-}
-
-/* Shared memory. */
-
-uint32_t spirv_shared_history_bytes(uint32_t size_bytes)
-{
-    return size_bytes * (uint32_t)sizeof(struct abi_shared_history) + _Alignof(struct abi_shared_history);
-}
-
-void spirv_begin_checks(struct spirv_parser *p)
-{
-    p->barriers = ir_variable(&p->b, IR_U32);
-    p->subgroup_barriers = ir_variable(&p->b, IR_U32);
-}
-
-static void check_history(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_address address,
-                          bool writes)
-{
-    struct ir_builder *b = &p->b;
-    struct ir_value *first = ir_iand_imm(b, ir_iadd_imm(b, ir_iadd(b, address.base, ir_zext(b, address.limit)), 1), ~1);
-    struct ir_value *history =
-        ir_iadd(b, first, ir_zext(b, ir_imul_imm(b, address.offset, sizeof(struct abi_shared_history))));
-    struct ir_value *frame = ir_scratch(b, sizeof(struct abi_shared_access));
-    ir_store_lanes(b, frame, offsetof(struct abi_shared_access, histories), history);
-    ir_store_lanes(b, frame, offsetof(struct abi_shared_access, invocations),
-                   shader_input(b, SHADER_SLOT_LOCAL_INDEX, NULL));
-    ir_store_lanes(b, frame, offsetof(struct abi_shared_access, barriers), ir_get(b, p->barriers));
-    ir_store_lanes(b, frame, offsetof(struct abi_shared_access, subgroup_barriers), ir_get(b, p->subgroup_barriers));
-
-    const bool updates = pointer->is_atomic && p->instr.op != SpvOpAtomicStore && p->instr.op != SpvOpAtomicExchange;
-    const uint32_t flags = (writes ? ABI_SHARED_WRITES : 0) | (!writes || updates ? ABI_SHARED_READS : 0) |
-                           (pointer->is_atomic ? ABI_SHARED_ATOMIC : 0);
-    struct ir_value *lanes =
-        ir_narrow(b, ir_call(b, ABI_SERVICE_CHECK_SHARED, frame, ir_u64(b, pointer->type->size_bytes | flags)));
-    struct ir_value *rival = ir_load_lanes(b, IR_U32, frame, offsetof(struct abi_shared_access, rivals));
-
-    const char *name = name_of(p, pointer->variable);
-    if (flags & ABI_SHARED_READS && !(pointer->variable ? pointer->variable->initializer : p->zeroes_shared))
-        spirv_report_fault(p, ir_lane_mask(b, lanes), VALUES(address.offset),
-                           "read of unwritten shared memory: byte %%u of %s", name);
-    spirv_report_fault(p, ir_lane_mask(b, ir_ushr_imm(b, lanes, ABI_LANES)), VALUES(address.offset, rival),
-                       "race on shared memory: a %s of byte %%u of %s, with no barrier since local index %%u used it",
-                       verb(writes), name);
-}
-
-void spirv_check_barrier(struct spirv_parser *p, bool of_workgroup)
-{
-    struct ir_builder *b = &p->b;
-    ir_set(b, p->subgroup_barriers, ir_iadd_imm(b, ir_get(b, p->subgroup_barriers), 1));
-    if (!of_workgroup || p->shader->info.stage != SHADER_COMPUTE)
-        return;
-    ir_set(b, p->barriers, ir_iadd_imm(b, ir_get(b, p->barriers), 1));
-
-    /* Arrivals are counted between two barriers of our own, so none for the next round can mix with them. */
-    const uint32_t *size = p->shader->info.workgroup.size, invocations = size[0] * size[1] * size[2];
-    const struct ir_address count = {shader_input(b, SHADER_SLOT_SHARED_MEMORY, NULL),
-                                     ir_u32(b, spirv_take_shared(p, sizeof(uint32_t), sizeof(uint32_t))),
-                                     .flags = IR_OWNED | IR_READABLE};
-    ir_atomic(b, IR_ATOMIC_ADD, count, ir_u32(b, 1), NULL);
-    ir_barrier(b);
-    struct ir_value *arrived = ir_umod_imm(b, ir_load(b, IR_U32, count), invocations);
-    spirv_report_fault(p, ir_ine_imm(b, arrived, 0), VALUES(arrived),
-                       "divergent barrier: %%u of %u invocations reach it", invocations);
+    spirv_report_fault(p, pointer->stray, SPIRV_VALUES(pointer->stray_index), "out-of-range %s %s: index %%d in %s",
+                       space, verb(writes), spirv_variable_name(p, pointer->variable));
 }
 
 /* Memory. */
@@ -123,7 +56,7 @@ static void check_device_address(struct spirv_parser *p, struct ir_address *addr
     ir_store_lanes(b, frame, 0, where);
     struct ir_value *stray =
         ir_lane_mask(b, ir_narrow(b, ir_call(b, ABI_SERVICE_CHECK_ADDRESSES, frame, ir_u64(b, size_bytes))));
-    spirv_report_fault(p, stray, VALUES(where), "device address outside every buffer: a %s of %u bytes at %%p",
+    spirv_report_fault(p, stray, SPIRV_VALUES(where), "device address outside every buffer: a %s of %u bytes at %%p",
                        verb(writes), size_bytes);
     struct ir_value *safe = ir_inot(b, stray);
     address->mask = address->mask ? ir_iand(b, address->mask, safe) : safe;
@@ -141,7 +74,7 @@ void spirv_check_memory(struct spirv_parser *p, const struct spirv_pointer *poin
         return;
     }
 
-    const char *name = name_of(p, pointer->variable);
+    const char *name = spirv_variable_name(p, pointer->variable);
     struct ir_value *end = ir_iadd_imm(b, ir_zext(b, address->offset), size_bytes);
     struct ir_value *inside = ir_ule(b, end, ir_zext(b, address->limit));
     struct ir_value *is_null = ir_ieq_imm(b, address->base, 0);
@@ -152,7 +85,7 @@ void spirv_check_memory(struct spirv_parser *p, const struct spirv_pointer *poin
         struct ir_value *excused = ir_ior(b, inside, is_null);
         if (pointer->stray)
             excused = ir_ior(b, excused, pointer->stray);
-        spirv_report_fault(p, ir_inot(b, excused), VALUES(address->offset, address->limit, address->base),
+        spirv_report_fault(p, ir_inot(b, excused), SPIRV_VALUES(address->offset, address->limit, address->base),
                            "out-of-range %s %s: %u bytes at offset %%u, in the %%u bytes of %s%%B",
                            pointer->is_shared ? "shared"
                            : is_private       ? "private"
@@ -161,7 +94,7 @@ void spirv_check_memory(struct spirv_parser *p, const struct spirv_pointer *poin
     }
     if (pointer->is_shared && checks & SPIRV_CHECK_SHARING) {
         ir_push_if(b, inside);
-        check_history(p, pointer, *address, writes);
+        spirv_check_sharing(p, pointer, *address, writes);
         ir_pop(b);
     }
 }
@@ -218,12 +151,21 @@ void spirv_check_image(struct spirv_parser *p, const struct lower_image_request 
     const uint32_t checks = p->request->checks;
     if (!checks)
         return;
-    const char *name = variable ? name_of(p, variable) : "an image";
+    const char *name = variable ? spirv_variable_name(p, variable) : "an image";
     struct ir_value *texels =
         descriptor_field(b, IR_U64, request->image, offsetof(struct abi_texel_buffer_descriptor, address));
     struct ir_value *is_null = ir_ieq_imm(b, texels, 0);
     if (checks & SPIRV_CHECK_DESCRIPTORS)
         spirv_report_fault(p, is_null, NULL, "unwritten descriptor: a use of %s", name);
+
+    if (request->sampler) {
+        /* No feature allows a null sampler, and a real one has an anisotropy of one at least. */
+        struct ir_value *anisotropy =
+            descriptor_field(b, IR_U32, request->sampler, offsetof(struct abi_sampler_descriptor, max_anisotropy));
+        struct ir_value *has_image = ir_inot(b, is_null);
+        spirv_report_fault(p, ir_iand(b, has_image, ir_ieq_imm(b, anisotropy, 0)), NULL,
+                           "unwritten descriptor: the sampler in a use of %s", name);
+    }
 
     uint32_t coordinates = 0;
     while (coordinates < 3 && request->coords[coordinates])

@@ -6,6 +6,7 @@ core_sources += files(
   'builtins.c',
   'capabilities.c',
   'checks.c',
+  'checks_sharing.c',
   'composites.c',
   'constants.c',
   'conversions.c',

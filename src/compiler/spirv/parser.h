@@ -259,7 +259,12 @@ struct spirv_parser {
     /* For the checks. */
     const char *file; /* With the line, where the current instruction came from; or NULL. */
     uint32_t line;
-    struct ir_value *barriers, *subgroup_barriers; /* Variables that count those passed. */
+    /* For SCORIA_CHECK: variables that say what orders this invocation, and where the workgroup counts its releases. */
+    struct {
+        struct ir_value *barriers, *subgroup_barriers;
+        struct ir_value *has_fenced, *releases_seen, *releases_acquired;
+        uint32_t releases_offset_bytes;
+    } order;
     bool zeroes_shared;
 };
 
@@ -495,13 +500,12 @@ void spirv_note_debug_info(struct spirv_parser *p, uint32_t instruction);
 /* A text of the application's, shortened and made safe to stand in a report's format. */
 const char *spirv_quote(struct spirv_parser *p, const char *text);
 /* Where the condition holds. `format` is expanded now, and once more at run time with `values`, which end with NULL. */
+#define SPIRV_VALUES(...) ((struct ir_value *[]){__VA_ARGS__, NULL})
 PRINTF_LIKE(4)
 void spirv_report_fault(struct spirv_parser *p, struct ir_value *condition, struct ir_value *const *values,
                         const char *format, ...);
 
 struct lower_image_request;
-void spirv_begin_checks(struct spirv_parser *p);
-uint32_t spirv_shared_history_bytes(uint32_t size_bytes);
 bool spirv_checks_bounds(const struct spirv_parser *p, const struct spirv_pointer *pointer);
 void spirv_note_index(struct spirv_parser *p, struct spirv_pointer *pointer, struct ir_value *index, uint32_t length);
 void spirv_check_indices(struct spirv_parser *p, const struct spirv_pointer *pointer, bool writes);
@@ -509,6 +513,16 @@ void spirv_check_memory(struct spirv_parser *p, const struct spirv_pointer *poin
                         bool writes);
 void spirv_check_image(struct spirv_parser *p, const struct lower_image_request *request,
                        const struct spirv_variable *variable);
+const char *spirv_variable_name(struct spirv_parser *p, const struct spirv_variable *variable);
+
+/* checks_sharing.c */
+uint32_t spirv_shared_history_bytes(uint32_t size_bytes);
+void spirv_begin_checks(struct spirv_parser *p);
+void spirv_check_sharing(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_address address,
+                         bool writes);
+/* These two do nothing without the check. An atomic's own semantics are fences before and after it. */
+void spirv_note_fence(struct spirv_parser *p, bool acquires, bool releases);
+void spirv_note_atomic(struct spirv_parser *p, bool reads, bool writes);
 /* Before a control barrier. */
 void spirv_check_barrier(struct spirv_parser *p, bool of_workgroup);
 

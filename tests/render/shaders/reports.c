@@ -142,6 +142,24 @@ TEST_EACH_TIER(check_reports_unwritten_descriptors)
     EXPECT_CONTAINS(bench.gpu->messages, "unwritten descriptor: a use of \"absent\" at set 0, binding 2");
 }
 
+TEST(check_reports_an_unwritten_sampler)
+{
+    struct bench bench = open_bench(t, "1", false,
+                                    GLSL(layout(binding = 1) uniform texture2D picture;
+                                         layout(binding = 2) uniform sampler samplers[2]; void main() {
+                                             vec4 texel = textureLod(sampler2D(picture, samplers[FAULT]), vec2(0), 0);
+                                             data.words[I] = uint(texel.x);
+                                         }));
+    const struct test_binding samplers[] = {
+        {VK_DESCRIPTOR_TYPE_SAMPLER, .sampler = test_sampler_new(t, (VkSamplerCreateInfo){0})},
+        {VK_DESCRIPTOR_TYPE_SAMPLER}};
+    bench.dispatch.bindings[1] =
+        (struct test_binding){VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+                              .image = test_image_new(t, &(struct test_image_desc){VK_FORMAT_R8_UNORM, 4, 4})};
+    bench.dispatch.bindings[2] = (struct test_binding){.elements = samplers, .count = 2};
+    expect_fault(t, bench, "unwritten descriptor: the sampler in a use of \"picture\" at set 0, binding 1");
+}
+
 TEST_EACH_TIER(check_reports_and_skips_a_stray_device_address)
 {
     expect_report(t, GLSL(layout(buffer_reference) buffer Words { uint words[]; };
@@ -172,6 +190,42 @@ TEST_EACH_TIER(check_reports_a_barrier_that_some_miss)
                   "divergent barrier: 27 of 32 invocations reach it");
 }
 
+/* GLSL allows no barrier under a condition in this stage. Of 20 patches, one's last invocation may miss it. */
+static const char *draw_patches(struct test *t, uint32_t faulty_patch)
+{
+    const char *control = test_format(
+        t,
+        "OpCapability Tessellation\n OpMemoryModel Logical GLSL450\n"
+        "OpEntryPoint TessellationControl %%main \"main\" %%id %%patch\n OpExecutionMode %%main OutputVertices 3\n"
+        "OpDecorate %%id BuiltIn InvocationId\n OpDecorate %%patch BuiltIn PrimitiveId\n"
+        "%%void = OpTypeVoid\n %%fn = OpTypeFunction %%void\n %%bool = OpTypeBool\n %%int = OpTypeInt 32 1\n"
+        "%%pointer = OpTypePointer Input %%int\n %%id = OpVariable %%pointer Input\n"
+        "%%patch = OpVariable %%pointer Input\n %%zero = OpConstant %%int 0\n %%two = OpConstant %%int 2\n"
+        "%%four = OpConstant %%int 4\n %%faulty = OpConstant %%int %u\n"
+        "%%main = OpFunction %%void None %%fn\n %%entry = OpLabel\n %%i = OpLoad %%int %%id\n"
+        "%%p = OpLoad %%int %%patch\n %%early = OpINotEqual %%bool %%i %%two\n"
+        "%%sound = OpINotEqual %%bool %%p %%faulty\n %%waits = OpLogicalOr %%bool %%early %%sound\n"
+        "OpSelectionMerge %%end None\n OpBranchConditional %%waits %%wait %%end\n %%wait = OpLabel\n"
+        "OpControlBarrier %%two %%four %%zero\n OpBranch %%end\n %%end = OpLabel\n OpReturn\n OpFunctionEnd\n",
+        faulty_patch);
+    const char *evaluation = GLSL(layout(triangles) in; void main() { gl_Position = vec4(0); });
+    const char *vertex = GLSL(void main() {});
+    test_capture_begin(t);
+    test_draw(test_target_new(t, VK_FORMAT_R8_UNORM, 4, 4),
+              &(struct test_draw){
+                  .count = 60, .patch_size = 3, .vertex = vertex, .tess_control = control, .tess_eval = evaluation});
+    test_submit(t);
+    return test_capture_end(t);
+}
+
+TEST_EACH_TIER(check_reports_a_barrier_that_part_of_a_patch_misses)
+{
+    open_bench(t, "1", false, "");
+    EXPECT(!*draw_patches(t, 20));
+    EXPECT_CONTAINS(draw_patches(t, 17),
+                    "divergent barrier: 2 of 3 invocations reach it, by control invocation 0 of patch 17");
+}
+
 TEST_EACH_TIER(check_reports_a_write_that_races_with_reads)
 {
     expect_report(t, GLSL(shared uint total; void main() {
@@ -195,6 +249,42 @@ TEST(a_subgroup_barrier_orders_only_its_subgroup)
                       values[I] = I;
                       subgroupBarrier();
                       data.words[I] = values[I ^ (1 + 16 * FAULT)];
+                  }),
+                  "race on shared memory");
+}
+
+TEST_EACH_TIER(a_lock_orders_only_with_its_fences)
+{
+    expect_report(t, GLSL(shared uint lock; shared uint total; void main() {
+                      if (I == 0)
+                          lock = total = 0;
+                      barrier();
+                      for (bool done = false; !done;) {
+                          if (atomicCompSwap(lock, 0, 1) == 0) {
+                              if (FAULT == 0)
+                                  memoryBarrierShared();
+                              total += I;
+                              if (FAULT == 0)
+                                  memoryBarrierShared();
+                              atomicExchange(lock, 0);
+                              done = true;
+                          }
+                      }
+                  }),
+                  "race on shared memory");
+}
+
+TEST(a_fence_does_not_stand_in_for_a_barrier)
+{
+    expect_report(t, GLSL(shared uint total; void main() {
+                      if (I == 0)
+                          total = 0;
+                      barrier();
+                      atomicAdd(total, I);
+                      memoryBarrierShared();
+                      if (FAULT == 0)
+                          barrier();
+                      data.words[I] = total;
                   }),
                   "race on shared memory");
 }
