@@ -44,7 +44,7 @@ khronos_headers = declare_dependency(compile_args: header_args)
 
 # The tests, the demo and the benchmark are clients of the loader. Khronos's tools beside the headers come first.
 tool_dir = headers_prefix != '' ? headers_prefix / 'bin' : ''
-library_dirs = headers_prefix != '' ? [headers_prefix / 'lib'] : []
+library_dirs = headers_prefix != '' and not meson.is_cross_build() ? [headers_prefix / 'lib'] : []
 layer_dir = headers_prefix != '' ? headers_prefix / 'share/vulkan/explicit_layer.d' : ''
 glslang = find_program(tool_dir / 'glslangValidator', 'glslangValidator', required: get_option('tests'))
 spirv_as = find_program(tool_dir / 'spirv-as', 'spirv-as', required: get_option('tests'))
@@ -66,6 +66,7 @@ subdir('src')
 subdir('icd')
 custom_target('scoria_icd.json', input: uninstalled_manifest, output: 'scoria_icd.json', depends: driver_files,
               command: ['cp', '@INPUT@', '@OUTPUT@'], build_by_default: true)
+install_data('tools/tsan.supp', 'tools/valgrind.supp', install_dir: get_option('datadir') / 'doc/scoria')
 subdir('tools/shader')
 if have_clients
   subdir('bench')

@@ -51,10 +51,13 @@ void exec_note_stages(struct exec_queue *queue, enum exec_bind_point bind_point,
     pthread_mutex_unlock(&queue->activity.lock);
 }
 
-/* Of several draws with one shader, the first is the likeliest to be stuck in it. */
+/* Of several draws with one shader, the first is the likeliest to be stuck in it. A dispatch has only one stage, which
+ * is also the one to name while its routine is being built. */
 static const struct exec_stage_use *running_use(const struct exec_queue *queue)
 {
     for (const struct exec_stage_use *use = queue->activity.uses; use; use = use->next) {
+        if (use->stage == SHADER_COMPUTE)
+            return use;
         for (uint32_t seat = 0; seat < util_pool_seats(queue->pool); seat++) {
             if (program_worker_runs(queue->workers[seat], use->shader))
                 return use;

@@ -61,6 +61,9 @@ void exec_do_dispatch(struct exec_queue *queue, const struct exec_cmd_dispatch *
     if (!job.workgroup_count)
         return;
 
+    const char *name = command->indirect_count ? "vkCmdDispatchIndirect" : "vkCmdDispatch";
+    exec_begin_activity(queue, name);
+    exec_note_stages(queue, EXEC_COMPUTE, name);
     job.routine =
         program_routine(queue->programs, &lower_compute_recipe, NULL, queue->compute_shader, &queue->compute_resources);
     if (!job.routine)
@@ -70,9 +73,6 @@ void exec_do_dispatch(struct exec_queue *queue, const struct exec_cmd_dispatch *
     const uint32_t subgroups = DIV_ROUND_UP(invocations, ABI_LANES);
     job.workgroups_per_item = workgroups_per_item(&job, info, subgroups);
 
-    const char *name = command->indirect_count ? "vkCmdDispatchIndirect" : "vkCmdDispatch";
-    exec_begin_activity(queue, name);
-    exec_note_stages(queue, EXEC_COMPUTE, name);
     program_expect(job.routine, job.workgroup_count * subgroups);
     util_pool_run(queue->pool, (uint32_t)DIV_ROUND_UP(job.workgroup_count, job.workgroups_per_item), run_item, &job);
     exec_count_compute_invocations(queue, job.workgroup_count * invocations);

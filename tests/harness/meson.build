@@ -5,6 +5,7 @@ test_args = [
   '-DTEST_SPIRV_AS="@0@"'.format(spirv_as.full_path()),
   '-DTEST_LAYER_DIR="@0@"'.format(layer_dir),
   '-DTEST_HAS_DRM=@0@'.format(libdrm.found() ? 1 : 0),
+  '-DTEST_IS_EMULATED=@0@'.format(meson.is_cross_build() ? 1 : 0),
   '-DTEST_HAS_JIT=@0@'.format(get_option('jit').disabled() ? 0 : 1),
 ]
 

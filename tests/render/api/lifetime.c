@@ -104,8 +104,9 @@ TEST(a_thousand_devices_leave_nothing_behind)
     /* A thread that has been joined may stay listed for a moment, and the C library keeps a few stacks and heaps. */
     EXPECT(after.threads <= before.threads + 2);
     EXPECT_EQ(after.descriptors, before.descriptors);
-    if (sanitizer_heap_bytes)
-        return; /* Sanitizers hold on to freed memory, and find leaks themselves. */
+    /* Sanitizers hold on to freed memory, and find leaks themselves. QEMU keeps some of its own for every thread. */
+    if (sanitizer_heap_bytes || TEST_IS_EMULATED)
+        return;
     EXPECT_MSG(after.mappings <= before.mappings + SPARE_MAPPINGS, "%ld more mappings",
                after.mappings - before.mappings);
     EXPECT_MSG(after.resident_bytes <= before.resident_bytes + SPARE_BYTES, "%ld more bytes",

@@ -113,9 +113,10 @@ static bool starts_compiler_as_item(struct test *t, uint32_t item)
         test_skip("there is no second tier here");
     struct fixture *f = open_fixture(t, 3 + 2 * item);
     program_note_progress(f->worker, (struct program_progress){program_number_job(f->context), item, 100});
-    for (uint64_t third = f->routine->due / 3; f->routine->work < third;)
+    const struct program_store *store = f->context->store;
+    for (uint64_t third = f->routine->due / 3; f->routine->work < third && !store->compiler_count;)
         expect_series(f, 1000);
-    return f->context->store->compiler_count;
+    return store->compiler_count;
 }
 
 TEST(the_first_items_of_a_job_foretell_the_rest)
