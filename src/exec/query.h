@@ -40,3 +40,14 @@ bool exec_queries_read(const struct exec_query_read *read, const struct program_
 struct exec_event {
     atomic_bool set;
 };
+
+static inline void exec_event_set(struct exec_event *event, bool set)
+{
+    util_order_release();
+    event->set = set;
+}
+
+static inline bool exec_event_is_set(const struct exec_event *event)
+{
+    return util_order_acquire_if(event->set);
+}

@@ -111,7 +111,7 @@ void exec_do_transfer(struct exec_queue *queue, const struct exec_cmd_transfer *
 
 void exec_do_set_event(struct exec_queue *queue, const struct exec_cmd_set_event *command)
 {
-    command->event->set = command->set;
+    exec_event_set(command->event, command->set);
 }
 
 /* An event that this queue sets has been set by now, so only the host can keep it waiting. */
@@ -120,7 +120,7 @@ void exec_do_wait_event(struct exec_queue *queue, const struct exec_cmd_wait_eve
     if (!queue->in_pass)
         exec_begin_activity(queue, "vkCmdWaitEvents");
     uint32_t attempt = 0;
-    while (!command->event->set && exec_keep_waiting(queue->programs, attempt))
+    while (!exec_event_is_set(command->event) && exec_keep_waiting(queue->programs, attempt))
         attempt++;
 }
 

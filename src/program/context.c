@@ -87,6 +87,7 @@ void program_cancel(struct program_context *context, const char *reason)
     pthread_mutex_lock(&context->store->lock);
     if (!context->failure) {
         snprintf(context->reason, sizeof(context->reason), "%s", reason);
+        util_order_release();
         context->failure = context->reason;
         context->cancelled = 1;
     }
@@ -95,5 +96,7 @@ void program_cancel(struct program_context *context, const char *reason)
 
 const char *program_failure(const struct program_context *context)
 {
-    return context->failure;
+    const char *failure = context->failure;
+    util_order_acquire_if(failure);
+    return failure;
 }

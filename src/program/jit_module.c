@@ -108,19 +108,19 @@ static void open_module(void)
         loaded.module = module;
 }
 
-/* A compile has a copy of all that it reads, so that its caller can leave. The second to let go of it frees it. */
+/* A compile has a copy of all that it reads, so that its caller can leave. The caller and the thread each hold it. */
 struct job {
     struct gallivm_target target;
     enum gallivm_form form;
     enum program_jit_status status;
     struct gallivm_output output;
-    atomic_bool released;
+    atomic_uint references;
     _Alignas(max_align_t) uint8_t flat[];
 };
 
 static void release(struct job *job)
 {
-    if (atomic_exchange(&job->released, true)) {
+    if (util_unref(&job->references)) {
         free(job->output.bytes);
         free(job);
     }
@@ -190,7 +190,7 @@ enum program_jit_status program_jit_generate(const struct ir_flat *flat, struct 
 
     struct job *job = loaded.exiting ? NULL : malloc(sizeof(*job) + flat->size_bytes);
     if (job) {
-        *job = (struct job){.target = target, .form = form};
+        *job = (struct job){.target = target, .form = form, .references = 2};
         memcpy(job->flat, flat, flat->size_bytes);
     }
     pthread_t thread;

@@ -5,6 +5,7 @@ core_sources += files(
   'hash.c',
   'log.c',
   'options.c',
+  'order.c',
   'pool.c',
   'quota.c',
   'trace.c',

@@ -6,5 +6,6 @@
 #include "util/hash.h"
 #include "util/log.h"
 #include "util/options.h"
+#include "util/order.h"
 #include "util/pool.h"
 #include "util/trace.h"

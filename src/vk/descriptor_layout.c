@@ -177,7 +177,7 @@ struct vk_set_layout *vk_set_layout_ref(struct vk_set_layout *layout)
 
 void vk_set_layout_unref(struct vk_device *device, struct vk_set_layout *layout)
 {
-    if (layout && atomic_fetch_sub(&layout->references, 1) == 1)
+    if (layout && util_unref(&layout->references))
         vk_object_free(device, NULL, layout);
 }
 

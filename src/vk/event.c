@@ -30,18 +30,18 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_GetEventStatus(VkDevice device, VkEvent ev
     VkResult status = vk_device_status(vk_device_from_handle(device));
     if (status != VK_SUCCESS)
         return status;
-    return atomic_load(&vk_event_from_handle(event)->state.set) ? VK_EVENT_SET : VK_EVENT_RESET;
+    return exec_event_is_set(&vk_event_from_handle(event)->state) ? VK_EVENT_SET : VK_EVENT_RESET;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_SetEvent(VkDevice device, VkEvent event)
 {
-    atomic_store(&vk_event_from_handle(event)->state.set, true);
+    exec_event_set(&vk_event_from_handle(event)->state, true);
     return VK_SUCCESS;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_ResetEvent(VkDevice device, VkEvent event)
 {
-    atomic_store(&vk_event_from_handle(event)->state.set, false);
+    exec_event_set(&vk_event_from_handle(event)->state, false);
     return VK_SUCCESS;
 }
 

@@ -67,6 +67,7 @@ static void run_batch(struct vk_queue *queue, struct vk_batch *batch)
     /* Under the lock, so that a submitter who has seen the signals also finds the queue idle. */
     pthread_mutex_lock(&device->lock);
     vk_points_raise(batch->signals, batch->signal_count);
+    util_order_release();
     atomic_fetch_sub(&queue->unfinished, 1);
     pthread_mutex_unlock(&device->lock);
     pthread_cond_broadcast(&device->changed);

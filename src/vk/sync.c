@@ -15,7 +15,7 @@ struct vk_payload *vk_payload_create(uint64_t value)
 
 void vk_payload_unref(struct vk_payload *payload)
 {
-    if (!payload || atomic_fetch_sub(&payload->references, 1) != 1)
+    if (!payload || !util_unref(&payload->references))
         return;
     vk_shared_memory_free(&payload->shared);
     if (payload->sync_file >= 0)
@@ -179,6 +179,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_DestroySemaphore(VkDevice device, VkSemaphore 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_GetSemaphoreCounterValue(VkDevice device, VkSemaphore semaphore, uint64_t *value)
 {
     *value = atomic_load(&vk_sync_payload(vk_sync_from_semaphore(semaphore))->counter->reached);
+    util_order_acquire();
     return vk_device_status(vk_device_from_handle(device));
 }
 

@@ -78,14 +78,14 @@ VkResult vk_wait(struct vk_device *device, vk_condition_fn *is_met, const void *
     }
     if (program_failure(device->programs))
         return VK_ERROR_DEVICE_LOST;
-    return met ? VK_SUCCESS : VK_TIMEOUT;
+    return util_order_acquire_if(met) ? VK_SUCCESS : VK_TIMEOUT;
 }
 
 bool vk_point_is_reached(struct vk_point point)
 {
     if (point.payload->sync_file >= 0)
         return poll(&(struct pollfd){.fd = point.payload->sync_file, .events = POLLIN}, 1, 0) > 0;
-    return atomic_load(&point.payload->counter->reached) >= point.value;
+    return util_order_acquire_if(atomic_load(&point.payload->counter->reached) >= point.value);
 }
 
 bool vk_point_is_met(struct vk_point point, bool *must_poll)
@@ -116,6 +116,7 @@ VkResult vk_points_wait(struct vk_device *device, const struct vk_point *points,
 
 void vk_points_raise(const struct vk_point *points, uint32_t count)
 {
+    util_order_release();
     for (uint32_t i = 0; i < count; i++) {
         _Atomic uint64_t *reached = &points[i].payload->counter->reached;
         uint64_t old = atomic_load(reached);

@@ -47,6 +47,7 @@ static VkResult show(const VkPresentInfoKHR *info, uint32_t index)
     if (swapchain->platform->present)
         result = swapchain->platform->present(swapchain->window, &frame);
 
+    util_order_release();
     if (result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_ERROR_SURFACE_LOST_KHR)
         atomic_store(&swapchain->status, result);
     else if (result == VK_SUCCESS && present_id(info, index))

@@ -146,6 +146,51 @@ TEST(events_are_set_and_reset_by_commands_and_the_host)
     EXPECT_EQ(vkGetEventStatus(device, events[1]), VK_EVENT_SET);
 }
 
+/* In a program under ThreadSanitizer, this also shows that the sanitizer learns of each kind of hand-over. */
+TEST(polling_any_kind_of_signal_makes_earlier_copies_visible)
+{
+    enum { FENCE, COUNTER, EVENT, QUERY, KINDS };
+    api_avoid_gpu_assisted_validation();
+    VkDevice device = test_gpu(t)->device;
+    struct test_buffer *buffer = test_buffer_new(t, 2 * sizeof(uint32_t), NULL);
+    uint32_t *words = buffer->data;
+    VkSemaphore timeline = semaphore_new(t, VK_SEMAPHORE_TYPE_TIMELINE);
+    VkEvent event;
+    EXPECT_VK(vkCreateEvent(device, &(VkEventCreateInfo){STYPE(EVENT_CREATE_INFO)}, NULL, &event));
+    TEST_OWN(t, Event, event);
+    VkQueryPool pool;
+    const VkQueryPoolCreateInfo timestamp = {STYPE(QUERY_POOL_CREATE_INFO), NULL, 0, VK_QUERY_TYPE_TIMESTAMP, 1};
+    EXPECT_VK(vkCreateQueryPool(device, &timestamp, NULL, &pool));
+    TEST_OWN(t, QueryPool, pool);
+
+    for (uint64_t kind = 0; kind < KINDS; kind++) {
+        VkFence fence = api_fence(t);
+        EXPECT_VK(vkResetEvent(device, event));
+        vkResetQueryPool(device, pool, 0, 1);
+        VkCommandBuffer commands = api_begin_commands(t, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+        vkCmdCopyBuffer(commands, buffer->handle, buffer->handle, 1, &(VkBufferCopy){0, 4, 4});
+        vkCmdSetEvent(commands, event, VK_PIPELINE_STAGE_TRANSFER_BIT);
+        vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, pool, 0);
+        EXPECT_VK(vkEndCommandBuffer(commands));
+
+        /* The wait sends the batch to the queue's thread. */
+        submit(queue_at(t, 0), (struct step){timeline, timeline, 2 * kind + 1, 2 * kind + 2, commands, fence});
+        words[0] = 100 + (uint32_t)kind;
+        signal_timeline(t, timeline, 2 * kind + 1);
+        for (bool done = false; !done;) {
+            uint64_t value = 0;
+            switch (kind) {
+            case FENCE: done = vkGetFenceStatus(device, fence) != VK_NOT_READY; break;
+            case COUNTER: done = vkGetSemaphoreCounterValue(device, timeline, &value) || value == 2 * kind + 2; break;
+            case EVENT: done = vkGetEventStatus(device, event) != VK_EVENT_RESET; break;
+            default: done = vkGetQueryPoolResults(device, pool, 0, 1, 8, &value, 8, 0) != VK_NOT_READY;
+            }
+        }
+        EXPECT_EQ(words[1], 100 + kind);
+        EXPECT_VK(vkWaitForFences(device, 1, &fence, true, LONG_WAIT_NS));
+    }
+}
+
 TEST_EACH_TIER(watchdog_ends_an_endless_shader_and_names_it)
 {
     setenv("SCORIA_TIMEOUT_MS", "700", true);
