@@ -23,9 +23,10 @@ struct abi_stage {
 /* Where a vertex attribute is read from. */
 struct abi_attribute {
     const uint8_t *first;
-    uint32_t limit_bytes, stride_bytes;
-    uint32_t max_index; /* Out of bounds if any is, and small enough that its offset does not wrap. */
-    uint32_t divisor;   /* Never zero. */
+    uint64_t size_bytes;
+    uint32_t limit_bytes, stride_bytes; /* The limit is the size, up to ABI_MAX_BUFFER_RANGE. */
+    uint32_t max_index;                 /* Out of bounds if any is, and small enough that its offset does not wrap. */
+    uint32_t divisor;                   /* Never zero. */
 };
 
 struct abi_vertex_stage {

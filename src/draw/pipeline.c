@@ -164,12 +164,14 @@ static struct draw_linkage *link_stages(struct util_arena *arena, const struct d
     return bindings->feedback && !link_captures(linkage, arena) ? NULL : linkage;
 }
 
-static struct abi_attribute *bind_attributes(struct util_arena *arena, const struct draw_bindings *bindings)
+static bool bind_attributes(struct draw_pipeline *pipeline, struct util_arena *arena,
+                            const struct draw_bindings *bindings)
 {
     const struct abi_vertex_input *input = &bindings->state.vertex_input;
     struct abi_attribute *attributes = UTIL_NEW(arena, struct abi_attribute, util_log2(input->attribute_mask | 1) + 1);
     if (!attributes)
-        return NULL;
+        return false;
+    bool huge = false;
     UTIL_FOR_EACH_BIT(location, input->attribute_mask) {
         const uint32_t binding = input->attributes[location].binding;
         const uint32_t offset_bytes = input->attributes[location].offset_bytes;
@@ -179,11 +181,17 @@ static struct abi_attribute *bind_attributes(struct util_arena *arena, const str
         if (buffer->size_bytes <= offset_bytes)
             continue;
         attribute->first = buffer->data + offset_bytes;
-        attribute->limit_bytes = (uint32_t)MIN(buffer->size_bytes - offset_bytes, ABI_MAX_BUFFER_RANGE);
+        attribute->size_bytes = buffer->size_bytes - offset_bytes;
+        attribute->limit_bytes = (uint32_t)MIN(attribute->size_bytes, ABI_MAX_BUFFER_RANGE);
+        huge |= attribute->size_bytes > attribute->limit_bytes;
         attribute->stride_bytes = input->stride_bytes[binding];
         attribute->max_index = attribute->stride_bytes ? attribute->limit_bytes / attribute->stride_bytes + 1 : 0;
     }
-    return attributes;
+    if (huge != pipeline->huge_attributes)
+        pipeline->vertex[0] = pipeline->vertex[1] = NULL;
+    pipeline->attributes = attributes;
+    pipeline->huge_attributes = huge;
+    return true;
 }
 
 static bool find_routine(struct program_context *programs, const struct draw_pipeline *pipeline,
@@ -214,6 +222,7 @@ struct program_routine *draw_vertex_routine(struct program_context *programs, st
     if (!*routine) {
         struct lower_vertex_key key = pipeline->linkage->vertex_key;
         key.mixes_instances = mixes_instances;
+        key.huge = pipeline->huge_attributes;
         find_routine(programs, pipeline, SHADER_VERTEX, &lower_vertex_recipe, &key, routine);
     }
     return *routine;
@@ -250,11 +259,12 @@ struct draw_pipeline *draw_pipeline_create(const struct draw_linker *linker, con
 
     if (changes & DRAW_CHANGED_LINKAGE)
         pipeline->linkage = link_stages(linker->arena, bindings);
-    if (changes & (DRAW_CHANGED_LINKAGE | DRAW_CHANGED_VERTEX_BUFFERS))
-        pipeline->attributes = bind_attributes(linker->arena, bindings);
+    if (changes & (DRAW_CHANGED_LINKAGE | DRAW_CHANGED_VERTEX_BUFFERS) &&
+        !bind_attributes(pipeline, linker->arena, bindings))
+        return NULL;
     if (changes & DRAW_CHANGED_RESOURCES)
         pipeline->resources = util_arena_copy(linker->arena, &bindings->resources, sizeof(bindings->resources));
-    if (!pipeline->linkage || !pipeline->attributes || !pipeline->resources)
+    if (!pipeline->linkage || !pipeline->resources)
         return NULL;
     if (changes & (DRAW_CHANGED_LINKAGE | DRAW_CHANGED_RESOURCES) && !find_routines(linker->programs, pipeline))
         return NULL;

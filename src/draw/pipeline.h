@@ -40,6 +40,7 @@ struct draw_pipeline {
     const struct draw_linkage *linkage;
     const struct abi_resources *resources;
     const struct abi_attribute *attributes;
+    bool huge_attributes; /* For the vertex stage's key. */
     /* The vertex stage's are by whether they mix instances, and are looked up on first need. */
     struct program_routine *vertex[2], *control, *evaluation, *geometry;
     struct raster_draw *raster; /* NULL when primitives are discarded. */

@@ -1,7 +1,7 @@
 /* Fetches attributes, runs a vertex shader and stores its vertices.
  *
- * Every fetch is bounded by its buffer, whatever the robustness features say. The index is clamped before it is
- * multiplied, so a huge one cannot wrap around into the buffer. */
+ * Every fetch is bounded by its buffer, whatever the robustness features say. The index is clamped or widened before
+ * it is multiplied, so a huge one cannot wrap around into the buffer. */
 #include "compiler/lower/vertex.h"
 #include "compiler/lower/format.h"
 #include "compiler/lower/vertex_io.h"
@@ -20,6 +20,16 @@ static struct ir_value *load_attribute_field(struct ir_builder *b, enum ir_type 
 #define ATTRIBUTE(b, type, location, member)                                                                           \
     load_attribute_field(b, type, location, offsetof(struct abi_attribute, member))
 
+static struct ir_address huge_address(struct ir_builder *b, VkFormat format, struct ir_value *index, uint32_t location)
+{
+    struct ir_value *offset = ir_imul(b, ir_zext(b, index), ir_zext(b, ATTRIBUTE(b, IR_U32, location, stride_bytes)));
+    struct ir_value *end = ir_iadd_imm(b, offset, format_info(format)->block_bytes);
+    struct ir_address address = {.flags = IR_CONSTANT};
+    address.base = ir_iadd(b, ATTRIBUTE(b, IR_U64, location, first), offset);
+    address.mask = ir_ule(b, end, ATTRIBUTE(b, IR_U64, location, size_bytes));
+    return address;
+}
+
 static struct ir_address attribute_address(struct ir_builder *b, const struct lower_vertex_key *key,
                                            const struct vertex_ids *ids, uint32_t location)
 {
@@ -30,6 +40,8 @@ static struct ir_address attribute_address(struct ir_builder *b, const struct lo
             index = ir_udiv(b, index, ATTRIBUTE(b, IR_U32, location, divisor));
         index = ir_iadd(b, index, ids->base_instance);
     }
+    if (key->huge)
+        return huge_address(b, key->formats[location], index, location);
     index = ir_umin(b, index, ATTRIBUTE(b, IR_U32, location, max_index));
 
     struct ir_address address = {.flags = IR_CONSTANT | IR_READABLE};

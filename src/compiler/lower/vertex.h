@@ -10,7 +10,8 @@ struct lower_vertex_key {
     VkFormat formats[ABI_MAX_VERTEX_ATTRIBUTES];
     uint32_t per_instance_mask, divided_mask; /* By location. A divisor of one does not divide. */
     /* Lanes may belong to different instances: small meshes then fill them, but per-instance data is not uniform. */
-    uint64_t mixes_instances;
+    uint32_t mixes_instances;
+    uint32_t huge; /* An attribute spans over ABI_MAX_BUFFER_RANGE, so addresses are worked out in 64 bits. */
 };
 
 /* Its arguments are a struct abi_vertex_stage. */

@@ -96,6 +96,58 @@ TEST_EACH_TIER(attributes_follow_their_divisors_and_stay_in_bounds)
     }
 }
 
+enum { FAR_STRIDE_BYTES = 4096, FAR_VERTEX = 1 << 20 };
+
+static void use_far_stride(struct test_pipeline_state *state, void *context)
+{
+    state->vertex_bindings[0] = (VkVertexInputBindingDescription){0, FAR_STRIDE_BYTES, VK_VERTEX_INPUT_RATE_VERTEX};
+    state->attributes[0] = (VkVertexInputAttributeDescription){0, 0, VK_FORMAT_R32G32_UINT, 8};
+    state->vertex_input.vertexBindingDescriptionCount = state->vertex_input.vertexAttributeDescriptionCount = 1;
+}
+
+/* The binding grows and shrinks under one pipeline. */
+static void draw_far_vertices(struct test *t, VkCommandBuffer commands, void *context)
+{
+    const struct test_buffer *buffer = context;
+    const VkDeviceSize start = 0, last = (VkDeviceSize)FAR_VERTEX * FAR_STRIDE_BYTES;
+    vkCmdBindVertexBuffers(commands, 0, 1, &buffer->handle, &last);
+    vkCmdDraw(commands, 1, 1, 0, 0);
+    vkCmdBindVertexBuffers(commands, 0, 1, &buffer->handle, &start);
+    vkCmdDraw(commands, 1, 1, 0, 0);
+    vkCmdDraw(commands, 1, 1, FAR_VERTEX / 2, 0);
+    vkCmdDraw(commands, 2, 1, FAR_VERTEX, 0);
+    vkCmdDraw(commands, 1, 1, 0x80000000, 0);
+    vkCmdBindVertexBuffers(commands, 0, 1, &buffer->handle, &last);
+    vkCmdDraw(commands, 2, 1, 0, 0);
+}
+
+/* The last vertex starts 4 GiB into the buffer, and ends it. Only the pages that are touched take memory. */
+TEST_EACH_TIER(vertices_beyond_four_gigabytes_are_reached)
+{
+    VkPhysicalDeviceMemoryProperties memory;
+    vkGetPhysicalDeviceMemoryProperties(test_gpu_with(t, &(struct test_gpu_options){.robust = true})->physical,
+                                        &memory);
+    if (memory.memoryHeaps[0].size < UINT64_C(5) << 30)
+        test_skip("the heap is smaller than 5 GiB");
+    struct test_buffer *buffer = test_buffer_new(t, (size_t)FAR_VERTEX * FAR_STRIDE_BYTES + 16, NULL);
+    for (uint32_t i = 0; i < 3; i++) {
+        uint32_t *words = (uint32_t *)buffer->data + (size_t)i * (FAR_VERTEX / 2) * (FAR_STRIDE_BYTES / 4);
+        words[2] = 1 + i;
+        words[3] = 11 + i;
+    }
+    const char *vertex = GLSL(
+        layout(location = 0) in uvec2 value;
+        layout(location = 0, xfb_offset = 0) out uvec2 seen;
+        void main() { seen = value; gl_PointSize = 1; });
+    struct capture capture = {
+        .record = draw_far_vertices, .adjust = use_far_stride, .context = buffer, .capacity_bytes = {256}};
+    capture_draw(t, (struct test_draw){.vertex = vertex, .points = true}, &capture);
+
+    const uint32_t expected[][2] = {{3, 13}, {1, 11}, {2, 12}, {3, 13}, {0, 0}, {0, 0}, {3, 13}, {0, 0}};
+    EXPECT_EQ(capture.written_bytes[0], sizeof(expected));
+    EXPECT_BYTES(capture.data[0], expected, sizeof(expected));
+}
+
 /* Each pixel is hit by every 4,096th triangle and keeps the last. The bins fill up several times. */
 TEST(order_holds_when_the_bins_overflow)
 {
