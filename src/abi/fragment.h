@@ -3,7 +3,7 @@
  * A tile is made of blocks of 4x4 pixels, and a block of four quads. Lane i is pixel (i & 1 | i >> 1 & 2,
  * i >> 1 & 1 | i >> 2 & 2) of its block, which is also the order of its texels in memory. */
 #pragma once
-#include "abi/state.h"
+#include "abi/limits.h"
 
 enum {
     ABI_TILE_SHIFT = 6,

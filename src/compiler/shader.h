@@ -76,7 +76,7 @@ enum shader_slot {
     SHADER_SLOT_STENCIL_REFERENCE,
     SHADER_SLOT_DISCARDED,
 
-    /* Inputs that only lower/interpolate.h gives a meaning to. */
+    /* Inputs that only lower/fragment/interpolate.h gives a meaning to. */
     SHADER_SLOT_INTERPOLATION,
     SHADER_SLOT_COUNT = SHADER_SLOT_INTERPOLATION + 3 * SHADER_VERTEX_SLOTS + 32,
 };

@@ -6,7 +6,7 @@
 #include "draw/assembly.h"
 #include "draw/indices.h"
 
-struct draw_topology draw_topology(const struct abi_assembly *assembly, bool provoking_last, bool keeps_adjacency)
+struct draw_topology draw_topology(const struct state_assembly *assembly, bool provoking_last, bool keeps_adjacency)
 {
     static const struct {
         uint8_t size, step, own_corners;

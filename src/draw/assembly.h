@@ -12,7 +12,7 @@ struct draw_topology {
     bool restarts, provoking_last;
 };
 
-struct draw_topology draw_topology(const struct abi_assembly *assembly, bool provoking_last, bool keeps_adjacency);
+struct draw_topology draw_topology(const struct state_assembly *assembly, bool provoking_last, bool keeps_adjacency);
 
 /* A run has at least one primitive. */
 struct draw_run {

@@ -51,7 +51,7 @@ enum draw_change {
 
 struct draw_bindings {
     uint32_t changes; /* enum draw_change, since the last draw. The caller adds to it, and draw_add() clears it. */
-    struct abi_graphics_state state;
+    struct state_graphics state;
     struct abi_resources resources;
     struct program_shader *shaders[SHADER_STAGE_COUNT];
     struct abi_span vertex_buffers[ABI_MAX_VERTEX_BINDINGS];

@@ -26,7 +26,7 @@ static struct abi_vertex_layout layout_between(const struct shader_info *writer,
 
 static void link_output(struct draw_linkage *linkage, const struct draw_bindings *bindings)
 {
-    const struct abi_rasterization *rasterization = &bindings->state.rasterization;
+    const struct state_rasterization *rasterization = &bindings->state.rasterization;
     const struct shader_info *last = linkage->last_stage;
     for (uint32_t word = 0; word < ARRAY_COUNT(linkage->layout.slots); word++) {
         UTIL_FOR_EACH_BIT(bit, last->outputs.bits[word]) {
@@ -63,12 +63,12 @@ static bool link_captures(struct draw_linkage *linkage, struct util_arena *arena
     return true;
 }
 
-static void link_vertex_input(struct draw_linkage *linkage, const struct abi_vertex_input *input)
+static void link_vertex_input(struct draw_linkage *linkage, const struct state_vertex_input *input)
 {
     struct lower_vertex_key *key = &linkage->vertex_key;
     const struct shader_info *vertex = linkage->infos[SHADER_VERTEX];
     UTIL_FOR_EACH_BIT(location, input->attribute_mask) {
-        const struct abi_vertex_attribute *attribute = &input->attributes[location];
+        const struct state_vertex_attribute *attribute = &input->attributes[location];
         const bool spills =
             location + 1 < ABI_MAX_VERTEX_ATTRIBUTES && format_info(attribute->format)->block_bytes > 16;
         if (!reads_location(vertex, (uint32_t)location) && !(spills && reads_location(vertex, (uint32_t)location + 1)))
@@ -148,7 +148,7 @@ static struct draw_linkage *link_stages(struct util_arena *arena, const struct d
         linkage->infos[stage] = bindings->shaders[stage] ? program_shader_info(bindings->shaders[stage]) : NULL;
     }
 
-    const struct abi_graphics_state *state = &bindings->state;
+    const struct state_graphics *state = &bindings->state;
     linkage->topology =
         draw_topology(&state->assembly, state->rasterization.provoking_last, linkage->infos[SHADER_GEOMETRY] != NULL);
     linkage->last_stage = linkage->infos[SHADER_VERTEX];
@@ -167,7 +167,7 @@ static struct draw_linkage *link_stages(struct util_arena *arena, const struct d
 static bool bind_attributes(struct draw_pipeline *pipeline, struct util_arena *arena,
                             const struct draw_bindings *bindings)
 {
-    const struct abi_vertex_input *input = &bindings->state.vertex_input;
+    const struct state_vertex_input *input = &bindings->state.vertex_input;
     struct abi_attribute *attributes = UTIL_NEW(arena, struct abi_attribute, util_log2(input->attribute_mask | 1) + 1);
     if (!attributes)
         return false;

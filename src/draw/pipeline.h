@@ -1,8 +1,8 @@
 /* A pipeline: the bound state of a draw, linked and frozen, so that workers can read it later. Private to the room. */
 #pragma once
-#include "compiler/lower/geometry.h"
-#include "compiler/lower/tess.h"
-#include "compiler/lower/vertex.h"
+#include "compiler/lower/stage/geometry.h"
+#include "compiler/lower/stage/tess.h"
+#include "compiler/lower/stage/vertex.h"
 #include "draw/assembly.h"
 #include "draw/tessellator.h"
 

@@ -7,10 +7,10 @@
  *            its primary's state, pass and queries. */
 #pragma once
 #include "abi/geometry.h"
-#include "abi/state.h"
 #include "exec/query.h"
 #include "exec/transfer.h"
 #include "raster/raster.h"
+#include "state/state.h"
 
 /* For exec_stream_is_brief(): the estimate so far, and what it needs of the bound state. */
 struct exec_cost {
@@ -174,7 +174,7 @@ void exec_record(struct exec_stream *stream, enum exec_op op, const void *comman
     exec_record(stream, EXEC_OP_##name, &(struct exec_cmd_##name){__VA_ARGS__}, sizeof(struct exec_cmd_##name))
 
 void exec_record_end_pass(struct exec_stream *stream);
-/* Overwrites bytes of the struct abi_graphics_state. Bytes that are already there cost nothing more when run. */
+/* Overwrites bytes of the struct state_graphics. Bytes that are already there cost nothing more when run. */
 void exec_record_state(struct exec_stream *stream, size_t offset_bytes, const void *data, size_t size_bytes);
 /* Overwrites bytes of a bind point's struct abi_resources. */
 void exec_record_resources(struct exec_stream *stream, enum exec_bind_point bind_point, size_t offset_bytes,

@@ -3,7 +3,7 @@
  * Workgroups start in ascending order, and one that has started runs to its end on its thread, so a workgroup may wait
  * for the results of an earlier one. */
 #include "abi/dispatch.h"
-#include "compiler/lower/compute.h"
+#include "compiler/lower/stage/compute.h"
 #include "exec/internal.h"
 
 enum {

@@ -69,10 +69,10 @@ static bool patch_changes(const struct exec_record *record, const void *target, 
 
 static void set_state(struct exec_queue *queue, const struct exec_record *record)
 {
-    struct abi_graphics_state *state = &queue->graphics.state;
+    struct state_graphics *state = &queue->graphics.state;
     if (!patch_changes(record, state, 0, sizeof(*state)))
         return;
-#define CHANGES(member) patch_changes(record, state, offsetof(struct abi_graphics_state, member), sizeof(state->member))
+#define CHANGES(member) patch_changes(record, state, offsetof(struct state_graphics, member), sizeof(state->member))
     const bool relinks = CHANGES(vertex_input) || CHANGES(assembly) || CHANGES(rasterization);
 #undef CHANGES
     queue->graphics.changes |= relinks ? DRAW_CHANGED_LINKAGE : DRAW_CHANGED_OTHER;

@@ -55,7 +55,7 @@ void exec_record_end_pass(struct exec_stream *stream)
 
 void exec_record_state(struct exec_stream *stream, size_t offset_bytes, const void *data, size_t size_bytes)
 {
-    assert(offset_bytes + size_bytes <= sizeof(struct abi_graphics_state));
+    assert(offset_bytes + size_bytes <= sizeof(struct state_graphics));
     struct exec_record *record = append(stream, EXEC_OP_set_state, data, size_bytes);
     if (record)
         record->offset_bytes = (uint32_t)offset_bytes;

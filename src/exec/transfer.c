@@ -1,6 +1,6 @@
 /* The transfers that move bytes unchanged: copies, fills and clears. Each becomes bands of rows that do not overlap,
  * so the result does not depend on which thread takes which. */
-#include "compiler/lower/format.h"
+#include "compiler/lower/texel/format.h"
 #include "exec/transfer_internal.h"
 #include "program/program.h"
 

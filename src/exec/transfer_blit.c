@@ -1,6 +1,6 @@
-/* Blits and resolves. This file maps the target's rows and slices to the source's, and lower/blit.h does the rest.
- * A resolve is a blit without scaling, from a source of several samples. */
-#include "compiler/lower/blit.h"
+/* Blits and resolves. This file maps the target's rows and slices to the source's, and lower/texel/blit.h does the
+ * rest. A resolve is a blit without scaling, from a source of several samples. */
+#include "compiler/lower/texel/blit.h"
 #include "exec/transfer_internal.h"
 #include "program/program.h"
 

@@ -76,14 +76,14 @@ LLVMValueRef gallivm_guess_runs(struct gallivm *g, const struct gallivm_access *
     uint32_t first_in_quad[ABI_LANES];
     for (uint32_t i = 0; i < ABI_LANES; i++)
         first_in_quad[i] = i & ~(GALLIVM_MIN_RUN - 1U);
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        LLVMValueRef offsets = gallivm_part(g, access->offset, part);
+        LLVMValueRef offsets = gallivm_slice(g, access->offset, slice);
         LLVMValueRef steps = LLVMBuildAnd(g->b, gallivm_ramp_like(offsets, 0, access->ir.bytes),
                                           gallivm_int_like(offsets, GALLIVM_MIN_RUN * access->ir.bytes - 1), "");
         LLVMValueRef expected = LLVMBuildAdd(g->b, gallivm_pick(g, offsets, NULL, first_in_quad, g->width), steps, "");
         LLVMValueRef as_expected = gallivm_to_mask(g, LLVMBuildICmp(g->b, LLVMIntEQ, offsets, expected, ""));
-        matches.parts[part] = gallivm_both(g, as_expected, gallivm_part(g, access->mask, part));
+        matches.slices[slice] = gallivm_both(g, as_expected, gallivm_slice(g, access->mask, slice));
     }
     for (uint32_t lane = 0; lane < ABI_LANES; lane += GALLIVM_MIN_RUN)
         offset->starts[lane / GALLIVM_MIN_RUN] = gallivm_lane(g, access->offset, lane);
@@ -135,12 +135,12 @@ struct gallivm_value gallivm_live_lanes(struct gallivm *g, const struct gallivm_
         uniform_end = gallivm_splat(g, end_offset(g, access, access->limit->starts[0]), g->width);
 
     struct gallivm_value live = {.type = IR_BOOL, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        LLVMValueRef end = uniform_end ? uniform_end : end_offset(g, access, gallivm_part(g, access->limit, part));
-        LLVMValueRef within = LLVMBuildICmp(g->b, LLVMIntULT, gallivm_part(g, access->offset, part), end, "");
-        LLVMValueRef mask = gallivm_part(g, access->mask, part);
-        live.parts[part] = gallivm_both(g, mask, gallivm_to_mask(g, within));
+        LLVMValueRef end = uniform_end ? uniform_end : end_offset(g, access, gallivm_slice(g, access->limit, slice));
+        LLVMValueRef within = LLVMBuildICmp(g->b, LLVMIntULT, gallivm_slice(g, access->offset, slice), end, "");
+        LLVMValueRef mask = gallivm_slice(g, access->mask, slice);
+        live.slices[slice] = gallivm_both(g, mask, gallivm_to_mask(g, within));
     }
     return live;
 }
@@ -176,21 +176,22 @@ void gallivm_run_pointers(struct gallivm *g, const struct gallivm_access *access
     }
 }
 
-static LLVMValueRef part_addresses(struct gallivm *g, const struct gallivm_access *access, uint32_t part)
+static LLVMValueRef slice_addresses(struct gallivm *g, const struct gallivm_access *access, uint32_t slice)
 {
-    LLVMValueRef offsets = gallivm_part(g, access->offset, part);
-    offsets = LLVMBuildZExt(g->b, offsets, gallivm_part_type(g, IR_U64), "");
-    return LLVMBuildAdd(g->b, gallivm_part(g, access->base, part), offsets, "");
+    LLVMValueRef offsets = gallivm_slice(g, access->offset, slice);
+    offsets = LLVMBuildZExt(g->b, offsets, gallivm_slice_type(g, IR_U64), "");
+    return LLVMBuildAdd(g->b, gallivm_slice(g, access->base, slice), offsets, "");
 }
 
-LLVMValueRef gallivm_part_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t part, uint32_t item)
+LLVMValueRef gallivm_slice_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t slice,
+                                    uint32_t item)
 {
     LLVMValueRef item_offset = gallivm_u32(g, 4 * item);
     if (!gallivm_is_uniform(access->base)) {
         LLVMTypeRef type = LLVMVectorType(g->pointer, g->width);
-        return gallivm_advance(g, LLVMBuildIntToPtr(g->b, part_addresses(g, access, part), type, ""), item_offset);
+        return gallivm_advance(g, LLVMBuildIntToPtr(g->b, slice_addresses(g, access, slice), type, ""), item_offset);
     }
-    LLVMValueRef offsets = extend_offset(g, gallivm_part(g, access->offset, part));
+    LLVMValueRef offsets = extend_offset(g, gallivm_slice(g, access->offset, slice));
     return gallivm_advance(g, gallivm_advance(g, base_pointer(g, access, 0), item_offset), offsets);
 }
 
@@ -199,13 +200,13 @@ static struct gallivm_addresses spill_whole_addresses(struct gallivm *g, const s
                                                       struct gallivm_value *live)
 {
     struct gallivm_value addresses = {.type = IR_U64, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        addresses.parts[part] = part_addresses(g, access, part);
+        addresses.slices[slice] = slice_addresses(g, access, slice);
         if (live) {
             LLVMValueRef zeros = gallivm_splat(g, LLVMBuildPtrToInt(g->b, gallivm_zeros(g), g->i64, ""), g->width);
-            LLVMValueRef is_live = gallivm_to_condition(g, gallivm_part(g, live, part));
-            addresses.parts[part] = LLVMBuildSelect(g->b, is_live, addresses.parts[part], zeros, "");
+            LLVMValueRef is_live = gallivm_to_condition(g, gallivm_slice(g, live, slice));
+            addresses.slices[slice] = LLVMBuildSelect(g->b, is_live, addresses.slices[slice], zeros, "");
         }
     }
     gallivm_spill(g, GALLIVM_ADDRESSES, &addresses);
@@ -231,10 +232,10 @@ struct gallivm_addresses gallivm_spill_readable_addresses(struct gallivm *g, con
 
     /* If any lane is live, the range is real and long enough for an access at its start. */
     struct gallivm_value offsets = {.type = IR_U32, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        LLVMValueRef all = gallivm_part(g, access->offset, part);
-        offsets.parts[part] = gallivm_keep(g, gallivm_part(g, live, part), all);
+        LLVMValueRef all = gallivm_slice(g, access->offset, slice);
+        offsets.slices[slice] = gallivm_keep(g, gallivm_slice(g, live, slice), all);
     }
     gallivm_spill(g, GALLIVM_ADDRESSES, &offsets);
     LLVMValueRef any = gallivm_any(g, live), base = base_pointer(g, access, 0);
@@ -251,7 +252,7 @@ LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses ad
 
 void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES])
 {
-    for (uint32_t lane = 0; lane < g->part_count * g->width; lane++)
+    for (uint32_t lane = 0; lane < g->slice_count * g->width; lane++)
         pointers[lane] = gallivm_lane_pointer(g, addresses, gallivm_u32(g, lane));
 }
 
@@ -307,8 +308,8 @@ void gallivm_transpose(struct gallivm *g, LLVMValueRef vectors[4])
 void gallivm_extract_pointers(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointers[ABI_LANES])
 {
     LLVMValueRef base = base_pointer(g, access, 0);
-    for (uint32_t lane = 0; lane < g->width * g->part_count; lane += 2) {
-        LLVMValueRef offsets = gallivm_part(g, access->offset, lane / g->width);
+    for (uint32_t lane = 0; lane < g->width * g->slice_count; lane += 2) {
+        LLVMValueRef offsets = gallivm_slice(g, access->offset, lane / g->width);
         LLVMValueRef pairs = LLVMBuildBitCast(g->b, offsets, LLVMVectorType(g->i64, g->width / 2), "");
         LLVMValueRef pair = LLVMBuildExtractElement(g->b, pairs, gallivm_u32(g, lane % g->width / 2), "");
         pointers[lane] = gallivm_advance(g, base, LLVMBuildAnd(g->b, pair, gallivm_u64(g, UINT32_MAX), ""));

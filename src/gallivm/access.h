@@ -23,7 +23,7 @@ static inline bool gallivm_is_contiguous(const struct gallivm_access *access)
     return access->shape.run > 1 && access->shape.stride == access->ir.bytes && access->ir.count == 1;
 }
 
-/* Whether x86 can do each part with one masked instruction. */
+/* Whether x86 can do each slice with one masked instruction. */
 bool gallivm_has_masked_form(const struct gallivm *g, const struct gallivm_access *access);
 /* Calls llvm.masked.load or .gather when `value` is NULL, and llvm.masked.store otherwise. */
 LLVMValueRef gallivm_masked_access(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointer,
@@ -34,7 +34,7 @@ LLVMValueRef gallivm_masked_access(struct gallivm *g, const struct gallivm_acces
 LLVMValueRef gallivm_guess_runs(struct gallivm *g, const struct gallivm_access *access, struct gallivm_access *guess,
                                 struct gallivm_value *offset);
 
-/* The same access for the arm that seldom runs. Its operands, kept in `copies`, build their parts in that arm. */
+/* The same access for the arm that seldom runs. Its operands, kept in `copies`, build their slices in that arm. */
 struct gallivm_access gallivm_access_apart(struct gallivm *g, const struct gallivm_access *access,
                                            struct gallivm_value copies[IR_SOURCE_VALUE]);
 
@@ -58,9 +58,9 @@ LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses ad
 void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES]);
 /* Every lane's pointer without a spill, for a uniform base. */
 void gallivm_extract_pointers(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointers[ABI_LANES]);
-/* One part's pointers to an item, as a vector. */
-LLVMValueRef gallivm_part_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t part,
-                                   uint32_t item);
+/* One slice's pointers to an item, as a vector. */
+LLVMValueRef gallivm_slice_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t slice,
+                                    uint32_t item);
 
 /* Reads or writes at any alignment, `item` words past the pointer. */
 LLVMValueRef gallivm_read(struct gallivm *g, const struct gallivm_access *access, LLVMTypeRef type,

@@ -107,14 +107,14 @@ static LLVMValueRef round_to_even(struct gallivm *g, LLVMValueRef a)
 /* x86 converts as the table says, range and all. */
 static LLVMValueRef to_int32(struct gallivm *g, LLVMValueRef a, bool rounds)
 {
-    if (!g->x86_native || LLVMTypeOf(a) != gallivm_part_type(g, IR_F32))
+    if (!g->x86_native || LLVMTypeOf(a) != gallivm_slice_type(g, IR_F32))
         return to_signed(g, rounds ? round_to_even(g, a) : a, g->i32);
     if (g->target.isa == UTIL_ISA_AVX2)
         return gallivm_intrinsic(g, rounds ? "llvm.x86.avx.cvt.ps2dq.256" : "llvm.x86.avx.cvtt.ps2dq.256", NULL, 0, &a,
                                  1);
 
     enum { CURRENT_ROUNDING = 4 };
-    LLVMValueRef arguments[] = {a, LLVMConstNull(gallivm_part_type(g, IR_U32)), LLVMConstAllOnes(g->i16),
+    LLVMValueRef arguments[] = {a, LLVMConstNull(gallivm_slice_type(g, IR_U32)), LLVMConstAllOnes(g->i16),
                                 gallivm_u32(g, CURRENT_ROUNDING)};
     const char *name = rounds ? "llvm.x86.avx512.mask.cvtps2dq.512" : "llvm.x86.avx512.mask.cvttps2dq.512";
     return gallivm_intrinsic(g, name, NULL, 0, arguments, ARRAY_COUNT(arguments));

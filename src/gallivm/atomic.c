@@ -125,12 +125,12 @@ static void update_in_loop(struct gallivm *g, const struct gallivm_access *acces
 static void update_all_lanes(struct gallivm *g, const struct gallivm_access *access, struct gallivm_addresses addresses,
                              struct gallivm_value *const operands[2], struct gallivm_value *result)
 {
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        result->parts[part] = LLVMConstNull(gallivm_part_type(g, result->type));
+        result->slices[slice] = LLVMConstNull(gallivm_slice_type(g, result->type));
         for (uint32_t i = 0; i < g->width; i++) {
-            LLVMValueRef old = update_lane(g, access, addresses, operands, gallivm_u32(g, part * g->width + i));
-            result->parts[part] = LLVMBuildInsertElement(g->b, result->parts[part], old, gallivm_u32(g, i), "");
+            LLVMValueRef old = update_lane(g, access, addresses, operands, gallivm_u32(g, slice * g->width + i));
+            result->slices[slice] = LLVMBuildInsertElement(g->b, result->slices[slice], old, gallivm_u32(g, i), "");
         }
     }
 }
@@ -161,5 +161,5 @@ void gallivm_atomic(struct gallivm *g, struct ir_access ir, struct gallivm_value
     gallivm_else(g, &fork);
     update_in_loop(g, &access, &live, addresses, operands, &slow_result);
     gallivm_end_if(g, &fork);
-    gallivm_merge_parts(g, &fork, result, &slow_result);
+    gallivm_merge_slices(g, &fork, result, &slow_result);
 }

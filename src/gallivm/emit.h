@@ -2,7 +2,7 @@
 #pragma once
 #include "gallivm/soa.h"
 
-/* A table operation on scalars, or on one part of each source. Sources that it does not have are NULL. */
+/* A table operation on scalars, or on one slice of each source. Sources that it does not have are NULL. */
 LLVMValueRef gallivm_arith(struct gallivm *g, enum ir_op op, const LLVMValueRef sources[3]);
 /* Those of them that treat a word as two halves or four bytes. */
 LLVMValueRef gallivm_packed(struct gallivm *g, enum ir_op op, LLVMValueRef a, LLVMValueRef b);

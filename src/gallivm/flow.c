@@ -56,11 +56,11 @@ LLVMValueRef gallivm_merge(struct gallivm *g, struct gallivm_fork *fork, LLVMVal
     return phi;
 }
 
-void gallivm_merge_parts(struct gallivm *g, struct gallivm_fork *fork, struct gallivm_value *first,
-                         const struct gallivm_value *second)
+void gallivm_merge_slices(struct gallivm *g, struct gallivm_fork *fork, struct gallivm_value *first,
+                          const struct gallivm_value *second)
 {
-    GALLIVM_FOR_EACH_PART(g, part)
-    first->parts[part] = gallivm_merge(g, fork, first->parts[part], second->parts[part]);
+    GALLIVM_FOR_EACH_SLICE(g, slice)
+    first->slices[slice] = gallivm_merge(g, fork, first->slices[slice], second->slices[slice]);
 }
 
 static void loop_while_any(struct gallivm *g, const struct gallivm_lane_loop *loop, LLVMValueRef lane_bits)
@@ -92,19 +92,19 @@ void gallivm_next_lane(struct gallivm *g, const struct gallivm_lane_loop *loop)
     LLVMPositionBuilderAtEnd(g->b, loop->done);
 }
 
-struct gallivm_part_loop gallivm_for_each_part(struct gallivm *g)
+struct gallivm_slice_loop gallivm_for_each_slice(struct gallivm *g)
 {
     LLVMBasicBlockRef before = LLVMGetInsertBlock(g->b);
-    struct gallivm_part_loop loop = {.head = gallivm_new_block(g)};
+    struct gallivm_slice_loop loop = {.head = gallivm_new_block(g)};
     LLVMBuildBr(g->b, loop.head);
     LLVMPositionBuilderAtEnd(g->b, loop.head);
     loop.offset_of_words = LLVMBuildPhi(g->b, g->i64, "");
     LLVMAddIncoming(loop.offset_of_words, (LLVMValueRef[]){gallivm_u64(g, 0)}, &before, 1);
-    g->part_count = 1;
+    g->slice_count = 1;
     return loop;
 }
 
-void gallivm_next_part(struct gallivm *g, const struct gallivm_part_loop *loop)
+void gallivm_next_slice(struct gallivm *g, const struct gallivm_slice_loop *loop)
 {
     /* An offset that wraps is no induction variable to LLVM, which would give every slot a pointer of its own. */
     LLVMValueRef next = LLVMBuildAdd(g->b, loop->offset_of_words, gallivm_u64(g, UINT64_C(4) * g->width), "");
@@ -113,5 +113,5 @@ void gallivm_next_part(struct gallivm *g, const struct gallivm_part_loop *loop)
     LLVMAddIncoming(loop->offset_of_words, &next, &last, 1);
     gallivm_branch(g, LLVMBuildIsNotNull(g->b, next, ""), IR_EVEN, loop->head, after);
     LLVMPositionBuilderAtEnd(g->b, after);
-    g->part_count = ABI_LANES / g->width;
+    g->slice_count = ABI_LANES / g->width;
 }

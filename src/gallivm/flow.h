@@ -14,10 +14,10 @@ struct gallivm_fork {
 struct gallivm_fork gallivm_if(struct gallivm *g, LLVMValueRef condition, enum ir_odds odds);
 void gallivm_else(struct gallivm *g, struct gallivm_fork *fork);
 void gallivm_end_if(struct gallivm *g, struct gallivm_fork *fork);
-/* Straight after the end: the value from the arm that ran. gallivm_merge_parts() leaves it in `first`. */
+/* Straight after the end: the value from the arm that ran. gallivm_merge_slices() leaves it in `first`. */
 LLVMValueRef gallivm_merge(struct gallivm *g, struct gallivm_fork *fork, LLVMValueRef first, LLVMValueRef second);
-void gallivm_merge_parts(struct gallivm *g, struct gallivm_fork *fork, struct gallivm_value *first,
-                         const struct gallivm_value *second);
+void gallivm_merge_slices(struct gallivm *g, struct gallivm_fork *fork, struct gallivm_value *first,
+                          const struct gallivm_value *second);
 
 /* Runs what is emitted in between for each set bit, lowest first. */
 struct gallivm_lane_loop {
@@ -27,10 +27,10 @@ struct gallivm_lane_loop {
 struct gallivm_lane_loop gallivm_for_each_lane(struct gallivm *g, LLVMValueRef lane_bits);
 void gallivm_next_lane(struct gallivm *g, const struct gallivm_lane_loop *loop);
 
-/* Runs what is emitted in between once for each part. Meanwhile a value has just the one. */
-struct gallivm_part_loop {
-    LLVMValueRef offset_of_words; /* The part's place, in bytes, among 16 U32. */
+/* Runs what is emitted in between once for each slice. Meanwhile a value has just the one. */
+struct gallivm_slice_loop {
+    LLVMValueRef offset_of_words; /* The slice's place, in bytes, among 16 U32. */
     LLVMBasicBlockRef head;
 };
-struct gallivm_part_loop gallivm_for_each_part(struct gallivm *g);
-void gallivm_next_part(struct gallivm *g, const struct gallivm_part_loop *loop);
+struct gallivm_slice_loop gallivm_for_each_slice(struct gallivm *g);
+void gallivm_next_slice(struct gallivm *g, const struct gallivm_slice_loop *loop);

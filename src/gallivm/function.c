@@ -1,5 +1,5 @@
 /* One sweep over a blob that builds its LLVM function. A definition stands before its uses, so each is there when it
- * is needed. A variable is an alloca for each of its starts and parts, which LLVM turns into phis. */
+ * is needed. A variable is an alloca for each of its starts and slices, which LLVM turns into phis. */
 #include "gallivm/emit.h"
 #include "gallivm/flow.h"
 #include "gallivm/sweep.h"
@@ -19,7 +19,7 @@ static uint32_t run_count(struct ir_shape shape)
 }
 
 /* A value of one run is all in its start, and so is a variable. */
-static bool needs_parts(const struct gallivm_value *value)
+static bool needs_slices(const struct gallivm_value *value)
 {
     return value->shape.run < ABI_LANES || !gallivm_wants_starts(value->type, value->shape);
 }
@@ -33,9 +33,9 @@ static void take_forms(struct gallivm *g, struct gallivm_value *source, struct g
             starts[run] = gallivm_lane(g, source, run * result->shape.run);
         memcpy(result->starts, starts, sizeof(starts));
     }
-    if (needs_parts(result) || source->parts[0]) {
-        GALLIVM_FOR_EACH_PART(g, part)
-        result->parts[part] = gallivm_part(g, source, part);
+    if (needs_slices(result) || source->slices[0]) {
+        GALLIVM_FOR_EACH_SLICE(g, slice)
+        result->slices[slice] = gallivm_slice(g, source, slice);
     }
 }
 
@@ -91,13 +91,13 @@ static void emit_table_op(struct gallivm *g, const struct ir_flat_instr *instr, 
             operands[i] = gallivm_lane(g, sources[i], run * result->shape.run);
         result->starts[run] = gallivm_arith(g, instr->op, operands);
     }
-    if (as_scalars && !needs_parts(result))
+    if (as_scalars && !needs_slices(result))
         return;
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
         for (uint32_t i = 0; i < instr->source_count; i++)
-            operands[i] = gallivm_part(g, sources[i], part);
-        result->parts[part] = gallivm_arith(g, instr->op, operands);
+            operands[i] = gallivm_slice(g, sources[i], slice);
+        result->slices[slice] = gallivm_arith(g, instr->op, operands);
     }
 }
 
@@ -120,9 +120,9 @@ static LLVMValueRef emit_data(struct gallivm_sweep *s, uint64_t offset_bytes)
 
 static void emit_lane_index(struct gallivm *g, struct gallivm_value *result)
 {
-    LLVMValueRef like = LLVMConstNull(gallivm_part_type(g, IR_U32));
-    GALLIVM_FOR_EACH_PART(g, part)
-    result->parts[part] = gallivm_ramp_like(like, (int64_t)part * g->width, 1);
+    LLVMValueRef like = LLVMConstNull(gallivm_slice_type(g, IR_U32));
+    GALLIVM_FOR_EACH_SLICE(g, slice)
+    result->slices[slice] = gallivm_ramp_like(like, (int64_t)slice * g->width, 1);
 }
 
 static LLVMValueRef emit_call(struct gallivm *g, enum abi_service service, struct gallivm_value *const *sources)
@@ -149,9 +149,9 @@ static void emit_variable(struct gallivm *g, struct gallivm_value *variable)
         for (uint32_t run = 0; run < run_count(variable->shape); run++)
             variable->starts[run] = gallivm_alloca(g, gallivm_scalar_type(g, variable->type));
     }
-    if (needs_parts(variable)) {
-        GALLIVM_FOR_EACH_PART(g, part)
-        variable->parts[part] = gallivm_alloca(g, gallivm_part_type(g, variable->type));
+    if (needs_slices(variable)) {
+        GALLIVM_FOR_EACH_SLICE(g, slice)
+        variable->slices[slice] = gallivm_alloca(g, gallivm_slice_type(g, variable->type));
     }
 }
 
@@ -165,8 +165,8 @@ static void emit_get(struct gallivm *g, const struct gallivm_value *variable, st
     struct gallivm_value held = {.type = variable->type, .shape = variable->shape, .block = LLVMGetInsertBlock(g->b)};
     for (uint32_t run = 0; run < ARRAY_COUNT(held.starts); run++)
         held.starts[run] = read_alloca(g, variable->starts[run]);
-    GALLIVM_FOR_EACH_PART(g, part)
-    held.parts[part] = read_alloca(g, variable->parts[part]);
+    GALLIVM_FOR_EACH_SLICE(g, slice)
+    held.slices[slice] = read_alloca(g, variable->slices[slice]);
     take_forms(g, &held, result);
 }
 
@@ -174,8 +174,8 @@ static void emit_set(struct gallivm *g, const struct gallivm_value *variable, st
 {
     for (uint32_t run = 0; variable->starts[0] && run < run_count(variable->shape); run++)
         LLVMBuildStore(g->b, gallivm_lane(g, value, run * variable->shape.run), variable->starts[run]);
-    for (uint32_t part = 0; variable->parts[0] && part < g->part_count; part++)
-        LLVMBuildStore(g->b, gallivm_part(g, value, part), variable->parts[part]);
+    for (uint32_t slice = 0; variable->slices[0] && slice < g->slice_count; slice++)
+        LLVMBuildStore(g->b, gallivm_slice(g, value, slice), variable->slices[slice]);
 }
 
 static void emit_load(struct gallivm_sweep *s, struct ir_access access, struct gallivm_value *const *sources,
@@ -293,7 +293,7 @@ static void emit_instrs(struct gallivm_sweep *s)
     for (uint32_t place = 0; place < s->flat->instr_count;) {
         uint32_t at = s->stages.order[place];
         if (s->stages.placements[at].in_loop) {
-            place = gallivm_emit_part_loop(s, place);
+            place = gallivm_emit_slice_loop(s, place);
             continue;
         }
         struct gallivm_value *sources[IR_FLAT_MAX_SOURCES];
@@ -307,7 +307,7 @@ static void emit_instrs(struct gallivm_sweep *s)
 static bool is_x86_register_width(struct gallivm_target target)
 {
 #ifdef __x86_64__
-    return target.part_lanes == (target.isa == UTIL_ISA_AVX512 ? 16 : 8);
+    return target.slice_lanes == (target.isa == UTIL_ISA_AVX512 ? 16 : 8);
 #else
     return false;
 #endif
@@ -329,8 +329,8 @@ static struct gallivm begin_function(LLVMModuleRef module, struct gallivm_target
         .f64 = LLVMDoubleTypeInContext(context),
         .pointer = LLVMPointerTypeInContext(context, 0),
         .target = target,
-        .width = target.part_lanes,
-        .part_count = ABI_LANES / target.part_lanes,
+        .width = target.slice_lanes,
+        .slice_count = ABI_LANES / target.slice_lanes,
         .x86_native = is_x86_register_width(target),
     };
     /* abi_code_fn. Its pointers are U64 in the IR, and are passed as integers are. */
@@ -361,7 +361,7 @@ bool gallivm_build_function(LLVMModuleRef module, const struct ir_flat *flat, st
                          calloc(flat->instr_count + 1, sizeof(LLVMValueRef))},
     };
     bool allocated =
-        s.values && s.shared_slots[0] && s.shared_slots[1] && gallivm_find_stages(flat, target.part_lanes, &s.stages);
+        s.values && s.shared_slots[0] && s.shared_slots[1] && gallivm_find_stages(flat, target.slice_lanes, &s.stages);
     if (allocated) {
         struct gallivm g = begin_function(module, target);
         g.compact = accesses_by_lane > MAX_UNROLLED_ACCESSES;

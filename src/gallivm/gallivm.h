@@ -12,7 +12,7 @@
 struct gallivm_target {
     uint8_t isa; /* enum util_isa; not the baseline. */
     /* The lanes that one LLVM vector holds: 4, 8 or 16. Any width works anywhere, and the register's own is fastest. */
-    uint8_t part_lanes;
+    uint8_t slice_lanes;
     bool gathers; /* The processor's gather is faster than single loads. */
 };
 

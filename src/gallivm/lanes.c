@@ -5,19 +5,19 @@ void gallivm_lane_mask(struct gallivm *g, struct gallivm_value *bits, struct gal
 {
     if (gallivm_is_uniform(bits)) {
         result->lane_bits = LLVMBuildAnd(g->b, bits->starts[0], gallivm_u32(g, ABI_ALL_LANES), "");
-        if (g->part_count == 1) {
+        if (g->slice_count == 1) {
             LLVMValueRef narrow = LLVMBuildTrunc(g->b, bits->starts[0], g->i16, "");
-            result->parts[0] = LLVMBuildBitCast(g->b, narrow, gallivm_part_type(g, IR_BOOL), "");
+            result->slices[0] = LLVMBuildBitCast(g->b, narrow, gallivm_slice_type(g, IR_BOOL), "");
             return;
         }
     }
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        LLVMValueRef words = gallivm_part(g, bits, part);
-        LLVMValueRef lanes = gallivm_ramp_like(words, (int64_t)part * g->width, 1);
+        LLVMValueRef words = gallivm_slice(g, bits, slice);
+        LLVMValueRef lanes = gallivm_ramp_like(words, (int64_t)slice * g->width, 1);
         LLVMValueRef own_bit = LLVMBuildShl(g->b, gallivm_int_like(words, 1), lanes, "");
         LLVMValueRef found = LLVMBuildAnd(g->b, words, own_bit, "");
-        result->parts[part] = gallivm_to_mask(g, LLVMBuildICmp(g->b, LLVMIntEQ, found, own_bit, ""));
+        result->slices[slice] = gallivm_to_mask(g, LLVMBuildICmp(g->b, LLVMIntEQ, found, own_bit, ""));
     }
 }
 
@@ -28,35 +28,35 @@ void gallivm_swizzle(struct gallivm *g, struct gallivm_value *value, uint64_t la
         result->starts[0] = gallivm_lane(g, value, lane_nibbles & 15);
         return;
     }
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        uint32_t lanes[ABI_LANES] = {0}, parts_read = 0;
+        uint32_t lanes[ABI_LANES] = {0}, slices_read = 0;
         for (uint32_t i = 0; i < g->width; i++) {
-            lanes[i] = lane_nibbles >> 4 * (part * g->width + i) & 15;
-            parts_read |= 1U << lanes[i] / g->width;
+            lanes[i] = lane_nibbles >> 4 * (slice * g->width + i) & 15;
+            slices_read |= 1U << lanes[i] / g->width;
         }
         /* Most swizzles stay within a quad, and LLVM does better when it is shown one register. */
-        bool one_part = util_is_power_of_two(parts_read);
-        for (uint32_t i = 0; one_part && i < g->width; i++)
+        bool one_slice = util_is_power_of_two(slices_read);
+        for (uint32_t i = 0; one_slice && i < g->width; i++)
             lanes[i] %= g->width;
-        LLVMValueRef source = one_part ? gallivm_part(g, value, util_log2(parts_read)) : gallivm_join(g, value);
-        result->parts[part] = gallivm_pick(g, source, NULL, lanes, g->width);
+        LLVMValueRef source = one_slice ? gallivm_slice(g, value, util_log2(slices_read)) : gallivm_join(g, value);
+        result->slices[slice] = gallivm_pick(g, source, NULL, lanes, g->width);
     }
 }
 
 static LLVMValueRef permute_x86(struct gallivm *g, struct gallivm_value *value, LLVMValueRef lanes)
 {
-    LLVMValueRef picked[GALLIVM_MAX_PARTS] = {0};
-    GALLIVM_FOR_EACH_PART(g, part)
+    LLVMValueRef picked[GALLIVM_MAX_SLICES] = {0};
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        LLVMValueRef words = LLVMBuildBitCast(g->b, gallivm_part(g, value, part), LLVMTypeOf(lanes), "");
-        picked[part] = gallivm_x86(g, "llvm.x86.avx2.permd", "llvm.x86.avx512.permvar.si.512", words, lanes);
+        LLVMValueRef words = LLVMBuildBitCast(g->b, gallivm_slice(g, value, slice), LLVMTypeOf(lanes), "");
+        picked[slice] = gallivm_x86(g, "llvm.x86.avx2.permd", "llvm.x86.avx512.permvar.si.512", words, lanes);
     }
-    if (g->part_count == 2) {
+    if (g->slice_count == 2) {
         LLVMValueRef in_second = gallivm_to_condition(g, LLVMBuildShl(g->b, lanes, gallivm_int_like(lanes, 28), ""));
         picked[0] = LLVMBuildSelect(g->b, in_second, picked[1], picked[0], "");
     }
-    return LLVMBuildBitCast(g->b, picked[0], gallivm_part_type(g, value->type), "");
+    return LLVMBuildBitCast(g->b, picked[0], gallivm_slice_type(g, value->type), "");
 }
 
 static LLVMValueRef spilled_lane(struct gallivm *g, const struct gallivm_value *value, LLVMValueRef lane)
@@ -69,8 +69,8 @@ static void shuffle_numbers(struct gallivm *g, struct gallivm_value *value, stru
                             struct gallivm_value *result)
 {
     if (g->x86_native && ir_type_bytes(value->type) == 4 && !gallivm_is_uniform(result)) {
-        GALLIVM_FOR_EACH_PART(g, part)
-        result->parts[part] = permute_x86(g, value, gallivm_part(g, lane, part));
+        GALLIVM_FOR_EACH_SLICE(g, slice)
+        result->slices[slice] = permute_x86(g, value, gallivm_slice(g, lane, slice));
         return;
     }
     gallivm_spill(g, GALLIVM_ITEMS, value);
@@ -78,14 +78,14 @@ static void shuffle_numbers(struct gallivm *g, struct gallivm_value *value, stru
         result->starts[0] = spilled_lane(g, value, gallivm_lane(g, lane, 0));
         return;
     }
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        LLVMValueRef picked = LLVMConstNull(gallivm_part_type(g, value->type));
+        LLVMValueRef picked = LLVMConstNull(gallivm_slice_type(g, value->type));
         for (uint32_t i = 0; i < g->width; i++) {
-            LLVMValueRef element = spilled_lane(g, value, gallivm_lane(g, lane, part * g->width + i));
+            LLVMValueRef element = spilled_lane(g, value, gallivm_lane(g, lane, slice * g->width + i));
             picked = LLVMBuildInsertElement(g->b, picked, element, gallivm_u32(g, i), "");
         }
-        result->parts[part] = picked;
+        result->slices[slice] = picked;
     }
 }
 
@@ -108,7 +108,7 @@ void gallivm_shuffle(struct gallivm *g, struct gallivm_value *value, struct gall
         result->starts[0] = bit_is_set(g, bits, gallivm_lane(g, lane, 0));
     } else {
         LLVMValueRef bits = gallivm_splat(g, gallivm_lane_bits(g, value), g->width);
-        GALLIVM_FOR_EACH_PART(g, part)
-        result->parts[part] = bit_is_set(g, bits, gallivm_part(g, lane, part));
+        GALLIVM_FOR_EACH_SLICE(g, slice)
+        result->slices[slice] = bit_is_set(g, bits, gallivm_slice(g, lane, slice));
     }
 }

@@ -50,7 +50,7 @@ static void read_tuples(struct gallivm *g, const struct gallivm_access *access, 
         LLVMValueRef quads[ABI_LANES / 4];
         for (uint32_t lane = row; lane < g->width; lane += 4) {
             LLVMValueRef words = gallivm_read(g, access, LLVMVectorType(g->i32, access->ir.count), pointers[lane], 0);
-            quads[lane / 4] = gallivm_slice(g, words, 0, 4);
+            quads[lane / 4] = gallivm_extract(g, words, 0, 4);
         }
         items[row] = gallivm_concat(g, quads, g->width / 4);
     }
@@ -61,22 +61,22 @@ static void read_tuples(struct gallivm *g, const struct gallivm_access *access, 
 static void read_all_lanes(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
                            struct gallivm_value *live, struct gallivm_value *results)
 {
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
         LLVMValueRef items[MAX_ITEMS] = {0};
-        const LLVMValueRef *part_pointers = pointers + (size_t)part * g->width;
+        const LLVMValueRef *slice_pointers = pointers + (size_t)slice * g->width;
         if (gallivm_is_contiguous(access))
-            read_contiguous(g, access, part_pointers, items);
+            read_contiguous(g, access, slice_pointers, items);
         else if (access->shape.run > 1 && access->shape.stride == 0)
-            read_broadcasts(g, access, part_pointers, items);
+            read_broadcasts(g, access, slice_pointers, items);
         else if (access->ir.count == 1)
-            read_single_items(g, access, part_pointers, items);
+            read_single_items(g, access, slice_pointers, items);
         else
-            read_tuples(g, access, part_pointers, items);
+            read_tuples(g, access, slice_pointers, items);
 
         for (uint32_t item = 0; item < access->ir.count; item++) {
             LLVMValueRef values = gallivm_from_items(g, items[item], results[item].type);
-            results[item].parts[part] = live ? gallivm_keep(g, gallivm_part(g, live, part), values) : values;
+            results[item].slices[slice] = live ? gallivm_keep(g, gallivm_slice(g, live, slice), values) : values;
         }
     }
 }
@@ -100,8 +100,8 @@ static void load_uniform(struct gallivm *g, const struct gallivm_access *access,
             continue;
         }
         LLVMValueRef all = gallivm_splat(g, value, g->width);
-        GALLIVM_FOR_EACH_PART(g, part)
-        result->parts[part] = gallivm_keep(g, gallivm_part(g, access->mask, part), all);
+        GALLIVM_FOR_EACH_SLICE(g, slice)
+        result->slices[slice] = gallivm_keep(g, gallivm_slice(g, access->mask, slice), all);
     }
 }
 
@@ -128,7 +128,7 @@ static void load_in_loop(struct gallivm *g, const struct gallivm_access *access,
         gallivm_reload(g, GALLIVM_ITEMS + item, &results[item]);
 }
 
-/* One masked load or gather for each part and item. */
+/* One masked load or gather for each slice and item. */
 static void load_masked(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *results)
 {
     struct gallivm_value live = gallivm_live_lanes(g, access);
@@ -136,14 +136,14 @@ static void load_masked(struct gallivm *g, const struct gallivm_access *access, 
     LLVMValueRef pointers[ABI_LANES] = {0};
     if (contiguous)
         gallivm_run_pointers(g, access, pointers);
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
 
         for (uint32_t item = 0; item < access->ir.count; item++) {
             LLVMValueRef pointer =
-                contiguous ? pointers[(size_t)part * g->width] : gallivm_part_pointers(g, access, part, item);
-            LLVMValueRef items = gallivm_masked_access(g, access, pointer, gallivm_part(g, &live, part), NULL);
-            results[item].parts[part] = gallivm_from_items(g, items, results[item].type);
+                contiguous ? pointers[(size_t)slice * g->width] : gallivm_slice_pointers(g, access, slice, item);
+            LLVMValueRef items = gallivm_masked_access(g, access, pointer, gallivm_slice(g, &live, slice), NULL);
+            results[item].slices[slice] = gallivm_from_items(g, items, results[item].type);
         }
     }
 }
@@ -210,7 +210,7 @@ static void load_runs(struct gallivm *g, const struct gallivm_access *access, co
     load_unguarded(g, &apart, fails_out_of_bounds_only, slow_results);
     gallivm_end_if(g, &fork);
     for (uint32_t item = 0; item < access->ir.count; item++)
-        gallivm_merge_parts(g, &fork, &results[item], &slow_results[item]);
+        gallivm_merge_slices(g, &fork, &results[item], &slow_results[item]);
 }
 
 void gallivm_load(struct gallivm *g, struct ir_access ir, struct gallivm_value *const *sources,

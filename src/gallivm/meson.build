@@ -42,7 +42,7 @@ if llvm_config.found()
       'load.c',
       'module.c',
       'packed.c',
-      'part_loop.c',
+      'slice_loop.c',
       'soa.c',
       'stages.c',
       'store.c',

@@ -17,7 +17,7 @@ static bool has_bit_masks(const struct gallivm *g)
     return g->width == ABI_LANES;
 }
 
-LLVMTypeRef gallivm_part_type(const struct gallivm *g, enum ir_type type)
+LLVMTypeRef gallivm_slice_type(const struct gallivm *g, enum ir_type type)
 {
     return LLVMVectorType(type == IR_BOOL && !has_bit_masks(g) ? g->i32 : gallivm_scalar_type(g, type), g->width);
 }
@@ -135,7 +135,7 @@ static LLVMValueRef pick_range(struct gallivm *g, LLVMValueRef a, LLVMValueRef b
     return gallivm_pick(g, a, b, indices, count);
 }
 
-LLVMValueRef gallivm_slice(struct gallivm *g, LLVMValueRef vector, uint32_t first, uint32_t count)
+LLVMValueRef gallivm_extract(struct gallivm *g, LLVMValueRef vector, uint32_t first, uint32_t count)
 {
     return !first && count == gallivm_lane_count(vector) ? vector : pick_range(g, vector, NULL, first, count);
 }
@@ -194,8 +194,8 @@ struct gallivm_value gallivm_uniform(struct gallivm *g, enum ir_type type, LLVMV
         .type = type, .shape = IR_UNIFORM, .starts = {scalar}, .block = LLVMGetInsertBlock(g->b)};
 }
 
-/* The parts go where the value is defined, so that they serve every use, and a load and its broadcast become one. */
-static void make_parts(struct gallivm *g, struct gallivm_value *value)
+/* The slices go where the value is defined, so that they serve every use, and a load and its broadcast become one. */
+static void make_slices(struct gallivm *g, struct gallivm_value *value)
 {
     assert(value->shape.run == ABI_LANES);
     LLVMBasicBlockRef here = LLVMGetInsertBlock(g->b);
@@ -207,19 +207,19 @@ static void make_parts(struct gallivm *g, struct gallivm_value *value)
         start = LLVMBuildSExt(g->b, start, g->i32, "");
     LLVMValueRef all = gallivm_splat(g, start, g->width);
     int64_t stride = value->shape.stride;
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        value->parts[part] =
-            stride ? LLVMBuildAdd(g->b, all, gallivm_ramp_like(all, stride * part * g->width, stride), "") : all;
+        value->slices[slice] =
+            stride ? LLVMBuildAdd(g->b, all, gallivm_ramp_like(all, stride * slice * g->width, stride), "") : all;
     }
     LLVMPositionBuilderAtEnd(g->b, here);
 }
 
-LLVMValueRef gallivm_part(struct gallivm *g, struct gallivm_value *value, uint32_t part)
+LLVMValueRef gallivm_slice(struct gallivm *g, struct gallivm_value *value, uint32_t slice)
 {
-    if (!value->parts[0])
-        make_parts(g, value);
-    return value->parts[part];
+    if (!value->slices[0])
+        make_slices(g, value);
+    return value->slices[slice];
 }
 
 LLVMValueRef gallivm_lane(struct gallivm *g, struct gallivm_value *value, uint32_t lane)
@@ -230,23 +230,23 @@ LLVMValueRef gallivm_lane(struct gallivm *g, struct gallivm_value *value, uint32
         return distance ? LLVMBuildAdd(g->b, start, gallivm_int_like(start, (uint64_t)distance), "") : start;
     }
     LLVMValueRef element =
-        LLVMBuildExtractElement(g->b, value->parts[lane / g->width], gallivm_u32(g, lane % g->width), "");
+        LLVMBuildExtractElement(g->b, value->slices[lane / g->width], gallivm_u32(g, lane % g->width), "");
     return value->type == IR_BOOL ? gallivm_to_condition(g, element) : element;
 }
 
 LLVMValueRef gallivm_join(struct gallivm *g, struct gallivm_value *value)
 {
-    gallivm_part(g, value, 0);
-    return gallivm_concat(g, value->parts, g->part_count);
+    gallivm_slice(g, value, 0);
+    return gallivm_concat(g, value->slices, g->slice_count);
 }
 
 void gallivm_split(struct gallivm *g, LLVMValueRef vector, struct gallivm_value *value)
 {
-    GALLIVM_FOR_EACH_PART(g, part)
-    value->parts[part] = gallivm_slice(g, vector, part * g->width, g->width);
+    GALLIVM_FOR_EACH_SLICE(g, slice)
+    value->slices[slice] = gallivm_extract(g, vector, slice * g->width, g->width);
 }
 
-static LLVMValueRef part_lane_bits(struct gallivm *g, LLVMValueRef mask)
+static LLVMValueRef slice_lane_bits(struct gallivm *g, LLVMValueRef mask)
 {
     LLVMTypeRef narrow = LLVMIntTypeInContext(g->context, g->width);
     return LLVMBuildZExt(g->b, LLVMBuildBitCast(g->b, gallivm_to_condition(g, mask), narrow, ""), g->i32, "");
@@ -257,17 +257,17 @@ LLVMValueRef gallivm_lane_bits(struct gallivm *g, struct gallivm_value *mask)
     if (mask->lane_bits)
         return mask->lane_bits;
     if (mask->starts[0])
-        return LLVMBuildSelect(g->b, mask->starts[0], gallivm_u32(g, (1U << g->part_count * g->width) - 1),
+        return LLVMBuildSelect(g->b, mask->starts[0], gallivm_u32(g, (1U << g->slice_count * g->width) - 1),
                                gallivm_u32(g, 0), "");
-    LLVMValueRef bits = part_lane_bits(g, mask->parts[0]);
-    for (uint32_t part = 1; part < g->part_count; part++) {
-        LLVMValueRef more = part_lane_bits(g, mask->parts[part]);
-        bits = LLVMBuildOr(g->b, bits, LLVMBuildShl(g->b, more, gallivm_u32(g, part * g->width), ""), "");
+    LLVMValueRef bits = slice_lane_bits(g, mask->slices[0]);
+    for (uint32_t slice = 1; slice < g->slice_count; slice++) {
+        LLVMValueRef more = slice_lane_bits(g, mask->slices[slice]);
+        bits = LLVMBuildOr(g->b, bits, LLVMBuildShl(g->b, more, gallivm_u32(g, slice * g->width), ""), "");
     }
     return bits;
 }
 
-/* Folds the parts into one before their bits are taken. */
+/* Folds the slices into one before their bits are taken. */
 static LLVMValueRef reduce_mask(struct gallivm *g, struct gallivm_value *mask, bool all)
 {
     if (mask->starts[0])
@@ -275,10 +275,10 @@ static LLVMValueRef reduce_mask(struct gallivm *g, struct gallivm_value *mask, b
     LLVMValueRef bits = mask->lane_bits;
     uint32_t full = ABI_ALL_LANES;
     if (!bits) {
-        LLVMValueRef folded = mask->parts[0];
-        for (uint32_t part = 1; part < g->part_count; part++)
-            folded = LLVMBuildBinOp(g->b, all ? LLVMAnd : LLVMOr, folded, mask->parts[part], "");
-        bits = part_lane_bits(g, folded);
+        LLVMValueRef folded = mask->slices[0];
+        for (uint32_t slice = 1; slice < g->slice_count; slice++)
+            folded = LLVMBuildBinOp(g->b, all ? LLVMAnd : LLVMOr, folded, mask->slices[slice], "");
+        bits = slice_lane_bits(g, folded);
         full = (1U << g->width) - 1;
     }
     return LLVMBuildICmp(g->b, all ? LLVMIntEQ : LLVMIntNE, bits, gallivm_u32(g, all ? full : 0), "");
@@ -345,10 +345,10 @@ LLVMValueRef gallivm_spilled_pointer(struct gallivm *g, enum gallivm_buffer buff
 
 void gallivm_spill(struct gallivm *g, enum gallivm_buffer buffer, struct gallivm_value *value)
 {
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        LLVMValueRef vector = gallivm_part(g, value, part);
-        LLVMValueRef pointer = gallivm_spilled_pointer(g, buffer, LLVMTypeOf(vector), gallivm_u32(g, part));
+        LLVMValueRef vector = gallivm_slice(g, value, slice);
+        LLVMValueRef pointer = gallivm_spilled_pointer(g, buffer, LLVMTypeOf(vector), gallivm_u32(g, slice));
         LLVMValueRef store = LLVMBuildStore(g->b, vector, pointer);
         LLVMSetAlignment(store, 4 * g->width);
         LLVMSetVolatile(store, true); /* Or LLVM would take the register apart after all. */
@@ -362,9 +362,10 @@ LLVMValueRef gallivm_spilled_lane(struct gallivm *g, enum gallivm_buffer buffer,
 
 void gallivm_reload(struct gallivm *g, enum gallivm_buffer buffer, struct gallivm_value *value)
 {
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        value->parts[part] = gallivm_spilled_lane(g, buffer, gallivm_part_type(g, value->type), gallivm_u32(g, part));
-        LLVMSetAlignment(value->parts[part], 4 * g->width);
+        value->slices[slice] =
+            gallivm_spilled_lane(g, buffer, gallivm_slice_type(g, value->type), gallivm_u32(g, slice));
+        LLVMSetAlignment(value->slices[slice], 4 * g->width);
     }
 }

@@ -1,22 +1,22 @@
 /* Values of 16 lanes in LLVM IR, and the state of the function being built.
  *
- * A value has up to two forms. Its parts are vectors as wide as a register, lowest lanes first: LLVM splits wider ones
+ * A value has up to two forms. Its slices are vectors as wide as a register, lowest lanes first: LLVM splits wider ones
  * itself, but packs and unpacks their masks as it does. Its starts are scalars, one for the first lane of each run of
  * its shape; uniform values have one, and integers have them when their runs are long enough to address memory by.
  * Both forms are built where it is cheap to, and LLVM removes the one that nothing uses.
  *
- * A scalar BOOL is an i1. A part of one is a mask: i1 where a part is 16 lanes, which is where processors have mask
+ * A scalar BOOL is an i1. A slice of one is a mask: i1 where a slice is 16 lanes, which is where processors have mask
  * registers, and otherwise i32 of all ones or zeros. */
 #pragma once
 #include "gallivm/gallivm.h"
 #include <llvm-c/Core.h>
 
-enum { GALLIVM_MIN_RUN = 4, GALLIVM_MAX_PARTS = ABI_LANES / 4 };
+enum { GALLIVM_MIN_RUN = 4, GALLIVM_MAX_SLICES = ABI_LANES / 4 };
 
 struct gallivm_value {
     enum ir_type type;
     struct ir_shape shape;
-    LLVMValueRef parts[GALLIVM_MAX_PARTS]; /* Through gallivm_part(): a run of 16 gets them on first use. */
+    LLVMValueRef slices[GALLIVM_MAX_SLICES]; /* Through gallivm_slice(): a run of 16 gets them on first use. */
     LLVMValueRef starts[ABI_LANES / GALLIVM_MIN_RUN];
     LLVMBasicBlockRef block; /* Where it is defined; for a label, the block that it starts. */
 
@@ -25,7 +25,7 @@ struct gallivm_value {
     uint32_t addend;               /* That constant. */
     struct gallivm_value *members; /* Of a tuple. */
 
-    /* A copy on the stack, for loops over parts. It is good everywhere, or else in one stretch. */
+    /* A copy on the stack, for loops over slices. It is good everywhere, or else in one stretch. */
     LLVMValueRef slot;
     uint32_t slot_stretch;
 };
@@ -41,19 +41,19 @@ struct gallivm {
     LLVMTypeRef i1, i8, i16, i32, i64, f32, f64, pointer;
 
     struct gallivm_target target;
-    uint32_t width, part_count; /* Lanes in a part, and parts in a value: one, in a loop over them. */
-    bool x86_native;            /* A part is one x86 register, so its intrinsics apply. */
-    bool compact;               /* The function is so large that short code matters more than fast code. */
+    uint32_t width, slice_count; /* Lanes in a slice, and slices in a value: one, in a loop over them. */
+    bool x86_native;             /* A slice is one x86 register, so its intrinsics apply. */
+    bool compact;                /* The function is so large that short code matters more than fast code. */
 
     LLVMValueRef buffers[GALLIVM_BUFFER_COUNT];
     LLVMValueRef zeros;
 };
 
-#define GALLIVM_FOR_EACH_PART(g, part) for (uint32_t part = 0; (part) < (g)->part_count; (part)++)
+#define GALLIVM_FOR_EACH_SLICE(g, slice) for (uint32_t slice = 0; (slice) < (g)->slice_count; (slice)++)
 
 /* Types and constants. A "like" has as many lanes as `like`, which may be a scalar. */
 LLVMTypeRef gallivm_scalar_type(const struct gallivm *g, enum ir_type type);
-LLVMTypeRef gallivm_part_type(const struct gallivm *g, enum ir_type type);
+LLVMTypeRef gallivm_slice_type(const struct gallivm *g, enum ir_type type);
 LLVMTypeRef gallivm_type_like(LLVMValueRef like, LLVMTypeRef element);
 uint32_t gallivm_lane_count(LLVMValueRef value); /* Zero for a scalar. */
 uint32_t gallivm_int_bits(LLVMValueRef value);
@@ -75,7 +75,7 @@ LLVMValueRef gallivm_math(struct gallivm *g, const char *name, LLVMValueRef a, L
 LLVMValueRef gallivm_splat(struct gallivm *g, LLVMValueRef scalar, uint32_t lanes);
 LLVMValueRef gallivm_pick(struct gallivm *g, LLVMValueRef first, LLVMValueRef second, const uint32_t *indices,
                           uint32_t count);
-LLVMValueRef gallivm_slice(struct gallivm *g, LLVMValueRef vector, uint32_t first, uint32_t count);
+LLVMValueRef gallivm_extract(struct gallivm *g, LLVMValueRef vector, uint32_t first, uint32_t count);
 /* `count` is a power of two, 16 at most. */
 LLVMValueRef gallivm_concat(struct gallivm *g, const LLVMValueRef *vectors, uint32_t count);
 
@@ -95,9 +95,9 @@ static inline bool gallivm_is_uniform(const struct gallivm_value *value)
 
 bool gallivm_wants_starts(enum ir_type type, struct ir_shape shape);
 struct gallivm_value gallivm_uniform(struct gallivm *g, enum ir_type type, LLVMValueRef scalar);
-LLVMValueRef gallivm_part(struct gallivm *g, struct gallivm_value *value, uint32_t part);
+LLVMValueRef gallivm_slice(struct gallivm *g, struct gallivm_value *value, uint32_t slice);
 LLVMValueRef gallivm_lane(struct gallivm *g, struct gallivm_value *value, uint32_t lane);
-/* All the parts as one vector, and back. */
+/* All the slices as one vector, and back. */
 LLVMValueRef gallivm_join(struct gallivm *g, struct gallivm_value *value);
 void gallivm_split(struct gallivm *g, LLVMValueRef vector, struct gallivm_value *value);
 

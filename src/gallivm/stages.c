@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    /* One part has half the independent work for the processor to overlap, and values cross stages through memory.
+    /* One slice has half the independent work for the processor to overlap, and values cross stages through memory.
      * That costs more than it saves in a function whose decoded instructions fit the processor's cache anyway. */
     MIN_FUNCTION_INSTRS = 1500,
     MIN_LOOP_INSTRS = 128,
@@ -17,7 +17,7 @@ enum {
 struct planner {
     const struct ir_flat *flat;
     const struct ir_flat_instr *instrs;
-    uint32_t part_lanes;
+    uint32_t slice_lanes;
     struct gallivm_stages *stages;
     uint32_t *stage_sizes;
     uint32_t *last_uses;
@@ -41,24 +41,25 @@ static bool keeps_its_place(const struct ir_flat_instr *instr)
     }
 }
 
-/* Whether the swizzle does the same within every part. */
-static bool repeats_in_each_part(uint64_t lane_nibbles, uint32_t part_lanes)
+/* Whether the swizzle does the same within every slice. */
+static bool repeats_in_each_slice(uint64_t lane_nibbles, uint32_t slice_lanes)
 {
     for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
-        uint32_t in_first_part = lane_nibbles >> 4 * (lane % part_lanes) & 15;
-        if (in_first_part >= part_lanes || (lane_nibbles >> 4 * lane & 15) != lane - lane % part_lanes + in_first_part)
+        uint32_t in_first_slice = lane_nibbles >> 4 * (lane % slice_lanes) & 15;
+        if (in_first_slice >= slice_lanes ||
+            (lane_nibbles >> 4 * lane & 15) != lane - lane % slice_lanes + in_first_slice)
             return false;
     }
     return true;
 }
 
-static bool works_on_one_part(const struct planner *p, const struct ir_flat_instr *instr, bool follows_one_that_does)
+static bool works_on_one_slice(const struct planner *p, const struct ir_flat_instr *instr, bool follows_one_that_does)
 {
     const uint32_t *sources = ir_flat_sources(p->flat, instr);
     if (ir_shape_is_uniform(instr->shape))
         return false;
     switch (instr->op) {
-    case IR_OP_swizzle: return repeats_in_each_part(instr->imm.bits, p->part_lanes);
+    case IR_OP_swizzle: return repeats_in_each_slice(instr->imm.bits, p->slice_lanes);
     case IR_OP_assume:
     case IR_OP_result: return follows_one_that_does;
     case IR_OP_load:
@@ -83,7 +84,7 @@ static uint32_t first_stage(const struct planner *p, uint32_t first, uint32_t en
     }
     /* A tuple cannot leave a loop; only its members can. */
     bool must_stay_whole = instr->type == IR_VOID && p->last_uses[at] >= end;
-    return stage + ((!must_stay_whole && works_on_one_part(p, instr, stage % 2)) != stage % 2);
+    return stage + ((!must_stay_whole && works_on_one_slice(p, instr, stage % 2)) != stage % 2);
 }
 
 static void plan_stretch(const struct planner *p, uint32_t first, uint32_t end)
@@ -124,7 +125,7 @@ static void plan(const struct planner *p)
     for (uint32_t at = 0, first = 0, block = 0; at < p->flat->instr_count; at++) {
         bool stays = keeps_its_place(&p->instrs[at]);
         if (stays || at - first == MAX_STRETCH_INSTRS) {
-            if (p->part_lanes < ABI_LANES && p->flat->instr_count >= MIN_FUNCTION_INSTRS &&
+            if (p->slice_lanes < ABI_LANES && p->flat->instr_count >= MIN_FUNCTION_INSTRS &&
                 at - first >= MIN_LOOP_INSTRS)
                 plan_stretch(p, first, at);
             first = at + stays;
@@ -141,13 +142,13 @@ static void plan(const struct planner *p)
     }
 }
 
-bool gallivm_find_stages(const struct ir_flat *flat, uint32_t part_lanes, struct gallivm_stages *stages)
+bool gallivm_find_stages(const struct ir_flat *flat, uint32_t slice_lanes, struct gallivm_stages *stages)
 {
     stages->order = calloc(flat->instr_count, sizeof(*stages->order));
     stages->placements = calloc(flat->instr_count, sizeof(*stages->placements));
     struct planner p = {flat,
                         ir_flat_instrs(flat),
-                        part_lanes,
+                        slice_lanes,
                         stages,
                         calloc(MAX_STAGES, sizeof(*p.stage_sizes)),
                         calloc(flat->instr_count, sizeof(*p.last_uses))};

@@ -1,4 +1,4 @@
-/* Orders a blob's instructions so that long stretches of them can run one part at a time, in a loop.
+/* Orders a blob's instructions so that long stretches of them can run one slice at a time, in a loop.
  *
  * Where a value takes several registers, such a loop is half the code or less. It compiles in about that much less
  * time, fits the processor's caches of decoded instructions, and has more registers for each value. */
@@ -10,14 +10,14 @@ struct gallivm_stages {
     struct gallivm_placement {
         uint32_t block;   /* Its label. */
         uint32_t stretch; /* The first instruction of the stretch without effects that it is in. */
-        uint32_t stage;   /* Odd if it can work on one part alone. Stages run in ascending order. */
+        uint32_t stage;   /* Odd if it can work on one slice alone. Stages run in ascending order. */
         bool in_loop;     /* With the rest of its stretch's stage. */
         bool escapes;     /* Is used outside of that loop. */
     } *placements;
 };
 
 /* Returns false when there is no memory. */
-MUST_USE bool gallivm_find_stages(const struct ir_flat *flat, uint32_t part_lanes, struct gallivm_stages *stages);
+MUST_USE bool gallivm_find_stages(const struct ir_flat *flat, uint32_t slice_lanes, struct gallivm_stages *stages);
 void gallivm_free_stages(struct gallivm_stages *stages);
 
 static inline bool gallivm_same_loop(const struct gallivm_stages *stages, uint32_t a, uint32_t b)

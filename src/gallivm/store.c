@@ -11,11 +11,11 @@ static void write_contiguous(struct gallivm *g, const struct gallivm_access *acc
 {
     uint32_t lanes = MIN(access->shape.run, g->width);
     for (uint32_t first = 0; first < g->width; first += lanes) {
-        LLVMValueRef piece = gallivm_slice(g, items, first, lanes);
+        LLVMValueRef piece = gallivm_extract(g, items, first, lanes);
         if (kept) {
             LLVMValueRef old = gallivm_read(g, access, LLVMTypeOf(piece), pointers[first], 0);
             piece =
-                LLVMBuildSelect(g->b, gallivm_to_condition(g, gallivm_slice(g, kept, first, lanes)), piece, old, "");
+                LLVMBuildSelect(g->b, gallivm_to_condition(g, gallivm_extract(g, kept, first, lanes)), piece, old, "");
         }
         gallivm_write(g, access, piece, pointers[first], 0);
     }
@@ -26,22 +26,22 @@ static void write_all_lanes(struct gallivm *g, const struct gallivm_access *acce
                             struct gallivm_value *const *values, struct gallivm_value *blend)
 {
     uint32_t count = access->ir.count;
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        const LLVMValueRef *part_pointers = pointers + (size_t)part * g->width;
+        const LLVMValueRef *slice_pointers = pointers + (size_t)slice * g->width;
         LLVMValueRef items[4];
         for (uint32_t item = 0; item < 4; item++)
-            items[item] = gallivm_to_items(g, access, gallivm_part(g, values[MIN(item, count - 1)], part));
+            items[item] = gallivm_to_items(g, access, gallivm_slice(g, values[MIN(item, count - 1)], slice));
         if (gallivm_is_contiguous(access)) {
-            write_contiguous(g, access, part_pointers, items[0], blend ? gallivm_part(g, blend, part) : NULL);
+            write_contiguous(g, access, slice_pointers, items[0], blend ? gallivm_slice(g, blend, slice) : NULL);
             continue;
         }
         if (count > 1)
             gallivm_transpose(g, items);
         for (uint32_t lane = 0; lane < g->width; lane++) {
-            LLVMValueRef value = count > 1 ? gallivm_slice(g, items[lane % 4], lane & ~3U, count)
+            LLVMValueRef value = count > 1 ? gallivm_extract(g, items[lane % 4], lane & ~3U, count)
                                            : LLVMBuildExtractElement(g->b, items[0], gallivm_u32(g, lane), "");
-            gallivm_write(g, access, value, part_pointers[lane], 0);
+            gallivm_write(g, access, value, slice_pointers[lane], 0);
         }
     }
 }
@@ -88,10 +88,10 @@ static void store_live_lanes(struct gallivm *g, const struct gallivm_access *acc
     }
     LLVMValueRef pointers[ABI_LANES];
     gallivm_run_pointers(g, access, pointers);
-    GALLIVM_FOR_EACH_PART(g, part)
+    GALLIVM_FOR_EACH_SLICE(g, slice)
     {
-        LLVMValueRef items = gallivm_to_items(g, access, gallivm_part(g, values[0], part));
-        gallivm_masked_access(g, access, pointers[(size_t)part * g->width], gallivm_part(g, &live, part), items);
+        LLVMValueRef items = gallivm_to_items(g, access, gallivm_slice(g, values[0], slice));
+        gallivm_masked_access(g, access, pointers[(size_t)slice * g->width], gallivm_slice(g, &live, slice), items);
     }
 }
 
@@ -119,7 +119,7 @@ static void store_runs(struct gallivm *g, const struct gallivm_access *access, c
 
     bool always_safe = gallivm_is_all_ones(safe);
     /* With mask registers, a masked store costs no more than a plain one. */
-    if (!always_safe && (g->compact || (g->part_count == 1 && gallivm_has_masked_form(g, access)))) {
+    if (!always_safe && (g->compact || (g->slice_count == 1 && gallivm_has_masked_form(g, access)))) {
         store_live_lanes(g, access, values);
         return;
     }

@@ -25,5 +25,5 @@ void gallivm_emit_instr(struct gallivm_sweep *s, const struct ir_flat_instr *ins
 /* Marks a value as defined here, and gives it the starts that its shape calls for. */
 void gallivm_finish_value(struct gallivm *g, struct gallivm_value *value);
 
-/* Emits the loop over parts that starts at this place in the order, and returns the place after it. */
-uint32_t gallivm_emit_part_loop(struct gallivm_sweep *s, uint32_t first);
+/* Emits the loop over slices that starts at this place in the order, and returns the place after it. */
+uint32_t gallivm_emit_slice_loop(struct gallivm_sweep *s, uint32_t first);

@@ -31,11 +31,11 @@ static bool has_fast_gathers(void)
 struct gallivm_target program_jit_target(void)
 {
 #ifdef __x86_64__
-    uint8_t part_lanes = util_isa() == UTIL_ISA_AVX512 ? 16 : 8;
+    uint8_t slice_lanes = util_isa() == UTIL_ISA_AVX512 ? 16 : 8;
 #else
-    uint8_t part_lanes = 4;
+    uint8_t slice_lanes = 4;
 #endif
-    return (struct gallivm_target){.isa = util_isa(), .part_lanes = part_lanes, .gathers = has_fast_gathers()};
+    return (struct gallivm_target){.isa = util_isa(), .slice_lanes = slice_lanes, .gathers = has_fast_gathers()};
 }
 
 enum program_jit_status program_jit_map(const uint8_t *bytes, size_t size_bytes, struct program_jit_code *code)

@@ -1,6 +1,6 @@
 /* The inside of the room: what all contexts of a process share, and the lock around it. */
 #pragma once
-#include "compiler/lower/image.h"
+#include "compiler/lower/image/image.h"
 #include "format/block_cache.h"
 #include "interp/interp.h"
 #include "program/jit.h"

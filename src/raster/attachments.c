@@ -3,7 +3,7 @@
  * Routines see only tiled surfaces. A tiled image is drawn in place. A linear one is copied through the seat's staging
  * memory. So is one that this pass both begins and ends without keeping, such as a depth buffer or the samples before
  * a resolve, except that nothing is copied: it never leaves the cache, and its image's pages are never touched. */
-#include "compiler/lower/format.h"
+#include "compiler/lower/texel/format.h"
 #include "raster/internal.h"
 
 /* Keeps the samples and attachments of a pixel from sharing a set of the cache. */

@@ -6,7 +6,7 @@
 #include "raster/internal.h"
 
 bool raster_wants_slot(const struct shader_info *fragment, enum abi_primitive_kind kind,
-                       const struct abi_rasterization *rasterization, uint32_t slot)
+                       const struct state_rasterization *rasterization, uint32_t slot)
 {
     if (abi_slot_is_position(slot))
         return false;
@@ -44,7 +44,7 @@ static bool writes_depth_or_stencil(const struct lower_tests_key *key)
 static struct lower_tests_key tests_key(const struct raster *raster, const struct raster_draw *draw,
                                         const struct raster_draw_info *info)
 {
-    const struct abi_depth_stencil *state = &info->state->depth_stencil;
+    const struct state_depth_stencil *state = &info->state->depth_stencil;
     struct lower_tests_key key = {
         .samples = (uint8_t)draw->samples,
         .count_samples = info->count_samples,
@@ -81,7 +81,7 @@ static bool replaces(struct lower_blend_key key)
     return key.source == VK_BLEND_FACTOR_ONE && key.destination == VK_BLEND_FACTOR_ZERO && key.op == VK_BLEND_OP_ADD;
 }
 
-static struct lower_color_key color_key(const struct raster *raster, const struct abi_blend *blend,
+static struct lower_color_key color_key(const struct raster *raster, const struct state_blend *blend,
                                         const struct shader_info *shader, uint32_t attachment)
 {
     const VkPipelineColorBlendAttachmentState *state = &blend->attachments[attachment];
@@ -112,7 +112,7 @@ static struct lower_color_key color_key(const struct raster *raster, const struc
     return key;
 }
 
-static bool first_output_is_integer(const struct raster *raster, const struct abi_blend *blend)
+static bool first_output_is_integer(const struct raster *raster, const struct state_blend *blend)
 {
     for (uint32_t i = 0; i < ABI_MAX_COLOR_ATTACHMENTS; i++) {
         if (blend->locations[i] == 0 && format_is_integer(format_info(raster->pass.attachments[i].surface.format)))
@@ -125,7 +125,7 @@ static bool first_output_is_integer(const struct raster *raster, const struct ab
 static bool fill_key(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
                      const struct shader_info *shader)
 {
-    const struct abi_multisample *multisample = &info->state->multisample;
+    const struct state_multisample *multisample = &info->state->multisample;
     struct lower_fragment_key *key = &draw->key;
     key->layout = info->layout;
     key->points = info->kind == ABI_POINTS;
@@ -222,7 +222,7 @@ static void plan_depth_bounds(struct raster_draw *draw, const struct lower_tests
 static struct abi_fragment_constants *make_constants(struct util_arena *arena, const struct raster_draw_info *info,
                                                      uint32_t viewport_count)
 {
-    const struct abi_graphics_state *state = info->state;
+    const struct state_graphics *state = info->state;
     struct abi_fragment_constants *constants =
         util_arena_take(arena, sizeof(*constants) + viewport_count * sizeof(constants->depth_ranges[0]), 8);
     if (!constants)

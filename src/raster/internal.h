@@ -4,7 +4,7 @@
  * touches. The tests routine thins that list and writes depth and stencil. The list then waits (tile.c), so that later
  * opaque fragments can hide those in it. What is left is shaded (shade.c), as whole blocks or packed quads. */
 #pragma once
-#include "compiler/lower/fragment.h"
+#include "compiler/lower/fragment/fragment.h"
 #include "format/layout.h"
 #include "raster/raster.h"
 

@@ -44,7 +44,7 @@ struct raster_counters {
 };
 
 struct raster_draw_info {
-    const struct abi_graphics_state *state; /* Copied as far as it is needed. */
+    const struct state_graphics *state; /* Copied as far as it is needed. */
     enum abi_primitive_kind kind;
     struct abi_vertex_layout layout; /* With all slots that raster_wants_slot() and the last stage writes. */
     struct program_shader *fragment; /* May be NULL. */
@@ -61,7 +61,7 @@ void raster_destroy(struct raster *raster); /* Accepts NULL. */
 
 /* Whether setup or the fragment shader, which may be NULL, uses this slot of a vertex. Never true for the position. */
 bool raster_wants_slot(const struct shader_info *fragment, enum abi_primitive_kind kind,
-                       const struct abi_rasterization *rasterization, uint32_t slot);
+                       const struct state_rasterization *rasterization, uint32_t slot);
 
 /* Copies the pass and touches no pixel: load operations are part of the first flush. */
 void raster_begin_pass(struct raster *raster, const struct raster_pass *pass);

@@ -141,7 +141,7 @@ static void emit_part(const struct line *line, double from, double to)
 
 static void emit_dashes(const struct line *line, double *position)
 {
-    const struct abi_rasterization *rasterization = &line->out->state->rasterization;
+    const struct state_rasterization *rasterization = &line->out->state->rasterization;
     double factor = CLAMP(rasterization->stipple_factor, 1, 256), period = 16 * factor;
     double start = *position, dash_start = -1;
     for (uint32_t step = (uint32_t)(start / factor); step * factor - start < line->length; step++) {

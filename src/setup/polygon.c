@@ -12,7 +12,7 @@ struct exact_plane {
 
 float setup_depth_bias(const struct setup_state *state, struct abi_plane z, float max_depth)
 {
-    const struct abi_rasterization *rasterization = &state->rasterization;
+    const struct state_rasterization *rasterization = &state->rasterization;
     float unit = state->target->depth_unit;
     if (state->target->float_depth)
         unit = util_float_from_bits(util_float_bits(max_depth) & 0x7f800000) * 0x1p-23F;

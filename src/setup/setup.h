@@ -7,7 +7,7 @@
 #pragma once
 #include "abi/batch.h"
 #include "abi/fragment.h"
-#include "abi/state.h"
+#include "state/state.h"
 
 enum {
     SETUP_SUBPIXEL_BITS = 8,
@@ -67,7 +67,7 @@ struct setup_state {
     const struct setup_target *target;
     const struct setup_viewport *viewports;
     uint32_t viewport_count;
-    struct abi_rasterization rasterization;
+    struct state_rasterization rasterization;
     enum abi_primitive_kind kind;  /* What the batches hold. */
     enum abi_primitive_kind drawn; /* What the polygon mode makes of that. */
     enum setup_outline outline;
@@ -116,7 +116,7 @@ void setup_target_init(struct setup_target *target, VkRect2D area, uint32_t laye
 
 /* The viewports go into the arena. Returns false when that cannot grow. */
 MUST_USE bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
-                               const struct abi_graphics_state *graphics, enum abi_primitive_kind kind,
+                               const struct state_graphics *graphics, enum abi_primitive_kind kind,
                                const struct abi_vertex_layout *layout, const uint8_t *interpolation);
 /* What the polygon mode makes of a kind of primitive. */
 enum abi_primitive_kind setup_drawn_kind(enum abi_primitive_kind kind, VkPolygonMode mode);

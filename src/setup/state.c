@@ -81,7 +81,7 @@ static uint8_t word_or_zero(const struct abi_vertex_layout *layout, uint32_t slo
 }
 
 bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
-                      const struct abi_graphics_state *graphics, enum abi_primitive_kind kind,
+                      const struct state_graphics *graphics, enum abi_primitive_kind kind,
                       const struct abi_vertex_layout *layout, const uint8_t *interpolation)
 {
     *state = (struct setup_state){

@@ -98,7 +98,7 @@ static ALWAYS_INLINE util_ints bound(struct group *group, const struct viewports
 static ALWAYS_INLINE void cull(struct setup_output *out, const struct viewports *viewports,
                                const struct abi_primitive *primitives, uint32_t lanes, struct group *group)
 {
-    const struct abi_rasterization *rasterization = &out->state->rasterization;
+    const struct state_rasterization *rasterization = &out->state->rasterization;
     struct corner *c = group->corners;
     struct outcodes codes = {util_ints_all(-1), util_ints_all(-1), util_ints_all(-1)};
     bool last = rasterization->provoking_last;

@@ -1,6 +1,6 @@
 /* Answers questions about entry points, extensions and features from the generated tables. */
 #include "vk/capabilities.h"
-#include "vk/device.h"
+#include "vk/device/device.h"
 #include "vk/tables.h"
 #include <stdlib.h>
 

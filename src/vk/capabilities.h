@@ -1,6 +1,6 @@
 /* What the device offers: versions, extensions, features and limits. */
 #pragma once
-#include "vk/instance.h"
+#include "vk/device/instance.h"
 
 #define VK_DRIVER_API_VERSION VK_MAKE_API_VERSION(0, 1, 4, VK_HEADER_VERSION)
 

@@ -9,7 +9,7 @@ import hashlib
 import sys
 from pathlib import Path
 
-ROOMS = ("abi", "compiler", "program")
+ROOMS = ("abi", "state", "compiler", "program")
 UUID_BYTES = 16
 
 

@@ -1,7 +1,7 @@
 /* Sharing memory, fences and semaphores with other devices and processes. */
 #pragma once
-#include "vk/memory.h"
-#include "vk/sync.h"
+#include "vk/queue/sync.h"
+#include "vk/resource/memory.h"
 
 /* Gives an allocation its data, if it is imported or can be exported; otherwise `data` stays NULL. */
 MUST_USE VkResult vk_external_memory_init(struct vk_device *device, struct vk_memory *memory,

@@ -10,48 +10,7 @@ vk_headers = [vk_generated[0], vk_generated[1], compiler_digest]
 vk_args = ['-DSCORIA_VERSION_NUMBERS=' + meson.project_version().replace('.', ',')]
 
 vk_sources += vk_generated[2]
-vk_sources += files(
-  'buffer.c',
-  'checks.c',
-  'capabilities.c',
-  'cmd_draw.c',
-  'cmd_rendering.c',
-  'cmd_resources.c',
-  'cmd_state.c',
-  'cmd_transfer.c',
-  'command_buffer.c',
-  'debug_utils.c',
-  'descriptor_layout.c',
-  'descriptor_pool.c',
-  'descriptor_update.c',
-  'device.c',
-  'drm_modifier.c',
-  'event.c',
-  'external_memory.c',
-  'external_sync.c',
-  'format_query.c',
-  'image.c',
-  'image_view.c',
-  'instance.c',
-  'memory.c',
-  'object.c',
-  'older_commands.c',
-  'physical_device.c',
-  'pipeline.c',
-  'pipeline_cache.c',
-  'pipeline_state.c',
-  'private_data.c',
-  'properties.c',
-  'query.c',
-  'queue.c',
-  'render_pass.c',
-  'sampler.c',
-  'shared_memory.c',
-  'sparse.c',
-  'sync.c',
-  'wait.c',
-  'watchdog.c',
-)
+vk_sources += files('capabilities.c', 'object.c')
 
 libdrm = dependency('libdrm', required: get_option('libdrm'))
 if libdrm.found()
@@ -59,4 +18,10 @@ if libdrm.found()
   vk_dependencies += libdrm.partial_dependency(compile_args: true)
 endif
 
+subdir('device')
+subdir('resource')
+subdir('descriptor')
+subdir('pipeline')
+subdir('command')
+subdir('queue')
 subdir('wsi')

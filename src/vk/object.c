@@ -1,5 +1,5 @@
 /* Host allocation, and the life of an object. */
-#include "vk/device.h"
+#include "vk/device/device.h"
 #include <stdlib.h>
 
 enum { HOST_ALIGNMENT = 16 };

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 #include "program/disk_cache.h"
 #include "program/program.h"
-#include "vk/device.h"
+#include "vk/device/device.h"
 #include <glob.h>
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Any bytes as a module. What the front end accepts must be valid IR, and go through every pass to bytecode. */
-#include "compiler/lower/image.h"
+#include "compiler/lower/image/image.h"
 #include "compiler/passes/passes.h"
 #include "fuzz.h"
 #include "program/store.h"

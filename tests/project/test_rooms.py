@@ -7,7 +7,7 @@ from pathlib import Path
 import tap
 
 # From the bottom up.
-ROOMS = ["util", "format", "abi", "compiler", "interp", "gallivm", "program", "setup", "raster", "draw", "exec", "vk"]
+ROOMS = ["util", "format", "abi", "state", "compiler", "opencl", "interp", "gallivm", "program", "setup", "raster", "draw", "exec", "vk"]
 BACK_ENDS = {"interp", "gallivm"}
 PRIVATE_HEADER = re.compile(r"(internal|private)\.h$")
 

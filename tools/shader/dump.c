@@ -1,6 +1,6 @@
 /* The `dump` command. It takes the steps that the second tier takes, and stops after the one that was asked for. */
-#include "compiler/lower/compute.h"
-#include "compiler/lower/image.h"
+#include "compiler/lower/image/image.h"
+#include "compiler/lower/stage/compute.h"
 #include "compiler/passes/passes.h"
 #include "program/jit.h"
 #include "tool.h"

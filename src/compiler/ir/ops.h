@@ -117,7 +117,7 @@ enum ir_loop_kind {
     IR_LOOP_UNBOUNDED, /* The application's: polls the cancel flag. */
 };
 
-/* In the immediate of `image`. The other bits belong to lower/image.h. */
+/* In the immediate of `image`. The other bits belong to lower/image/image.h. */
 #define IR_IMAGE_WRITES (UINT64_C(1) << 63)
 
 union ir_immediate {

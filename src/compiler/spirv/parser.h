@@ -515,7 +515,7 @@ void spirv_check_image(struct spirv_parser *p, const struct lower_image_request 
                        const struct spirv_variable *variable);
 const char *spirv_variable_name(struct spirv_parser *p, const struct spirv_variable *variable);
 
-/* checks_sharing.c */
+/* checks/sharing.c */
 uint32_t spirv_shared_history_bytes(uint32_t size_bytes);
 void spirv_begin_checks(struct spirv_parser *p);
 void spirv_check_sharing(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_address address,

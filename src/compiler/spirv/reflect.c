@@ -1,6 +1,6 @@
 /* Reads a module as the front end does, and stops before its functions' code. */
 #include "compiler/spirv/reflect.h"
-#include "compiler/spirv/kernel.h"
+#include "opencl/kernel/kernel.h"
 
 struct fields {
     UTIL_ARRAY(struct spirv_field) list;

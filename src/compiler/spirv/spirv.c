@@ -1,5 +1,5 @@
 /* The front end's entry points: the checks that come before anything is allocated, and the order of the rest. */
-#include "compiler/spirv/kernel.h"
+#include "opencl/kernel/kernel.h"
 
 enum { HEADER_VERSION = 1, HEADER_BOUND = 3, HEADER_WORDS = 5, NEWEST_VERSION = 0x10600 };
 

@@ -9,7 +9,7 @@
 #pragma once
 #include "format/layout.h"
 #include "vk/object.h"
-#include "vk/shared_memory.h"
+#include "vk/resource/shared_memory.h"
 
 enum { WSI_MAX_FORMATS = 8 };
 

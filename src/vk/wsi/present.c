@@ -1,6 +1,6 @@
 /* Presenting. The call waits for the frame to be drawn, and hands it to the window system before it returns. Wayland
  * clients depend on that order, and the processors that a separate thread would free are busy drawing anyway. */
-#include "vk/queue.h"
+#include "vk/queue/queue.h"
 #include "vk/wsi/frames.h"
 #include "vk/wsi/swapchain.h"
 

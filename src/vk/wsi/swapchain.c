@@ -1,6 +1,6 @@
 /* Making swapchains, and handing out their images. */
 #include "vk/wsi/swapchain.h"
-#include "vk/sync.h"
+#include "vk/queue/sync.h"
 
 static VkResult create_image(VkDevice device, const VkSwapchainCreateInfoKHR *info,
                              const VkAllocationCallbacks *allocator, struct wsi_image *image)

@@ -2,7 +2,7 @@
  *
  * Threads: the application keeps its calls on one swapchain apart, except that any thread may wait for a present. */
 #pragma once
-#include "vk/image.h"
+#include "vk/resource/image.h"
 #include "vk/wsi/platform.h"
 
 struct wsi_image {

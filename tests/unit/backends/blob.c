@@ -162,7 +162,7 @@ struct blob_code *blob_compile(struct test *t, enum blob_back_end back_end, cons
 
     struct gallivm_target target = program_jit_target();
     target.gathers = back_end == BLOB_JIT_AVX2_GATHERS;
-    target.part_lanes = back_end == BLOB_JIT_4_WIDE ? 4 : back_end == BLOB_JIT_16_WIDE ? 16 : target.part_lanes;
+    target.slice_lanes = back_end == BLOB_JIT_4_WIDE ? 4 : back_end == BLOB_JIT_16_WIDE ? 16 : target.slice_lanes;
     struct gallivm_output output;
 #ifdef __x86_64__
     if (back_end == BLOB_JIT_16_WIDE) {

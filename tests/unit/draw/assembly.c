@@ -60,7 +60,7 @@ TEST(topologies_match_the_figures)
     };
     struct util_arena *arena = new_arena(t);
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
-        const struct abi_assembly assembly = {.topology = cases[i].topology, .patch_control_points = 4};
+        const struct state_assembly assembly = {.topology = cases[i].topology, .patch_control_points = 4};
         const struct draw_topology topology = draw_topology(&assembly, cases[i].provoking_last, cases[i].adjacency);
         const struct draw_call call = {.first = 100, .count = cases[i].count};
         for (uint32_t batch = 1; batch <= 3; batch++) {
@@ -89,7 +89,7 @@ static void expect_restart_splits(struct test *t, struct util_arena *arena, VkPr
         memcpy(bytes + i * index_bytes, &values[i], index_bytes);
     }
 
-    const struct draw_topology topology = draw_topology(&(struct abi_assembly){kind, 3, 0, true}, false, true);
+    const struct draw_topology topology = draw_topology(&(struct state_assembly){kind, 3, 0, true}, false, true);
     uint32_t *expected = test_alloc(t, sizeof(values) * 6), *actual = test_alloc(t, sizeof(values) * 6);
     size_t count = 0;
     for (uint32_t first = 0, end = 0; first < INDEX_COUNT; first = ++end) {
@@ -122,7 +122,7 @@ TEST(indices_past_the_buffer_are_zero)
 {
     uint16_t indices[] = {5, 6, 7, 8, 9};
     const struct draw_topology topology =
-        draw_topology(&(struct abi_assembly){.primitive_restart = true}, false, false);
+        draw_topology(&(struct state_assembly){.primitive_restart = true}, false, false);
     struct draw_call call = {{(uint8_t *)indices, 7}, 2, .first = 1, .count = 4, .vertex_offset = 10};
     uint32_t corners[4];
     EXPECT_EQ(assemble_all(new_arena(t), &topology, &call, 3, corners), 4);
@@ -139,7 +139,7 @@ TEST(a_grid_shades_each_of_its_vertices_once)
     enum { QUADS = 200 };
     static const uint32_t rows[] = {QUADS + 1, QUADS + 2, 100000};
     const struct draw_topology topology =
-        draw_topology(&(struct abi_assembly){VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST}, false, false);
+        draw_topology(&(struct state_assembly){VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST}, false, false);
     struct util_arena *arena = new_arena(t);
     for (size_t round = 0; round < ARRAY_COUNT(rows); round++) {
         uint32_t indices[6 * QUADS];

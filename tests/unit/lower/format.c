@@ -1,5 +1,5 @@
 /* Texel conversions against the specification's formulas. They are given constants, so the builder works them out. */
-#include "compiler/lower/format.h"
+#include "compiler/lower/texel/format.h"
 #include "format/layout.h"
 #include "harness/test.h"
 #include <math.h>

@@ -1,8 +1,8 @@
 /* The approximations against the C library in double precision. Folding is exact, so building a function on a constant
  * gives what either back end would. */
-#include "compiler/lower/math.h"
+#include "compiler/lower/numbers/math.h"
 #include "../passes/machine.h"
-#include "compiler/lower/integer.h"
+#include "compiler/lower/numbers/integer.h"
 #include <float.h>
 #include <math.h>
 

@@ -48,7 +48,7 @@ static void add_triangle(struct scene *scene, float x, float y, float size, floa
 static const struct setup_bins *bin(struct scene *scene)
 {
     float side = (float)scene->side_pixels;
-    struct abi_graphics_state graphics = {
+    struct state_graphics graphics = {
         .viewports = {1, {{0, 0, side, side, 0, 1}}, {{.extent = {scene->side_pixels, scene->side_pixels}}}},
         .rasterization.depth_clip = true,
         .multisample.samples = 1,

@@ -1,0 +1,363 @@
+/* A fragment shader's inputs.
+ *
+ * An attribute is its value at vertex 0 plus two weighted differences, so one that is the same at all vertices comes
+ * out exactly. The recipe and the InterpolateAt functions in a body share each formula, and agree to the bit. */
+#include "compiler/lower/fragment/internal.h"
+
+/* The inputs from SHADER_SLOT_INTERPOLATION on. */
+enum {
+    PLANE_WORDS = 3,
+    INPUT_PLANES = SHADER_SLOT_INTERPOLATION, /* Of q, u and v. */
+    INPUT_W = INPUT_PLANES + 3 * PLANE_WORDS, /* Of vertices 1 and 2. */
+    INPUT_CENTROID = INPUT_W + 2,
+    INPUT_SAMPLE_LOCATIONS = INPUT_CENTROID + 2, /* Two words of abi_sample_locations(). */
+    INPUT_TERMS = INPUT_SAMPLE_LOCATIONS + 2,    /* Three for each slot; of an explicit one, the vertices' words. */
+    INPUT_END = INPUT_TERMS + 3 * SHADER_VERTEX_SLOTS,
+};
+_Static_assert((int)INPUT_END <= SHADER_SLOT_COUNT, "the slots have room");
+
+enum { PLANE_Q, PLANE_U, PLANE_V, POSITION_W_WORD = 3 };
+
+/* What weights are made from. */
+struct basis {
+    struct lower_plane planes[3];
+    struct ir_value *w[2]; /* Only without perspective. */
+};
+
+struct weights {
+    struct ir_value *of[2];
+};
+
+struct ir_value *lower_plane_at(struct ir_builder *b, struct lower_plane plane, struct lower_offset offset)
+{
+    if (!offset.x)
+        return plane.centre;
+    return ir_fadd(b, plane.centre, ir_ffma(b, plane.dx, offset.x, ir_fmul(b, plane.dy, offset.y)));
+}
+
+/* u and v are weights in the window over their vertices' w. */
+static struct weights weights_at(struct ir_builder *b, const struct basis *basis, struct lower_offset offset)
+{
+    struct ir_value *w = NULL;
+    if (!basis->w[0])
+        w = ir_fdiv(b, ir_f32(b, 1), lower_plane_at(b, basis->planes[PLANE_Q], offset));
+    struct weights weights;
+    for (uint32_t i = 0; i < 2; i++)
+        weights.of[i] = ir_fmul(b, lower_plane_at(b, basis->planes[PLANE_U + i], offset), w ? w : basis->w[i]);
+    return weights;
+}
+
+static struct ir_value *weigh(struct ir_builder *b, struct weights weights, struct ir_value *const terms[3])
+{
+    return ir_ffma(b, weights.of[1], terms[2], ir_ffma(b, weights.of[0], terms[1], terms[0]));
+}
+
+static struct lower_offset offset_in(struct ir_builder *b, struct ir_value *locations, struct ir_value *sample)
+{
+    struct ir_value *location = ir_narrow(b, ir_ushr(b, locations, ir_ishl_imm(b, sample, 3)));
+    struct ir_value *axes[2];
+    for (uint32_t axis = 0; axis < 2; axis++)
+        axes[axis] =
+            ir_ffma(b, ir_i2f32(b, ir_ubits(b, location, 4 * axis, 4)), ir_f32(b, 1.0F / 16), ir_f32(b, -0.5F));
+    return (struct lower_offset){axes[0], axes[1]};
+}
+
+/* In a body. */
+
+static struct ir_value *float_input(struct ir_builder *b, uint32_t slot)
+{
+    return ir_as_f32(b, shader_input(b, slot, NULL));
+}
+
+struct lower_offset lower_shading_offset(struct ir_builder *b)
+{
+    struct ir_value *x = ir_fsub_imm(b, float_input(b, SHADER_SLOT_SAMPLE_POSITION), 0.5);
+    return (struct lower_offset){x, ir_fsub_imm(b, float_input(b, SHADER_SLOT_SAMPLE_POSITION + 1), 0.5)};
+}
+
+struct lower_offset lower_centroid_offset(struct ir_builder *b)
+{
+    struct ir_value *x = float_input(b, INPUT_CENTROID);
+    return (struct lower_offset){x, float_input(b, INPUT_CENTROID + 1)};
+}
+
+struct lower_offset lower_sample_offset(struct ir_builder *b, struct ir_value *sample)
+{
+    struct ir_value *low = shader_input(b, INPUT_SAMPLE_LOCATIONS, NULL);
+    return offset_in(b, ir_pack64(b, low, shader_input(b, INPUT_SAMPLE_LOCATIONS + 1, NULL)), sample);
+}
+
+struct ir_value *lower_barycentric_plane(struct ir_builder *b, uint32_t index)
+{
+    return float_input(b, INPUT_PLANES + PLANE_WORDS * index);
+}
+
+static struct weights weights_in_body(struct ir_builder *b, uint32_t interpolation, struct lower_offset offset)
+{
+    struct basis basis = {0};
+    for (uint32_t i = 0; i < 3; i++) {
+        basis.planes[i].centre = lower_barycentric_plane(b, i);
+        basis.planes[i].dx = float_input(b, INPUT_PLANES + PLANE_WORDS * i + 1);
+        basis.planes[i].dy = float_input(b, INPUT_PLANES + PLANE_WORDS * i + 2);
+    }
+    for (uint32_t i = 0; i < 2 && interpolation & SHADER_NO_PERSPECTIVE; i++)
+        basis.w[i] = float_input(b, INPUT_W + i);
+    return weights_at(b, &basis, offset);
+}
+
+struct ir_value *lower_barycentric(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
+                                   struct lower_offset offset)
+{
+    return weights_in_body(b, interpolation, offset).of[vertex - 1];
+}
+
+struct ir_value *lower_attribute_at_vertex(struct ir_builder *b, uint32_t slot, uint32_t vertex)
+{
+    return shader_input(b, INPUT_TERMS + 3 * slot + vertex, NULL);
+}
+
+struct ir_value *lower_interpolate_at(struct ir_builder *b, uint32_t slot, uint32_t interpolation,
+                                      struct lower_offset offset)
+{
+    if (interpolation & SHADER_FLAT || slot >= SHADER_VERTEX_SLOTS)
+        return shader_input(b, slot, NULL);
+    struct ir_value *terms[3];
+    for (uint32_t i = 0; i < 3; i++)
+        terms[i] = float_input(b, INPUT_TERMS + 3 * slot + i);
+    return ir_as_u32(b, weigh(b, weights_in_body(b, interpolation, offset), terms));
+}
+
+/* In a recipe. */
+
+struct lower_offset lower_offset_of_sample(const struct lower_fragments *f, uint32_t index)
+{
+    if (f->tests->samples == 1)
+        return (struct lower_offset){0};
+    return offset_in(f->b, ir_u64(f->b, abi_sample_locations(f->tests->samples)), f->samples[index]);
+}
+
+static struct basis basis_of(const struct lower_fragments *f, bool perspective)
+{
+    struct basis basis = {0};
+    basis.planes[PLANE_Q] = lower_plane(f, offsetof(struct abi_planes, q));
+    basis.planes[PLANE_U] = lower_plane(f, offsetof(struct abi_planes, u));
+    basis.planes[PLANE_V] = lower_plane(f, offsetof(struct abi_planes, v));
+    for (uint32_t i = 0; i < 2 && !perspective; i++)
+        basis.w[i] = lower_vertex_word(f, 1 + i, POSITION_W_WORD);
+    return basis;
+}
+
+static struct ir_value *interpolate_word(const struct lower_fragments *f, struct weights weights, uint32_t word)
+{
+    struct ir_value *terms[3];
+    for (uint32_t i = 0; i < 3; i++)
+        terms[i] = lower_vertex_term(f, i, word);
+    return weigh(f->b, weights, terms);
+}
+
+/* Whether a distance of exactly zero is inside. Like a triangle's edge, it goes by the side that the inside is on, so
+ * that a distance and its negation share no sample. */
+static struct ir_value *owns_boundary(const struct lower_fragments *f, const struct basis *basis, uint32_t word)
+{
+    struct ir_builder *b = f->b;
+    struct ir_value *zero = ir_f32(b, 0), *dx = zero, *dy = zero;
+    for (uint32_t i = 0; i < 3; i++) {
+        struct ir_value *term = lower_vertex_term(f, i, word);
+        dx = ir_ffma(b, term, basis->planes[i].dx, dx);
+        dy = ir_ffma(b, term, basis->planes[i].dy, dy);
+    }
+    return ir_fle(b, zero, ir_select(b, ir_feq(b, dx, zero), dy, dx));
+}
+
+void lower_clip_by_distance(struct lower_fragments *f)
+{
+    if (!f->tests->clip_count)
+        return;
+    struct ir_builder *b = f->b;
+    struct basis basis = basis_of(f, true);
+    for (uint32_t i = 0; i < f->sample_count; i++) {
+        struct weights weights = weights_at(b, &basis, lower_offset_of_sample(f, i));
+        struct ir_value *inside = ir_bool(b, true);
+        for (uint32_t plane = 0; plane < f->tests->clip_count; plane++) {
+            uint32_t word = f->tests->clip_word + plane;
+            struct ir_value *distance = interpolate_word(f, weights, word), *on_boundary = ir_feq_imm(b, distance, 0);
+            on_boundary = ir_iand(b, on_boundary, owns_boundary(f, &basis, word));
+            inside = ir_iand(b, inside, ir_ior(b, on_boundary, ir_flt(b, ir_f32(b, 0), distance)));
+        }
+        lower_keep_sample(f, i, inside);
+    }
+}
+
+struct inputs {
+    const struct lower_fragments *f;
+    const struct lower_fragment_key *key;
+    struct lower_offset here; /* Where the shader runs. */
+    struct lower_offset centroid;
+    struct weights known[2][2]; /* With and without perspective; here and at the centroid. */
+};
+
+/* The centre if all samples are covered, or none; otherwise the first that is. */
+static struct lower_offset centroid_of(struct inputs *in)
+{
+    const struct lower_fragments *f = in->f;
+    struct ir_builder *b = f->b;
+    if (f->sample_count == 1)
+        return in->here;
+    if (in->centroid.x)
+        return in->centroid;
+    struct ir_value *all = f->coverage[0];
+    for (uint32_t i = 1; i < f->sample_count; i++)
+        all = ir_iand(b, all, f->coverage[i]);
+    in->centroid = (struct lower_offset){ir_f32(b, 0), ir_f32(b, 0)};
+    for (uint32_t i = f->sample_count; i-- > 0;) {
+        struct ir_value *chosen = ir_lane_mask(b, ir_ixor(b, f->coverage[i], all));
+        struct lower_offset sample = lower_offset_of_sample(f, i);
+        in->centroid.x = ir_select(b, chosen, sample.x, in->centroid.x);
+        in->centroid.y = ir_select(b, chosen, sample.y, in->centroid.y);
+    }
+    return in->centroid;
+}
+
+static struct weights weights_for(struct inputs *in, uint32_t interpolation)
+{
+    bool linear = interpolation & SHADER_NO_PERSPECTIVE, at_centroid = interpolation & SHADER_CENTROID;
+    struct weights *weights = &in->known[linear][at_centroid];
+    if (!weights->of[0]) {
+        struct basis basis = basis_of(in->f, !linear);
+        *weights = weights_at(in->f->b, &basis, at_centroid ? centroid_of(in) : in->here);
+    }
+    return *weights;
+}
+
+static struct ir_value *attribute(struct inputs *in, uint32_t slot, uint32_t interpolation)
+{
+    if (!abi_vertex_has(&in->key->layout, slot))
+        return slot == SHADER_SLOT_PRIMITIVE_ID ? lower_planes_word(in->f, IR_U32, offsetof(struct abi_planes, id))
+                                                : NULL;
+    uint32_t word = abi_vertex_word(&in->key->layout, slot);
+    if (interpolation & SHADER_FLAT || in->key->points || slot == SHADER_SLOT_PRIMITIVE_ID)
+        return lower_vertex_term(in->f, 0, word);
+    return interpolate_word(in->f, weights_for(in, interpolation), word);
+}
+
+static struct ir_value *axis_of(struct ir_builder *b, struct lower_offset offset, uint32_t axis)
+{
+    return !offset.x ? ir_f32(b, 0) : axis ? offset.y : offset.x;
+}
+
+static struct ir_value *for_interpolate_at(struct inputs *in, const struct shader_info *info, uint32_t slot)
+{
+    const struct lower_fragments *f = in->f;
+    if (slot >= INPUT_TERMS) {
+        uint32_t of = (slot - INPUT_TERMS) / 3, vertex = (slot - INPUT_TERMS) % 3;
+        if (!abi_vertex_has(&in->key->layout, of))
+            return NULL;
+        uint32_t word = abi_vertex_word(&in->key->layout, of);
+        return info->fragment.interpolation[of] & SHADER_EXPLICIT ? lower_vertex_word(f, vertex, word)
+                                                                  : lower_vertex_term(f, vertex, word);
+    }
+    if (slot >= INPUT_SAMPLE_LOCATIONS)
+        return ir_u32(f->b,
+                      (uint32_t)(abi_sample_locations(f->tests->samples) >> 32 * (slot - INPUT_SAMPLE_LOCATIONS)));
+    if (slot >= INPUT_CENTROID)
+        return axis_of(f->b, centroid_of(in), slot - INPUT_CENTROID);
+    if (slot >= INPUT_W)
+        return lower_vertex_word(f, 1 + slot - INPUT_W, POSITION_W_WORD);
+    struct lower_plane plane = basis_of(f, true).planes[(slot - INPUT_PLANES) / PLANE_WORDS];
+    return (struct ir_value *[]){plane.centre, plane.dx, plane.dy}[(slot - INPUT_PLANES) % PLANE_WORDS];
+}
+
+static struct ir_value *sample_position(const struct inputs *in, uint32_t axis)
+{
+    return ir_fadd_imm(in->f->b, axis_of(in->f->b, in->here, axis), 0.5);
+}
+
+static struct ir_value *frag_coord(const struct inputs *in, uint32_t component)
+{
+    struct ir_builder *b = in->f->b;
+    if (component < 2) {
+        struct ir_value *pixel = lower_pixel_coord(in->f, component, ir_u32(b, 0));
+        return ir_fadd(b, pixel, sample_position(in, component));
+    }
+    size_t plane = component == 2 ? offsetof(struct abi_planes, z) : offsetof(struct abi_planes, q);
+    return lower_plane_at(b, lower_plane(in->f, plane), in->here);
+}
+
+static struct ir_value *sample_mask(const struct lower_fragments *f)
+{
+    struct ir_builder *b = f->b;
+    struct ir_value *mask = ir_u32(b, 0);
+    for (uint32_t i = 0; i < f->sample_count; i++) {
+        struct ir_value *bit = ir_ishl(b, ir_u32(b, 1), f->samples[i]);
+        mask = ir_ior(b, mask, ir_select(b, ir_lane_mask(b, f->coverage[i]), bit, ir_u32(b, 0)));
+    }
+    return mask;
+}
+
+/* NULL for what reads as zero. */
+static struct ir_value *input(struct inputs *in, const struct shader_info *info, uint32_t slot)
+{
+    const struct lower_fragments *f = in->f;
+    struct ir_builder *b = f->b;
+    switch (slot) {
+    case SHADER_SLOT_LAYER: return LOWER_ARGUMENT(b, IR_U32, layer);
+    case SHADER_SLOT_VIEWPORT_INDEX: return lower_viewport_index(f);
+    case SHADER_SLOT_RESOURCES:
+        return lower_draw_constant(b, IR_U64, ir_u32(b, offsetof(struct abi_fragment_constants, resources)));
+    case SHADER_SLOT_VIEW_INDEX: return LOWER_ARGUMENT(b, IR_U32, view_index);
+    case SHADER_SLOT_SAMPLE_ID: return f->samples[0];
+    case SHADER_SLOT_FRAG_COORD:
+    case SHADER_SLOT_FRAG_COORD + 1:
+    case SHADER_SLOT_FRAG_COORD + 2:
+    case SHADER_SLOT_FRAG_COORD + 3: return frag_coord(in, slot - SHADER_SLOT_FRAG_COORD);
+    case SHADER_SLOT_POINT_COORD:
+    case SHADER_SLOT_POINT_COORD + 1: return weights_for(in, 0).of[slot - SHADER_SLOT_POINT_COORD];
+    case SHADER_SLOT_SAMPLE_POSITION:
+    case SHADER_SLOT_SAMPLE_POSITION + 1: return sample_position(in, slot - SHADER_SLOT_SAMPLE_POSITION);
+    case SHADER_SLOT_FRONT_FACING: return ir_select(b, lower_back_facing(f), ir_u32(b, 0), ir_u32(b, 1));
+    case SHADER_SLOT_SAMPLE_MASK: return sample_mask(f);
+    default:
+        if (slot < SHADER_VERTEX_SLOTS)
+            return attribute(in, slot, info->fragment.interpolation[slot]);
+        return slot >= INPUT_PLANES && slot < INPUT_END ? for_interpolate_at(in, info, slot) : NULL;
+    }
+}
+
+void lower_fragment_inputs(const struct lower_fragments *f, const struct lower_fragment_key *key,
+                           const struct shader_info *info, struct lower_io *io)
+{
+    struct inputs in = {.f = f, .key = key};
+    if (key->per_sample)
+        in.here = lower_offset_of_sample(f, 0);
+    for (uint32_t word = 0; word < ARRAY_COUNT(info->inputs.bits); word++) {
+        UTIL_FOR_EACH_BIT(bit, info->inputs.bits[word]) {
+            uint32_t slot = 64 * word + (uint32_t)bit;
+            struct ir_value *value = input(&in, info, slot);
+            io->inputs[slot] = value ? ir_bitcast(f->b, value, shader_slot_type(slot)) : NULL;
+        }
+    }
+}
+
+bool lower_reads_attribute(const struct shader_info *info, uint32_t slot)
+{
+    bool reads = util_bit_test(info->inputs.bits, slot);
+    for (uint32_t vertex = 0; vertex < 3; vertex++)
+        reads |= util_bit_test(info->inputs.bits, INPUT_TERMS + 3 * slot + vertex);
+    return reads;
+}
+
+bool lower_reads_coverage(const struct shader_info *info)
+{
+    const uint64_t *inputs = info->inputs.bits;
+    if (util_bit_test(inputs, SHADER_SLOT_SAMPLE_MASK) || util_bit_test(inputs, INPUT_CENTROID) ||
+        util_bit_test(inputs, INPUT_CENTROID + 1))
+        return true;
+    for (uint32_t word = 0; word < UTIL_BITSET_WORDS(SHADER_VERTEX_SLOTS); word++) {
+        UTIL_FOR_EACH_BIT(bit, inputs[word]) {
+            uint64_t slot = 64 * (uint64_t)word + bit;
+            if (slot < SHADER_VERTEX_SLOTS && info->fragment.interpolation[slot] & SHADER_CENTROID)
+                return true;
+        }
+    }
+    return false;
+}

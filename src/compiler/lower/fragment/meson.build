@@ -1,0 +1,8 @@
+core_sources += files(
+  'blend.c',
+  'depth.c',
+  'fragment.c',
+  'interpolate.c',
+  'lanes.c',
+  'resolve.c',
+)

@@ -1,0 +1,6 @@
+core_sources += files(
+  'access.c',
+  'dispatch.c',
+  'image.c',
+  'view.c',
+)

@@ -1,0 +1,235 @@
+/* Levels and texel addresses of an image view.
+ *
+ * An address is a sum of terms that each depend on one coordinate, so the taps of a footprint share most of their
+ * arithmetic, and the builder finds it again. */
+#include "compiler/lower/image/view.h"
+
+enum { MAX_TAP_BYTES = 16 };
+
+static bool is_usable(const struct format_info *format, struct abi_image_key key, union image_form form)
+{
+    bool buffer = form.dim == LOWER_IMAGE_BUFFER;
+    if (key.kind == ABI_IMAGE_NULL || buffer != (key.kind == ABI_IMAGE_BUFFER) || (buffer && image_form_filters(form)))
+        return false;
+    if (form.op >= LOWER_IMAGE_QUERY_SIZE)
+        return true;
+
+    switch (format->kind) {
+    case FORMAT_PLAIN: return format->block_bytes <= MAX_TAP_BYTES && format->channels[0].bits <= 32;
+    case FORMAT_SHARED_EXPONENT: return true;
+    case FORMAT_COMPRESSED: return !buffer && form.op != LOWER_IMAGE_WRITE && form.op != LOWER_IMAGE_ADDRESS;
+    case FORMAT_SUBSAMPLED:
+    case FORMAT_PLANAR: return key.ycbcr && !format_has_depth(format) && form.op == LOWER_IMAGE_SAMPLE;
+    default: return false;
+    }
+}
+
+bool image_view_init(struct image_view *view, struct ir_builder *b, const struct image_operation *operation)
+{
+    const struct format_info *format = format_info(operation->key.image.format);
+    *view = (struct image_view){
+        .b = b,
+        .key = operation->key.image,
+        .descriptor = operation->image,
+        .format = format,
+        .decoded = format_info(format->decoded),
+    };
+    if (format->kind == FORMAT_PLANAR || format->kind == FORMAT_SUBSAMPLED || view->key.kind == ABI_IMAGE_BUFFER)
+        view->key.mipmapped = false;
+    return is_usable(format, view->key, operation->form);
+}
+
+static struct ir_value *look_up(const struct image_view *view, size_t table_offset, struct ir_value *index)
+{
+    struct ir_builder *b = view->b;
+    if (!index)
+        return ir_load_field(b, IR_U32, view->descriptor, table_offset + view->plane * sizeof(uint32_t));
+    struct ir_value *entry = ir_iadd_imm(b, ir_ishl_imm(b, ir_lane_index(b), 2), (int64_t)table_offset);
+    struct ir_address table = {.base = view->descriptor, .offset = entry, .flags = IR_CONSTANT | IR_READABLE};
+    return ir_shuffle(b, ir_load(b, IR_U32, table), index);
+}
+
+struct image_level image_level(const struct image_view *view, struct ir_value *index)
+{
+    struct ir_builder *b = view->b;
+    struct image_level level = {.offset = ir_u32(b, 0)};
+    level.size[0] = IMAGE_FIELD(view, head.width);
+    if (view->key.kind == ABI_IMAGE_BUFFER) {
+        level.size[1] = level.size[2] = ir_u32(b, 1);
+        level.row_stride = level.slice_stride = ir_u32(b, 0);
+        return level;
+    }
+
+    level.size[1] = IMAGE_FIELD(view, height);
+    level.size[2] = IMAGE_FIELD(view, slices);
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        if (view->shifts[axis])
+            level.size[axis] = ir_umax_imm(b, ir_ushr_imm(b, level.size[axis], view->shifts[axis]), 1);
+    }
+    if (!view->key.mipmapped)
+        index = NULL;
+    if (index) {
+        for (uint32_t axis = 0; axis < (view->key.kind == ABI_IMAGE_VOLUME ? 3U : 2U); axis++)
+            level.size[axis] = ir_umax_imm(b, ir_ushr(b, level.size[axis], index), 1);
+        level.offset = look_up(view, offsetof(struct abi_image_descriptor, level_offsets), index);
+    }
+    level.row_stride = look_up(view, offsetof(struct abi_image_descriptor, row_strides), index);
+    level.slice_stride = look_up(view, offsetof(struct abi_image_descriptor, slice_strides), index);
+    return level;
+}
+
+static struct ir_value *plane_address(const struct image_view *view)
+{
+    size_t field = view->plane
+                       ? offsetof(struct abi_image_descriptor, chroma_addresses) + (view->plane - 1) * sizeof(uint64_t)
+                       : offsetof(struct abi_image_descriptor, head.address);
+    return ir_load_field(view->b, IR_U64, view->descriptor, field);
+}
+
+/* In the units of the descriptor's tables. */
+static struct ir_value *surface_offset(const struct image_view *view, const struct image_level *level,
+                                       const struct image_tap *tap)
+{
+    struct ir_builder *b = view->b;
+    struct ir_value *offset = level->offset;
+    if (tap->slice)
+        offset = ir_iadd(b, offset, ir_imul(b, tap->slice, level->slice_stride));
+    if (tap->sample)
+        offset = ir_iadd(b, offset, ir_imul(b, tap->sample, IMAGE_FIELD(view, sample_stride)));
+    return offset;
+}
+
+struct ir_address image_tap_address(const struct image_view *view, const struct image_level *level,
+                                    const struct image_tap *tap)
+{
+    struct ir_builder *b = view->b;
+    uint32_t block_bytes = view->format->block_bytes;
+    struct ir_value *base = plane_address(view);
+    struct ir_value *surface = surface_offset(view, level, tap);
+    struct ir_value *row = lower_y_offset(b, view->key.tiled, block_bytes, tap->y, level->row_stride);
+    struct ir_value *column = lower_x_offset(b, view->key.tiled, block_bytes, tap->x);
+    if (!view->key.huge)
+        return (struct ir_address){.base = base, .offset = ir_iadd(b, ir_iadd(b, surface, row), column)};
+
+    base = ir_iadd(b, base, ir_imul_imm(b, ir_zext(b, surface), ABI_HUGE_UNIT_BYTES));
+    return (struct ir_address){.base = ir_iadd(b, base, ir_zext(b, row)), .offset = column};
+}
+
+/* The taps have one base. */
+static void load_compressed(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
+                            uint32_t tap_count, struct ir_value *mask)
+{
+    struct ir_builder *b = view->b;
+    struct lower_compressed_tap requests[4];
+    struct ir_value *base = NULL;
+    for (uint32_t i = 0; i < tap_count; i++) {
+        struct lower_block_coord x = lower_split_coord(b, taps[i].x, view->format->block_width);
+        struct lower_block_coord y = lower_split_coord(b, taps[i].y, view->format->block_height);
+        struct image_tap block = {.x = x.block, .y = y.block, .slice = taps[i].slice};
+        struct ir_address address = image_tap_address(view, level, &block);
+        base = address.base;
+        requests[i] = (struct lower_compressed_tap){.offset = address.offset, .x = x.within, .y = y.within};
+    }
+    if (mask)
+        base = ir_select(b, mask, base, ir_u64(b, 0));
+    lower_fetch_compressed(b, view->format, base, requests, tap_count);
+    for (uint32_t i = 0; i < tap_count; i++)
+        memcpy(taps[i].words, requests[i].words, sizeof(requests[i].words));
+}
+
+/* A view of the luma of a subsampled format has two texels in a block; one of its chroma has one. */
+static bool views_packed_luma(const struct image_view *view)
+{
+    return view->format->kind == FORMAT_SUBSAMPLED && !view->shifts[0];
+}
+
+/* A masked gather is slow. An image always has a first texel, so lanes outside the mask read that one, and drop it. */
+static void load_or_zero(const struct image_view *view, struct ir_address address, struct ir_value *mask,
+                         struct ir_value **words)
+{
+    struct ir_builder *b = view->b;
+    address.offset = ir_select(b, mask, address.offset, ir_u32(b, 0));
+    if (view->key.huge)
+        address.base = ir_select(b, mask, address.base, plane_address(view));
+    lower_load_texel(b, view->format->block_bytes, address, words);
+    for (uint32_t i = 0; i < format_word_count(view->format); i++)
+        words[i] = ir_select(b, mask, words[i], ir_u32(b, 0));
+}
+
+void image_load_taps(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
+                     uint32_t tap_count, struct ir_value *mask, uint32_t flags)
+{
+    if (view->format->kind == FORMAT_COMPRESSED) {
+        uint32_t step = view->key.huge ? 1 : tap_count;
+        for (uint32_t i = 0; i < tap_count; i += step)
+            load_compressed(view, level, &taps[i], step, mask);
+        return;
+    }
+    for (uint32_t i = 0; i < tap_count; i++) {
+        struct image_tap block = taps[i];
+        if (views_packed_luma(view))
+            block.x = ir_ushr_imm(view->b, block.x, 1);
+        struct ir_address address = image_tap_address(view, level, &block);
+        address.flags = flags | IR_READABLE;
+        if (view->key.kind == ABI_IMAGE_BUFFER) {
+            address.mask = mask;
+            address.limit = ir_imul_imm(view->b, level->size[0], view->format->block_bytes);
+            address.flags = flags;
+        }
+        if (mask && !address.mask)
+            load_or_zero(view, address, mask, taps[i].words);
+        else
+            lower_load_texel(view->b, view->format->block_bytes, address, taps[i].words);
+    }
+}
+
+struct ir_value *image_channel_constant(const struct image_view *view, uint32_t value)
+{
+    return format_is_integer(view->decoded) ? ir_u32(view->b, value) : ir_f32(view->b, (float)value);
+}
+
+void image_fill_missing_channels(const struct image_view *view, struct ir_value *channels[4])
+{
+    for (uint32_t i = 0; i < 4; i++) {
+        if (!(view->format->channel_mask >> i & 1))
+            channels[i] = image_channel_constant(view, i == 3);
+    }
+}
+
+static void unpack_subsampled(const struct image_view *view, const struct image_tap *tap, struct ir_value *channels[4])
+{
+    struct ir_builder *b = view->b;
+    struct ir_value *codes[4];
+    for (uint32_t i = 0; i < 4; i++) {
+        struct format_channel channel = view->format->channels[i];
+        codes[i] = ir_ubits(b, tap->words[channel.shift / 32], channel.shift % 32, channel.bits);
+    }
+    codes[1] = ir_select(b, ir_ine_imm(b, ir_iand_imm(b, tap->x, 1), 0), codes[3], codes[1]);
+    for (uint32_t i = 0; i < 3; i++)
+        channels[i] = lower_unorm_to_float(b, codes[i], view->format->channels[i].bits);
+    channels[3] = ir_f32(b, 1);
+}
+
+void image_unpack_tap(const struct image_view *view, const struct image_tap *tap, struct ir_value *channels[4])
+{
+    if (view->format->kind == FORMAT_SUBSAMPLED) {
+        unpack_subsampled(view, tap, channels);
+        return;
+    }
+    lower_unpack(view->b, view->decoded, tap->words, channels);
+    image_fill_missing_channels(view, channels);
+}
+
+void image_swizzle(const struct image_view *view, struct ir_value *channels[4])
+{
+    struct ir_value *sources[] = {
+        channels[0],
+        channels[1],
+        channels[2],
+        channels[3],
+        [ABI_SWIZZLE_ZERO] = image_channel_constant(view, 0),
+        [ABI_SWIZZLE_ONE] = image_channel_constant(view, 1),
+    };
+    for (uint32_t i = 0; i < 4; i++)
+        channels[i] = sources[image_swizzle_source(view, i)];
+}

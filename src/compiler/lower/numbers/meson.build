@@ -1,0 +1,5 @@
+core_sources += files(
+  'integer.c',
+  'math.c',
+  'subgroup.c',
+)

@@ -1,0 +1,79 @@
+/* The level of detail. Lengths stay squared until the logarithm halves them, so the usual path has no square root. */
+#include "compiler/lower/sample/sample.h"
+
+/* Half the base-2 logarithm, within 0.0005, and exact at powers of two. The polynomial is a minimax fit of log2(1 + m)
+ * on [0, 1] that is exact at both ends. Zero gives -63.5, and a NaN of either sign more than any level. */
+static struct ir_value *half_log2(struct ir_builder *b, struct ir_value *x)
+{
+    const float unit = 0x1p-23F; /* Of the mantissa, which stays a whole number. */
+    struct ir_value *bits = ir_as_u32(b, x);
+    struct ir_value *exponent = ir_i2f32(b, ir_ushr_imm(b, bits, 23));
+    struct ir_value *m = ir_i2f32(b, ir_iand_imm(b, bits, 0x7fffff));
+    struct ir_value *sum = ir_f32(b, 0.1592F / 2 * unit * unit * unit);
+    sum = ir_ffma(b, sum, m, ir_f32(b, -0.582F / 2 * unit * unit));
+    sum = ir_ffma(b, sum, m, ir_f32(b, 1.4228F / 2 * unit));
+    return ir_ffma(b, sum, m, ir_ffma(b, exponent, ir_f32(b, 0.5F), ir_f32(b, -63.5F)));
+}
+
+/* In texels of the first level. */
+static struct ir_value *squared_length(const struct sample_state *state, struct ir_value *const gradient[3])
+{
+    struct ir_builder *b = state->b;
+    struct image_level level = image_level(&state->view, NULL);
+    struct ir_value *sum = NULL;
+    for (uint32_t axis = 0; axis < state->axes; axis++) {
+        struct ir_value *texels = ir_fmul(b, gradient[axis], ir_i2f32(b, level.size[axis]));
+        sum = sum ? ir_ffma(b, texels, texels, sum) : ir_fmul(b, texels, texels);
+    }
+    return sum;
+}
+
+/* Fills in the line of samples, and returns the squared length that is left for each. */
+static struct ir_value *spread_over_line(const struct sample_state *state, const struct sample_point *point,
+                                         struct ir_value *const squares[2], struct sample_lod *lod)
+{
+    struct ir_builder *b = state->b;
+    struct ir_value *y_is_longer = ir_flt(b, squares[0], squares[1]);
+    struct ir_value *longer = ir_select(b, y_is_longer, squares[1], squares[0]);
+    struct ir_value *shorter = ir_select(b, y_is_longer, squares[0], squares[1]);
+    for (uint32_t axis = 0; axis < state->axes; axis++)
+        lod->line[axis] = ir_select(b, y_is_longer, point->gradients[1][axis], point->gradients[0][axis]);
+
+    struct ir_value *limit = ir_fmin_imm(b, SAMPLE_FIELD(state, max_anisotropy), ABI_MAX_ANISOTROPY);
+    struct ir_value *ratio = ir_fclamp(b, ir_fsqrt(b, ir_fdiv(b, longer, shorter)), ir_f32(b, 1), limit);
+    /* Samples less than a texel apart add nothing, and neither does one more for a ratio just above a whole number. */
+    struct ir_value *useful = ir_fmin(b, ir_fsqrt(b, longer), ratio);
+    lod->count = ir_fmax_imm(b, ir_fceil(b, ir_fsub_imm(b, useful, 1.0 / 16)), 1);
+    return ir_fdiv(b, longer, ir_fmul(b, ratio, ratio));
+}
+
+struct sample_lod sample_find_lod(const struct sample_state *state, const struct image_operation *operation,
+                                  const struct sample_point *point)
+{
+    struct ir_builder *b = state->b;
+    struct ir_value *const *operands = operation->operands;
+    struct sample_lod lod = {0};
+
+    struct ir_value *base = operands[IMAGE_LOD] ? operands[IMAGE_LOD] : ir_f32(b, 0);
+    if (point->gradients[0][0]) {
+        struct ir_value *squares[2];
+        for (uint32_t i = 0; i < 2; i++)
+            squares[i] = squared_length(state, point->gradients[i]);
+        base = half_log2(b, state->key.anisotropic ? spread_over_line(state, point, squares, &lod)
+                                                   : ir_fmax(b, squares[0], squares[1]));
+    }
+
+    struct ir_value *bias = SAMPLE_FIELD(state, lod_bias);
+    if (operands[IMAGE_BIAS]) {
+        bias = ir_fadd(b, bias, operands[IMAGE_BIAS]);
+        bias = ir_fclamp(b, bias, ir_f32(b, -(float)ABI_MAX_LOD_BIAS), ir_f32(b, ABI_MAX_LOD_BIAS));
+    }
+    lod.biased = ir_fadd(b, base, bias);
+
+    struct ir_value *lowest = SAMPLE_FIELD(state, min_lod);
+    if (operands[IMAGE_MIN_LOD])
+        lowest = ir_fmax(b, operands[IMAGE_MIN_LOD], lowest);
+    struct ir_value *clamped = ir_fclamp(b, lod.biased, lowest, SAMPLE_FIELD(state, max_lod));
+    lod.fixed = ir_round2i32(b, ir_fmul_imm(b, clamped, SAMPLE_WEIGHT_ONE));
+    return lod;
+}

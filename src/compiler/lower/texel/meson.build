@@ -1,0 +1,5 @@
+core_sources += files(
+  'blit.c',
+  'format.c',
+  'memory.c',
+)

@@ -1,0 +1,8 @@
+core_sources += files(
+  'atomics.c',
+  'descriptors.c',
+  'images.c',
+  'memory.c',
+  'pointers.c',
+  'variables.c',
+)

@@ -1,0 +1,10 @@
+core_sources += files(
+  'amd.c',
+  'arithmetic.c',
+  'bits.c',
+  'composites.c',
+  'conversions.c',
+  'glsl.c',
+  'groups.c',
+  'linear.c',
+)

@@ -1,0 +1,5 @@
+core_sources += files(
+  'builtins.c',
+  'interface.c',
+  'stage.c',
+)

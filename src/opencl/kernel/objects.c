@@ -1,0 +1,238 @@
+/* Where a kernel's objects are, and how a pointer leads into one. No access leaves its object: one that would reads
+ * zero and writes nothing. */
+#include "opencl/kernel/kernel.h"
+
+enum { MAX_REGISTER_BYTES = 1024, WORD_BYTES = 4, ROW_BYTES = WORD_BYTES * ABI_LANES, LINE_BYTES = 64 };
+
+struct spirv_object *spirv_new_object(struct spirv_parser *p, SpvStorageClass storage, const struct spirv_type *type)
+{
+    struct spirv_object *object = UTIL_NEW(p->arena, struct spirv_object, 1);
+    *object = (struct spirv_object){spirv_word(p, 2), storage, type};
+    object->variable = (struct spirv_variable){.storage = storage, .name = spirv_id(p, object->id)->name};
+    spirv_id(p, object->id)->object = object;
+    UTIL_PUSH(p->arena, &p->kernel->objects) = object;
+    return object;
+}
+
+void spirv_end_objects(struct spirv_parser *p, uint32_t count)
+{
+    while (p->kernel->objects.count > count)
+        spirv_id(p, p->kernel->objects.items[--p->kernel->objects.count]->id)->object = NULL;
+}
+
+static void place_in_registers(struct spirv_parser *p, struct spirv_object *object)
+{
+    const struct spirv_type *element = object->type;
+    while (element->kind == SPIRV_ARRAY || element->kind == SPIRV_VECTOR)
+        element = element->element;
+    object->register_bytes = element->bits == 64 || element->kind == SPIRV_POINTER ? 8 : WORD_BYTES;
+    const uint32_t count = DIV_ROUND_UP(object->size_bytes, object->register_bytes);
+    object->registers = spirv_new_parts(p, count);
+    for (uint32_t i = 0; i < count; i++)
+        object->registers[i] = ir_variable(&p->b, object->register_bytes == 8 ? IR_U64 : IR_U32);
+}
+
+static uint32_t lane_bytes(const struct spirv_object *object)
+{
+    return (uint32_t)util_align(object->size_bytes, WORD_BYTES);
+}
+
+static void place_in_scratch(struct spirv_parser *p, struct spirv_object *object)
+{
+    struct ir_builder *b = &p->b;
+    SPIRV_REQUIRE(p, (uint64_t)p->private_bytes + lane_bytes(object) <= SPIRV_MAX_PRIVATE_BYTES,
+                  "the kernel passes the limit on private memory, %u bytes for a work-item", SPIRV_MAX_PRIVATE_BYTES);
+    p->private_bytes += lane_bytes(object);
+    /* With room for an access that is not as aligned as it claims. */
+    object->scratch = ir_scratch(b, lane_bytes(object) * ABI_LANES + ROW_BYTES);
+
+    struct ir_for loop;
+    struct ir_value *row = ir_push_for(b, &loop, ir_u32(b, 0), ir_u32(b, lane_bytes(object) * ABI_LANES), ROW_BYTES);
+    ir_store_all_lanes(b, ir_iadd(b, object->scratch, ir_zext(b, row)), 0, ir_u32(b, 0));
+    ir_pop_for(b, &loop);
+}
+
+struct spirv_kernel_pointer spirv_create_private(struct spirv_parser *p)
+{
+    struct spirv_object *object = spirv_new_object(p, SpvStorageClassFunction, spirv_pointee(p, spirv_result_type(p)));
+    object->size_bytes = object->type->size_bytes;
+    object->placement = p->kernel->facts->objects[object->id].placement;
+    if (object->size_bytes > MAX_REGISTER_BYTES)
+        object->placement = MAX(object->placement, SPIRV_INTERLEAVED);
+    else
+        object->cells = spirv_new_cells(p, DIV_ROUND_UP(object->size_bytes, sizeof(uint64_t)));
+
+    if (object->placement == SPIRV_IN_REGISTERS)
+        place_in_registers(p, object);
+    else
+        place_in_scratch(p, object);
+    const struct spirv_kernel_pointer start = {ir_u32(&p->b, object->id), ir_u32(&p->b, 0), SpvStorageClassFunction};
+    spirv_define_kernel_pointer(p, start.object, start.offset);
+    return start;
+}
+
+struct spirv_object *spirv_known_object(struct spirv_parser *p, const struct ir_value *object)
+{
+    if (!ir_is_constant(object) || !object->imm.bits || object->imm.bits >= p->id_bound)
+        return NULL;
+    return spirv_id(p, (uint32_t)object->imm.bits)->object;
+}
+
+/* Space is given on first use, since a module holds the local variables of all its kernels. */
+static struct ir_address local_memory(struct spirv_parser *p, struct spirv_object *object)
+{
+    if (!object->has_start) {
+        const uint32_t size_bytes = object->size_bytes;
+        SPIRV_REQUIRE(p, size_bytes <= ABI_SHARED_MEMORY_BYTES - p->declared_shared_bytes,
+                      "the kernel passes the limit on local memory, %u bytes", ABI_SHARED_MEMORY_BYTES);
+        p->declared_shared_bytes += size_bytes;
+        object->has_start = true;
+        object->start_bytes =
+            spirv_take_shared(p, size_bytes + (p->request->checks ? spirv_shared_history_bytes(size_bytes) : 0),
+                              size_bytes >= LINE_BYTES ? LINE_BYTES : sizeof(uint64_t));
+    }
+    struct ir_value *shared = shader_input(&p->b, SHADER_SLOT_SHARED_MEMORY, NULL);
+    return (struct ir_address){ir_iadd_imm(&p->b, shared, object->start_bytes),
+                               .limit = ir_u32(&p->b, object->size_bytes), .flags = IR_OWNED | IR_READABLE};
+}
+
+static struct ir_address global_memory(struct spirv_parser *p, const struct spirv_object *object, uint32_t access)
+{
+    struct ir_address address = spirv_kernel_range(p, object->range);
+    if (object->range == ABI_KERNEL_VARIABLES) {
+        address.base = ir_iadd_imm(&p->b, address.base, object->start_bytes);
+        address.limit = ir_u32(&p->b, object->size_bytes);
+    }
+    if (access & SPIRV_WRITES) {
+        p->shader->info.has_side_effects = true;
+        spirv_note_write(p, object);
+    } else if (spirv_is_never_written(p, object)) {
+        address.flags |= IR_CONSTANT;
+    }
+    return address;
+}
+
+/* The whole of an object whose bytes are in a row. */
+static struct ir_address linear_memory(struct spirv_parser *p, struct spirv_object *object, uint32_t access)
+{
+    struct ir_builder *b = &p->b;
+    if (object->storage == SpvStorageClassWorkgroup)
+        return local_memory(p, object);
+    if (object->storage != SpvStorageClassFunction)
+        return global_memory(p, object, access);
+    struct ir_value *own = ir_zext(b, ir_imul_imm(b, ir_lane_index(b), lane_bytes(object)));
+    return (struct ir_address){ir_iadd(b, object->scratch, own), .limit = ir_u32(b, object->size_bytes),
+                               .flags = IR_OWNED | IR_READABLE};
+}
+
+static bool may_point_to(SpvStorageClass storage, const struct spirv_object *object)
+{
+    if (object->storage == SpvStorageClassFunction && object->placement != SPIRV_CONTIGUOUS)
+        return false;
+    if (storage == SpvStorageClassGeneric)
+        return object->storage != SpvStorageClassUniformConstant && object->storage != SpvStorageClassInput;
+    return object->storage == storage && storage != SpvStorageClassInput;
+}
+
+/* Each lane chooses among the objects that are alive. One that finds none has a limit of zero. */
+static struct ir_address any_memory(struct spirv_parser *p, struct spirv_kernel_pointer pointer, uint32_t access)
+{
+    struct ir_builder *b = &p->b;
+    struct ir_address chosen = {spirv_kernel_range(p, ABI_KERNEL_PRINTS).base, .limit = ir_u32(b, 0),
+                                .flags = IR_OWNED | IR_READABLE};
+    spirv_charge(p, p->kernel->objects.count / 8);
+    for (uint32_t i = 0; i < p->kernel->objects.count; i++) {
+        struct spirv_object *object = p->kernel->objects.items[i];
+        if (!may_point_to(pointer.storage, object))
+            continue;
+        const struct ir_address memory = linear_memory(p, object, access);
+        struct ir_value *is_this = ir_ieq_imm(b, pointer.object, object->id);
+        chosen.base = ir_select(b, is_this, memory.base, chosen.base);
+        chosen.limit = ir_select(b, is_this, memory.limit, chosen.limit);
+        chosen.flags &= memory.flags;
+    }
+    return chosen;
+}
+
+static struct ir_address interleaved_memory(struct spirv_parser *p, const struct spirv_object *object,
+                                            struct ir_value *offset, uint32_t size_bytes)
+{
+    struct ir_builder *b = &p->b;
+    if (size_bytes > object->size_bytes)
+        return (struct ir_address){object->scratch, ir_u32(b, 0), .limit = ir_u32(b, 0)};
+
+    /* A lane that is masked may still be read and rewritten, so it needs an address inside the variable too. */
+    struct ir_address address = {object->scratch, .flags = IR_OWNED | IR_READABLE};
+    address.mask = ir_ule_imm(b, offset, object->size_bytes - size_bytes);
+    offset = ir_umin_imm(b, offset, object->size_bytes - size_bytes);
+    struct ir_value *row = ir_imul_imm(b, ir_iand_imm(b, offset, -WORD_BYTES), ABI_LANES);
+    if (size_bytes < WORD_BYTES)
+        row = ir_iadd(b, row, ir_iand_imm(b, offset, WORD_BYTES - 1));
+    address.offset = ir_iadd(b, row, ir_imul_imm(b, ir_lane_index(b), WORD_BYTES));
+    return address;
+}
+
+/* The loosest placement of a private variable that allows this access. */
+static enum spirv_placement placement_for(const struct spirv_object *object, struct spirv_kernel_pointer pointer,
+                                          uint32_t size_bytes, uint32_t alignment_bytes, uint32_t access)
+{
+    if (access & SPIRV_ATOMIC)
+        return SPIRV_CONTIGUOUS;
+    const bool is_constant = ir_is_constant(pointer.offset);
+    if (is_constant && object->placement == SPIRV_IN_REGISTERS &&
+        pointer.offset->imm.bits + size_bytes <= object->size_bytes)
+        return SPIRV_IN_REGISTERS;
+    if (is_constant)
+        alignment_bytes = 1U << __builtin_ctz((uint32_t)pointer.offset->imm.bits | WORD_BYTES);
+    return alignment_bytes >= MIN(size_bytes, WORD_BYTES) ? SPIRV_INTERLEAVED : SPIRV_CONTIGUOUS;
+}
+
+struct spirv_pointer spirv_checked_pointer(struct spirv_parser *p, struct spirv_kernel_pointer pointer,
+                                           const struct spirv_type *type)
+{
+    struct spirv_object *object = spirv_known_object(p, pointer.object);
+    return (struct spirv_pointer){SPIRV_SPACE_MEMORY, type, object ? &object->variable : NULL,
+                                  .is_shared =
+                                      (object ? object->storage : pointer.storage) == SpvStorageClassWorkgroup};
+}
+
+/* An atomic is checked where a shader's is. */
+static void check(struct spirv_parser *p, struct spirv_kernel_pointer pointer, struct ir_address address,
+                  uint32_t size_bytes, uint32_t access)
+{
+    if (!p->request->checks || access & SPIRV_ATOMIC)
+        return;
+    const struct spirv_type bytes = {.size_bytes = size_bytes};
+    const struct spirv_pointer checked = spirv_checked_pointer(p, pointer, &bytes);
+    spirv_check_memory(p, &checked, &address, access & SPIRV_WRITES);
+}
+
+struct spirv_place spirv_find_place(struct spirv_parser *p, struct spirv_kernel_pointer pointer, uint32_t size_bytes,
+                                    uint32_t alignment_bytes, uint32_t access)
+{
+    struct spirv_object *object = spirv_known_object(p, pointer.object);
+    SPIRV_REQUIRE(p, !object || object->storage != SpvStorageClassInput, "a built-in can only be loaded");
+    if (object && object->storage == SpvStorageClassFunction) {
+        const enum spirv_placement needed = placement_for(object, pointer, size_bytes, alignment_bytes, access);
+        if (needed > object->placement) {
+            /* This round's code will be thrown away. */
+            spirv_demand_placement(p, object->id, needed);
+            object = NULL;
+        } else if (object->placement == SPIRV_IN_REGISTERS) {
+            return (struct spirv_place){object, (uint32_t)pointer.offset->imm.bits};
+        } else if (object->placement == SPIRV_INTERLEAVED) {
+            check(p, pointer, (struct ir_address){object->scratch, pointer.offset, ir_u32(&p->b, object->size_bytes)},
+                  size_bytes, access);
+            return (struct spirv_place){.address = interleaved_memory(p, object, pointer.offset, size_bytes),
+                                        .interleaved = true,
+                                        .id = object->id};
+        }
+    }
+
+    struct ir_address address = object ? linear_memory(p, object, access) : any_memory(p, pointer, access);
+    address.offset = pointer.offset;
+    check(p, pointer, address, size_bytes, access);
+    if (access & (SPIRV_VOLATILE | SPIRV_ATOMIC) && !(address.flags & (IR_OWNED | IR_CONSTANT)))
+        address.flags = IR_VOLATILE;
+    return (struct spirv_place){.address = address};
+}

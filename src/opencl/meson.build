@@ -1,0 +1,3 @@
+subdir('precise')
+subdir('kernel')
+subdir('std')

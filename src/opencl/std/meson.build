@@ -1,0 +1,6 @@
+core_sources += files(
+  'integer.c',
+  'math.c',
+  'memory.c',
+  'vector.c',
+)

@@ -1,0 +1,77 @@
+/* The graphics state that a draw runs with, whether it came from a pipeline or from commands. */
+#pragma once
+#include "abi/limits.h"
+#include <vulkan/vulkan_core.h>
+
+struct state_vertex_input {
+    uint32_t attribute_mask;    /* By location. */
+    uint32_t per_instance_mask; /* By binding. */
+    struct state_vertex_attribute {
+        VkFormat format;
+        uint16_t binding, offset_bytes;
+    } attributes[ABI_MAX_VERTEX_ATTRIBUTES];
+    uint32_t stride_bytes[ABI_MAX_VERTEX_BINDINGS];
+    uint32_t divisors[ABI_MAX_VERTEX_BINDINGS];
+};
+
+struct state_assembly {
+    VkPrimitiveTopology topology;
+    uint32_t patch_control_points;
+    VkTessellationDomainOrigin domain_origin;
+    bool primitive_restart;
+};
+
+struct state_viewports {
+    uint32_t count;
+    VkViewport viewports[ABI_MAX_VIEWPORTS];
+    VkRect2D scissors[ABI_MAX_VIEWPORTS];
+};
+
+struct state_rasterization {
+    VkPolygonMode polygon_mode;
+    VkCullModeFlags cull_mode;
+    VkFrontFace front_face;
+    VkLineRasterizationMode line_mode;
+    float line_width;
+    float depth_bias_constant, depth_bias_clamp, depth_bias_slope;
+    uint32_t stream;
+    uint32_t stipple_factor;
+    uint16_t stipple_pattern;
+    bool discard, depth_bias, depth_clamp, depth_clip, stipple;
+    bool depth_negative_one_to_one, provoking_last;
+};
+
+struct state_multisample {
+    uint32_t samples, sample_mask;
+    float min_sample_shading;
+    bool sample_shading, alpha_to_coverage, alpha_to_one;
+};
+
+struct state_depth_stencil {
+    VkCompareOp depth_compare;
+    float min_depth_bound, max_depth_bound;
+    VkStencilOpState front, back;
+    bool depth_test, depth_write, depth_bounds_test, stencil_test;
+};
+
+struct state_blend {
+    VkPipelineColorBlendAttachmentState attachments[ABI_MAX_COLOR_ATTACHMENTS];
+    float constants[4];
+    VkLogicOp logic_op;
+    bool logic_op_enable;
+    /* The shader's output location for each attachment, or STATE_NO_LOCATION. */
+    uint8_t locations[ABI_MAX_COLOR_ATTACHMENTS];
+};
+enum { STATE_NO_LOCATION = 0xff };
+
+struct state_graphics {
+    struct state_vertex_input vertex_input;
+    struct state_assembly assembly;
+    struct state_viewports viewports;
+    struct state_rasterization rasterization;
+    struct state_multisample multisample;
+    struct state_depth_stencil depth_stencil;
+    struct state_blend blend;
+    /* The fragment shader may read what the draw writes: input attachments aside, through a feedback loop. */
+    bool feedback_loop;
+};

@@ -1,0 +1,12 @@
+vk_sources += files(
+  'command_buffer.c',
+  'draw.c',
+  'event.c',
+  'older.c',
+  'query.c',
+  'render_pass.c',
+  'rendering.c',
+  'resources.c',
+  'state.c',
+  'transfer.c',
+)

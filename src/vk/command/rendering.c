@@ -1,0 +1,221 @@
+/* Beginning and ending passes. Dynamic rendering is the one form that is recorded; a subpass is translated to it. */
+#include "vk/command/command_buffer.h"
+#include "vk/command/render_pass.h"
+
+static VkImageAspectFlagBits aspect_of(uint32_t target)
+{
+    if (target < ABI_ATTACHMENT_DEPTH)
+        return VK_IMAGE_ASPECT_COLOR_BIT;
+    return target == ABI_ATTACHMENT_DEPTH ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_STENCIL_BIT;
+}
+
+static void read_attachment(struct raster_pass *pass, uint32_t target, const VkRenderingAttachmentInfo *info,
+                            VkRenderingFlags flags)
+{
+    if (!info)
+        return;
+    struct raster_attachment *attachment = &pass->attachments[target];
+    attachment->surface = vk_image_view_surface(vk_image_view_from_handle(info->imageView), aspect_of(target));
+    if (!attachment->surface.texels)
+        return;
+
+    bool suspending = flags & VK_RENDERING_SUSPENDING_BIT;
+    attachment->load = flags & VK_RENDERING_RESUMING_BIT ? VK_ATTACHMENT_LOAD_OP_LOAD : info->loadOp;
+    attachment->store = suspending ? VK_ATTACHMENT_STORE_OP_STORE : info->storeOp;
+    attachment->clear = info->clearValue;
+    if (info->resolveMode != VK_RESOLVE_MODE_NONE && !suspending)
+        attachment->resolve =
+            vk_image_view_surface(vk_image_view_from_handle(info->resolveImageView), aspect_of(target));
+    if (attachment->resolve.texels)
+        attachment->resolve_mode = info->resolveMode;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info)
+{
+    struct vk_cmd *cmd = vk_cmd_from_handle(handle);
+    const VkDeviceGroupRenderPassBeginInfo *group = VK_FIND(info, VkDeviceGroupRenderPassBeginInfo);
+    struct exec_cmd_begin_pass begin = {{
+        .area = group && group->deviceRenderAreaCount ? group->pDeviceRenderAreas[0] : info->renderArea,
+        .layer_count = info->layerCount,
+        .view_mask = info->viewMask,
+    }};
+    for (uint32_t i = 0; i < info->colorAttachmentCount; i++)
+        read_attachment(&begin.pass, i, &info->pColorAttachments[i], info->flags);
+    read_attachment(&begin.pass, ABI_ATTACHMENT_DEPTH, info->pDepthAttachment, info->flags);
+    read_attachment(&begin.pass, ABI_ATTACHMENT_STENCIL, info->pStencilAttachment, info->flags);
+    exec_record(&cmd->stream, EXEC_OP_begin_pass, &begin, sizeof(begin));
+    cmd->now.in_pass = true;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdEndRendering(VkCommandBuffer handle)
+{
+    struct vk_cmd *cmd = vk_cmd_from_handle(handle);
+    exec_record_end_pass(&cmd->stream);
+    cmd->now.in_pass = false;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdClearAttachments(VkCommandBuffer cmd, uint32_t count,
+                                                      const VkClearAttachment *attachments, uint32_t rect_count,
+                                                      const VkClearRect *rects)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t j = 0; j < rect_count; j++)
+            EXEC_RECORD(vk_cmd_stream(cmd), clear_attachment, attachments[i], rects[j]);
+    }
+}
+
+/* An attachment of the render pass object that is being recorded. */
+struct vk_bound_attachment {
+    VkImageView view;
+    VkClearValue clear;
+    /* The views that have had their load operation, the second for stencil. Without multiview there is one. */
+    uint32_t loaded_views[2];
+};
+
+static void begin_targets(VkCommandBuffer cmd, const VkRenderingAttachmentInfo targets[ABI_ATTACHMENT_COUNT],
+                          uint32_t view_mask)
+{
+    const struct vk_pass_progress *progress = &vk_cmd_from_handle(cmd)->now.progress;
+    const VkRenderingInfo info = {
+        .renderArea = progress->area,
+        .layerCount = progress->layers,
+        .viewMask = view_mask,
+        .colorAttachmentCount = ABI_MAX_COLOR_ATTACHMENTS,
+        .pColorAttachments = targets,
+        .pDepthAttachment = &targets[ABI_ATTACHMENT_DEPTH],
+        .pStencilAttachment = &targets[ABI_ATTACHMENT_STENCIL],
+    };
+    scoria_CmdBeginRendering(cmd, &info);
+}
+
+static void clear_in_own_pass(VkCommandBuffer cmd, uint32_t target, const struct vk_bound_attachment *bound,
+                              uint32_t view_mask)
+{
+    VkRenderingAttachmentInfo targets[ABI_ATTACHMENT_COUNT] = {0};
+    targets[target] = (VkRenderingAttachmentInfo){.imageView = bound->view,
+                                                  .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                                  .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
+                                                  .clearValue = bound->clear};
+    begin_targets(cmd, targets, view_mask);
+    scoria_CmdEndRendering(cmd);
+}
+
+/* An attachment's load operation belongs to the first subpass that uses it, view by view. Returns what this subpass
+ * does with it. A clear that the subpass itself cannot do, for only some of its views or where `rendered` is false,
+ * gets a pass of its own first. */
+static VkAttachmentLoadOp take_load(VkCommandBuffer cmd, uint32_t target, uint32_t attachment, bool rendered)
+{
+    const struct vk_pass_progress *progress = &vk_cmd_from_handle(cmd)->now.progress;
+    struct vk_bound_attachment *bound = &progress->attachments[attachment];
+    bool stencil = target == ABI_ATTACHMENT_STENCIL;
+    VkAttachmentLoadOp load = progress->pass->attachments[attachment].load[stencil];
+    uint32_t view_mask = progress->pass->subpasses[progress->subpass].view_mask;
+    uint32_t views = view_mask ? view_mask : 1, new_views = views & ~bound->loaded_views[stencil];
+    bound->loaded_views[stencil] |= views;
+
+    if (new_views == views && rendered)
+        return load;
+    if (new_views && load == VK_ATTACHMENT_LOAD_OP_CLEAR)
+        clear_in_own_pass(cmd, target, bound, view_mask & new_views);
+    return VK_ATTACHMENT_LOAD_OP_LOAD;
+}
+
+static VkResolveModeFlagBits resolve_mode(uint32_t target, const struct vk_subpass_target *use, VkImageView view)
+{
+    const struct format_info *format = format_info(vk_image_view_from_handle(view)->format);
+    if (!(format->aspects & aspect_of(target)))
+        return VK_RESOLVE_MODE_NONE;
+    if (target >= ABI_ATTACHMENT_DEPTH)
+        return use->resolve_mode;
+    return format_is_integer(format) ? VK_RESOLVE_MODE_SAMPLE_ZERO_BIT : VK_RESOLVE_MODE_AVERAGE_BIT;
+}
+
+static VkRenderingAttachmentInfo translate_target(VkCommandBuffer cmd, uint32_t target)
+{
+    const struct vk_pass_progress *progress = &vk_cmd_from_handle(cmd)->now.progress;
+    const struct vk_subpass_target *use = &progress->pass->subpasses[progress->subpass].targets[target];
+    VkRenderingAttachmentInfo info = {0};
+    if (use->attachment == VK_ATTACHMENT_UNUSED)
+        return info;
+
+    const struct vk_pass_attachment *described = &progress->pass->attachments[use->attachment];
+    info.imageView = progress->attachments[use->attachment].view;
+    info.clearValue = progress->attachments[use->attachment].clear;
+    info.loadOp = take_load(cmd, target, use->attachment, true);
+    info.storeOp = described->last_subpass == progress->subpass ? described->store[target == ABI_ATTACHMENT_STENCIL]
+                                                                : VK_ATTACHMENT_STORE_OP_STORE;
+    if (use->resolve != VK_ATTACHMENT_UNUSED) {
+        info.resolveImageView = progress->attachments[use->resolve].view;
+        info.resolveMode = resolve_mode(target, use, info.imageView);
+        /* A resolve overwrites all that a clear would, unless this aspect is left out of it. */
+        take_load(cmd, target, use->resolve, info.resolveMode != VK_RESOLVE_MODE_NONE);
+    }
+    return info;
+}
+
+static void begin_subpass(VkCommandBuffer cmd)
+{
+    const struct vk_pass_progress *progress = &vk_cmd_from_handle(cmd)->now.progress;
+    if (!progress->pass)
+        return;
+    VkRenderingAttachmentInfo targets[ABI_ATTACHMENT_COUNT];
+    for (uint32_t target = 0; target < ABI_ATTACHMENT_COUNT; target++)
+        targets[target] = translate_target(cmd, target);
+    begin_targets(cmd, targets, progress->pass->subpasses[progress->subpass].view_mask);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginRenderPass2(VkCommandBuffer cmd, const VkRenderPassBeginInfo *info,
+                                                      const VkSubpassBeginInfo *begin)
+{
+    const struct vk_render_pass *pass = vk_render_pass_from_handle(info->renderPass);
+    const struct vk_framebuffer *framebuffer = vk_framebuffer_from_handle(info->framebuffer);
+    const VkRenderPassAttachmentBeginInfo *imageless = VK_FIND(info, VkRenderPassAttachmentBeginInfo);
+    const VkDeviceGroupRenderPassBeginInfo *group = VK_FIND(info, VkDeviceGroupRenderPassBeginInfo);
+    const VkImageView *views = imageless && imageless->attachmentCount ? imageless->pAttachments : framebuffer->views;
+
+    struct vk_bound_attachment *bound =
+        exec_stream_copy(vk_cmd_stream(cmd), NULL, pass->attachment_count * sizeof(*bound));
+    for (uint32_t i = 0; bound && i < pass->attachment_count; i++) {
+        const VkAttachmentLoadOp *load = pass->attachments[i].load;
+        bound[i].view = views[i];
+        if (i < info->clearValueCount &&
+            (load[0] == VK_ATTACHMENT_LOAD_OP_CLEAR || load[1] == VK_ATTACHMENT_LOAD_OP_CLEAR))
+            bound[i].clear = info->pClearValues[i];
+    }
+    vk_cmd_from_handle(cmd)->now.progress = (struct vk_pass_progress){
+        .pass = bound ? pass : NULL,
+        .attachments = bound,
+        .area = group && group->deviceRenderAreaCount ? group->pDeviceRenderAreas[0] : info->renderArea,
+        .layers = framebuffer->layers,
+    };
+    begin_subpass(cmd);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdNextSubpass2(VkCommandBuffer cmd, const VkSubpassBeginInfo *begin,
+                                                  const VkSubpassEndInfo *end)
+{
+    scoria_CmdEndRendering(cmd);
+    vk_cmd_from_handle(cmd)->now.progress.subpass++;
+    begin_subpass(cmd);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdEndRenderPass2(VkCommandBuffer cmd, const VkSubpassEndInfo *end)
+{
+    scoria_CmdEndRendering(cmd);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginRenderPass(VkCommandBuffer cmd, const VkRenderPassBeginInfo *info,
+                                                     VkSubpassContents contents)
+{
+    scoria_CmdBeginRenderPass2(cmd, info, NULL);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdNextSubpass(VkCommandBuffer cmd, VkSubpassContents contents)
+{
+    scoria_CmdNextSubpass2(cmd, NULL, NULL);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdEndRenderPass(VkCommandBuffer cmd)
+{
+    scoria_CmdEndRenderPass2(cmd, NULL);
+}

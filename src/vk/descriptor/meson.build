@@ -1,0 +1,5 @@
+vk_sources += files(
+  'layout.c',
+  'pool.c',
+  'update.c',
+)

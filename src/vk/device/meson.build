@@ -1,0 +1,10 @@
+vk_sources += files(
+  'checks.c',
+  'debug_utils.c',
+  'device.c',
+  'format_query.c',
+  'instance.c',
+  'physical_device.c',
+  'private_data.c',
+  'properties.c',
+)

@@ -1,0 +1,5 @@
+vk_sources += files(
+  'cache.c',
+  'pipeline.c',
+  'state.c',
+)

@@ -1,0 +1,7 @@
+vk_sources += files(
+  'external_sync.c',
+  'queue.c',
+  'sync.c',
+  'wait.c',
+  'watchdog.c',
+)

@@ -1,0 +1,99 @@
+/* Buffers and their views. */
+#include "vk/device/checks.h"
+#include "vk/resource/image.h"
+#include <inttypes.h>
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBuffer(VkDevice device_handle, const VkBufferCreateInfo *info,
+                                                   const VkAllocationCallbacks *allocator, VkBuffer *out)
+{
+    struct vk_device *device = vk_device_from_handle(device_handle);
+    if (info->size > VK_MAX_ALLOCATION_BYTES)
+        return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "a buffer of %" PRIu64 " bytes is past maxBufferSize",
+                       info->size);
+    struct vk_buffer *buffer = vk_object_new(device, allocator, sizeof(*buffer), VK_OBJECT_TYPE_BUFFER);
+    if (!buffer)
+        return vk_no_memory(device, "a buffer");
+    buffer->size_bytes = info->size;
+    *out = vk_buffer_to_handle(buffer);
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_DestroyBuffer(VkDevice device, VkBuffer buffer,
+                                                const VkAllocationCallbacks *allocator)
+{
+    program_remove_resource(vk_device_from_handle(device)->programs, vk_buffer_from_handle(buffer));
+    vk_object_free(vk_device_from_handle(device), allocator, vk_buffer_from_handle(buffer));
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceBufferMemoryRequirements(VkDevice device,
+                                                                    const VkDeviceBufferMemoryRequirements *info,
+                                                                    VkMemoryRequirements2 *requirements)
+{
+    vk_fill_memory_requirements(requirements, info->pCreateInfo->size);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements2(VkDevice device,
+                                                               const VkBufferMemoryRequirementsInfo2 *info,
+                                                               VkMemoryRequirements2 *requirements)
+{
+    vk_fill_memory_requirements(requirements, vk_buffer_from_handle(info->buffer)->size_bytes);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements(VkDevice device, VkBuffer buffer,
+                                                              VkMemoryRequirements *requirements)
+{
+    VkMemoryRequirements2 newer = {.sType = VK_STYPE_VkMemoryRequirements2};
+    scoria_GetBufferMemoryRequirements2(device, &(VkBufferMemoryRequirementsInfo2){.buffer = buffer}, &newer);
+    *requirements = newer.memoryRequirements;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_BindBufferMemory2(VkDevice device, uint32_t count,
+                                                        const VkBindBufferMemoryInfo *infos)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct vk_buffer *buffer = vk_buffer_from_handle(infos[i].buffer);
+        buffer->data = vk_memory_from_handle(infos[i].memory)->data + infos[i].memoryOffset;
+        vk_note_resource(vk_device_from_handle(device), &buffer->object, buffer->data, buffer->size_bytes);
+        vk_report_bound(infos[i].pNext);
+    }
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_BindBufferMemory(VkDevice device, VkBuffer buffer, VkDeviceMemory memory,
+                                                       VkDeviceSize offset)
+{
+    return scoria_BindBufferMemory2(
+        device, 1, &(VkBindBufferMemoryInfo){.buffer = buffer, .memory = memory, .memoryOffset = offset});
+}
+
+VKAPI_ATTR VkDeviceAddress VKAPI_CALL scoria_GetBufferDeviceAddress(VkDevice device,
+                                                                    const VkBufferDeviceAddressInfo *info)
+{
+    return (uintptr_t)vk_buffer_from_handle(info->buffer)->data;
+}
+
+/* Zero asks for no particular address: capture and replay is not supported. */
+VKAPI_ATTR uint64_t VKAPI_CALL scoria_GetBufferOpaqueCaptureAddress(VkDevice device,
+                                                                    const VkBufferDeviceAddressInfo *info)
+{
+    return 0;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBufferView(VkDevice device_handle, const VkBufferViewCreateInfo *info,
+                                                       const VkAllocationCallbacks *allocator, VkBufferView *out)
+{
+    struct vk_device *device = vk_device_from_handle(device_handle);
+    struct vk_buffer_view *view = vk_object_new(device, allocator, sizeof(*view), VK_OBJECT_TYPE_BUFFER_VIEW);
+    if (!view)
+        return vk_no_memory(device, "a buffer view");
+    struct abi_span span = vk_buffer_span(info->buffer, info->offset, info->range);
+    abi_describe_texel_buffer(&view->descriptor, info->format, span.data, span.size_bytes);
+    *out = vk_buffer_view_to_handle(view);
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_DestroyBufferView(VkDevice device, VkBufferView view,
+                                                    const VkAllocationCallbacks *allocator)
+{
+    vk_object_free(vk_device_from_handle(device), allocator, vk_buffer_view_from_handle(view));
+}

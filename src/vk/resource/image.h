@@ -1,0 +1,54 @@
+/* Images, and the objects whose descriptors are worked out once, when they are created: views and samplers. */
+#pragma once
+#include "abi/descriptor.h"
+#include "format/layout.h"
+#include "raster/raster.h"
+#include "vk/resource/memory.h"
+
+struct vk_image {
+    struct vk_object object;
+    struct format_image texels;
+    VkImageType type;
+    VkImageCreateFlags flags;
+    uint32_t layers;
+};
+
+struct vk_image_view {
+    struct vk_object object;
+    const struct vk_image *image;
+    VkFormat format;
+    VkImageSubresourceRange range; /* Without VK_REMAINING_*. */
+    struct abi_image_descriptor descriptor;
+};
+
+struct vk_buffer_view {
+    struct vk_object object;
+    struct abi_texel_buffer_descriptor descriptor;
+};
+
+struct vk_sampler {
+    struct vk_object object;
+    struct abi_sampler_descriptor descriptor;
+};
+
+struct vk_ycbcr_conversion {
+    struct vk_object object;
+    struct abi_ycbcr_conversion conversion;
+};
+
+VK_DEFINE_CASTS(vk_image, VkImage)
+VK_DEFINE_CASTS(vk_image_view, VkImageView)
+VK_DEFINE_CASTS(vk_buffer_view, VkBufferView)
+VK_DEFINE_CASTS(vk_sampler, VkSampler)
+VK_DEFINE_CASTS(vk_ycbcr_conversion, VkSamplerYcbcrConversion)
+
+static inline const struct format_image *vk_image_texels(VkImage handle)
+{
+    return &vk_image_from_handle(handle)->texels;
+}
+
+/* Binds all planes to `texels.size_bytes` of memory. */
+void vk_image_bind(struct vk_image *image, uint8_t *memory);
+
+/* One aspect of a view as an attachment. It has no texels if the view is NULL or its format lacks the aspect. */
+struct raster_surface vk_image_view_surface(const struct vk_image_view *view, VkImageAspectFlagBits aspect);

@@ -1,0 +1,176 @@
+/* Device memory. All of it starts as zeros. It counts against the heap whether it is touched or not, so that a program
+ * which allocates until it is refused is refused, rather than killed. */
+#include "vk/resource/memory.h"
+#include "vk/external.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    /* Below this, a system call and fresh pages cost more than clearing memory of the C heap. */
+    MIN_MAPPED_BYTES = 128 << 10,
+    HUGE_PAGE_BYTES = 2 << 20,
+};
+
+static bool allocate_small(struct vk_memory *memory)
+{
+    memory->heap_block = calloc(1, memory->size_bytes + VK_MEMORY_ALIGNMENT + VK_MEMORY_SLACK_BYTES);
+    if (!memory->heap_block)
+        return false;
+    memory->data = vk_part(memory->heap_block, -(uintptr_t)memory->heap_block & (VK_MEMORY_ALIGNMENT - 1));
+    return true;
+}
+
+/* Huge pages save most faults at first touch, and most TLB misses in tiles and textures. They need an aligned start. */
+static bool allocate_mapped(struct vk_memory *memory)
+{
+    size_t size_bytes = util_align(memory->size_bytes + VK_MEMORY_SLACK_BYTES, (size_t)sysconf(_SC_PAGESIZE));
+    size_t spare_bytes = size_bytes >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    uint8_t *start = mmap(NULL, size_bytes + spare_bytes, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        return false;
+    if (spare_bytes) {
+        size_t lead_bytes = -(uintptr_t)start & (HUGE_PAGE_BYTES - 1);
+        if (lead_bytes)
+            munmap(start, lead_bytes);
+        start += lead_bytes;
+        munmap(start + size_bytes, spare_bytes - lead_bytes);
+        madvise(start, size_bytes, MADV_HUGEPAGE);
+    }
+    memory->data = start;
+    memory->mapped_bytes = size_bytes;
+    return true;
+}
+
+static VkResult allocate_data(struct vk_device *device, struct vk_memory *memory, const VkMemoryAllocateInfo *info)
+{
+    VkResult result = vk_external_memory_init(device, memory, info);
+    if (result != VK_SUCCESS || memory->data)
+        return result;
+    if (!(memory->size_bytes < MIN_MAPPED_BYTES ? allocate_small(memory) : allocate_mapped(memory)))
+        return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "the system refused %" PRIu64 " bytes",
+                       memory->size_bytes);
+    if (util_options()->poison)
+        memset(memory->data, UTIL_POISON_BYTE, memory->size_bytes);
+    return VK_SUCCESS;
+}
+
+static bool reserve_heap(struct vk_physical_device *physical, uint64_t size_bytes)
+{
+    uint64_t used_bytes = atomic_load(&physical->heap_used_bytes);
+    do {
+        if (size_bytes > VK_MAX_ALLOCATION_BYTES || size_bytes > physical->heap_bytes - used_bytes)
+            return false;
+    } while (!atomic_compare_exchange_weak(&physical->heap_used_bytes, &used_bytes, used_bytes + size_bytes));
+    return true;
+}
+
+static void memory_free(struct vk_device *device, const VkAllocationCallbacks *allocator, struct vk_memory *memory)
+{
+    atomic_fetch_sub(&device->instance->physical.heap_used_bytes, memory->size_bytes);
+    free(memory->heap_block);
+    if (memory->mapped_bytes)
+        munmap(memory->data, memory->mapped_bytes);
+    vk_shared_memory_free(&memory->shared);
+    vk_object_free(device, allocator, memory);
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_AllocateMemory(VkDevice device_handle, const VkMemoryAllocateInfo *info,
+                                                     const VkAllocationCallbacks *allocator, VkDeviceMemory *out)
+{
+    struct vk_device *device = vk_device_from_handle(device_handle);
+    struct vk_memory *memory = vk_object_new(device, allocator, sizeof(*memory), VK_OBJECT_TYPE_DEVICE_MEMORY);
+    if (!memory)
+        return vk_no_memory(device, "a memory object");
+
+    VkResult result;
+    if (reserve_heap(&device->instance->physical, info->allocationSize)) {
+        memory->size_bytes = info->allocationSize;
+        result = allocate_data(device, memory, info);
+    } else {
+        result = vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "the heap has no room for %" PRIu64 " bytes",
+                         info->allocationSize);
+    }
+    if (result != VK_SUCCESS) {
+        memory_free(device, allocator, memory);
+        return result;
+    }
+
+    *out = vk_memory_to_handle(memory);
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_FreeMemory(VkDevice device, VkDeviceMemory memory,
+                                             const VkAllocationCallbacks *allocator)
+{
+    if (memory)
+        memory_free(vk_device_from_handle(device), allocator, vk_memory_from_handle(memory));
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_MapMemory2(VkDevice device, const VkMemoryMapInfo *info, void **data)
+{
+    *data = vk_memory_from_handle(info->memory)->data + info->offset;
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_MapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset,
+                                                VkDeviceSize size, VkMemoryMapFlags flags, void **data)
+{
+    return scoria_MapMemory2(device, &(VkMemoryMapInfo){VK_STYPE_VkMemoryMapInfo, NULL, flags, memory, offset, size},
+                             data);
+}
+
+/* Memory is always mapped and coherent, so the next four have nothing to do. */
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_UnmapMemory2(VkDevice device, const VkMemoryUnmapInfo *info)
+{
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_UnmapMemory(VkDevice device, VkDeviceMemory memory)
+{
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_FlushMappedMemoryRanges(VkDevice device, uint32_t count,
+                                                              const VkMappedMemoryRange *ranges)
+{
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_InvalidateMappedMemoryRanges(VkDevice device, uint32_t count,
+                                                                   const VkMappedMemoryRange *ranges)
+{
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceMemoryCommitment(VkDevice device, VkDeviceMemory memory,
+                                                            VkDeviceSize *size_bytes)
+{
+    *size_bytes = vk_memory_from_handle(memory)->size_bytes;
+}
+
+/* Zero asks for no particular address: capture and replay is not supported. */
+VKAPI_ATTR uint64_t VKAPI_CALL
+scoria_GetDeviceMemoryOpaqueCaptureAddress(VkDevice device, const VkDeviceMemoryOpaqueCaptureAddressInfo *info)
+{
+    return 0;
+}
+
+void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes)
+{
+    requirements->memoryRequirements = (VkMemoryRequirements){size_bytes, VK_MEMORY_ALIGNMENT, VK_MEMORY_TYPE_BITS};
+    VkMemoryDedicatedRequirements *dedicated = VK_FIND(requirements, VkMemoryDedicatedRequirements);
+    if (dedicated) {
+        dedicated->prefersDedicatedAllocation = false;
+        dedicated->requiresDedicatedAllocation = false;
+    }
+}
+
+void vk_report_bound(const void *chain)
+{
+    const VkBindMemoryStatus *status = vk_find_struct(chain, VK_STYPE_VkBindMemoryStatus);
+    if (status)
+        *status->pResult = VK_SUCCESS;
+}

@@ -1,0 +1,50 @@
+/* Device memory and buffers. Device memory is ordinary memory of the process, and a device address is a pointer. */
+#pragma once
+#include "exec/commands.h"
+#include "vk/device/device.h"
+#include "vk/resource/shared_memory.h"
+
+enum {
+    VK_MEMORY_TYPE_BITS = 1,
+    VK_MEMORY_ALIGNMENT = 64, /* Of every allocation, and of buffers and images in one: a cache line. */
+    /* Readable bytes after the end of memory that the driver allocates, so that a vector load may overshoot. */
+    VK_MEMORY_SLACK_BYTES = 64,
+};
+#define VK_MAX_ALLOCATION_BYTES (UINT64_C(1) << 36)
+
+struct vk_memory {
+    struct vk_object object;
+    uint8_t *data;
+    uint64_t size_bytes;
+    /* What freeing gives back. Memory that the application lends has none of these. */
+    void *heap_block;
+    size_t mapped_bytes; /* From `data` on. */
+    struct vk_shared_memory shared;
+};
+
+struct vk_buffer {
+    struct vk_object object;
+    uint64_t size_bytes;
+    uint8_t *data; /* NULL until it is bound. */
+};
+
+VK_DEFINE_CASTS(vk_memory, VkDeviceMemory)
+VK_DEFINE_CASTS(vk_buffer, VkBuffer)
+
+/* Cut to the buffer's end, which also serves VK_WHOLE_SIZE. A null handle gives the null span. */
+static inline struct abi_span vk_buffer_span(VkBuffer handle, VkDeviceSize offset_bytes, VkDeviceSize size_bytes)
+{
+    const struct vk_buffer *buffer = vk_buffer_from_handle(handle);
+    if (!buffer || !buffer->data || offset_bytes > buffer->size_bytes)
+        return (struct abi_span){0};
+    return (struct abi_span){buffer->data + offset_bytes, MIN(size_bytes, buffer->size_bytes - offset_bytes)};
+}
+
+static inline void *vk_buffer_at(VkBuffer handle, VkDeviceSize offset_bytes)
+{
+    return vk_buffer_span(handle, offset_bytes, VK_WHOLE_SIZE).data;
+}
+
+void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes);
+/* Answers a VkBindMemoryStatus in the chain of a binding, which cannot fail. */
+void vk_report_bound(const void *chain);

@@ -1,0 +1,11 @@
+vk_sources += files(
+  'buffer.c',
+  'drm_modifier.c',
+  'external_memory.c',
+  'image.c',
+  'image_view.c',
+  'memory.c',
+  'sampler.c',
+  'shared_memory.c',
+  'sparse.c',
+)
