@@ -12,6 +12,13 @@
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 
+/* Around the definition of a struct that is hashed or compared as bytes: the compiler refuses any hidden padding. */
+#define UTIL_BYTES_BEGIN _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic error \"-Wpadded\"")
+#define UTIL_BYTES_END _Pragma("GCC diagnostic pop")
+/* Beside the place that narrows an enum into a key's field of so many bits. */
+#define UTIL_ASSERT_FITS(largest, bits)                                                                                \
+    static_assert((uint64_t)(largest) >> (bits) == 0, #largest " must fit its field")
+
 #define ARRAY_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
