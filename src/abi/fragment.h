@@ -1,14 +1,14 @@
 /* What the rasterizer hands to the routines that test, shade and resolve the fragments of one tile.
  *
- * A tile is made of blocks of 4x4 pixels, and a block of four quads. Lane i is pixel (i & 1 | i >> 1 & 2,
- * i >> 1 & 1 | i >> 2 & 2) of its block, which is also the order of its texels in memory. */
+ * A tile is made of stamps of 4x4 pixels, and a stamp of four quads. Lane i is pixel (i & 1 | i >> 1 & 2,
+ * i >> 1 & 1 | i >> 2 & 2) of its stamp, which is also the order of its texels in memory. */
 #pragma once
 #include "abi/limits.h"
 
 enum {
     ABI_TILE_SHIFT = 6,
     ABI_TILE_PIXELS = 1 << ABI_TILE_SHIFT,
-    ABI_TILE_BLOCKS = ABI_TILE_PIXELS / 4, /* In a row. */
+    ABI_TILE_STAMPS = ABI_TILE_PIXELS / 4, /* In a row. */
 };
 
 enum abi_attachment {
@@ -70,11 +70,11 @@ struct abi_smooth_line {
 };
 enum { ABI_SMOOTH_LINE_OFFSET_BYTES = 96 };
 
-/* The pixels of one block that one primitive covers. In a list, each is followed by abi_sample_mask_words() words of
+/* The pixels of one stamp that one primitive covers. In a list, each is followed by abi_sample_mask_words() words of
  * 64 bits, which hold a mask of 16 lanes for each sample. */
-struct abi_block {
+struct abi_stamp {
     uint32_t planes_offset_bytes;
-    uint16_t position; /* The block's index in its tile, row by row. */
+    uint16_t position; /* The stamp's index in its tile, row by row. */
     uint16_t pixels;   /* A bit for each lane with a covered sample. */
 };
 
@@ -83,24 +83,24 @@ static inline uint32_t abi_sample_mask_words(uint32_t samples)
     return samples > 1 ? DIV_ROUND_UP(samples, 4) : 0;
 }
 
-static inline uint32_t abi_block_bytes(uint32_t samples)
+static inline uint32_t abi_stamp_bytes(uint32_t samples)
 {
-    return (uint32_t)sizeof(struct abi_block) + 8 * abi_sample_mask_words(samples);
+    return (uint32_t)sizeof(struct abi_stamp) + 8 * abi_sample_mask_words(samples);
 }
 
 /* Four quads from anywhere in the tile, each with a primitive of its own. No quad that has pixels is there twice, and
  * the others name a valid primitive and a quad that is in the attachments. */
 struct abi_quads {
     uint32_t planes_offset_bytes[4];
-    uint32_t positions[4]; /* 4 * the block's position + the quad's index in it */
+    uint32_t positions[4]; /* 4 * the stamp's position + the quad's index in it */
     _Alignas(8) uint16_t samples[ABI_MAX_SAMPLES];
 };
 
-/* One attachment from the tile's first pixel on. Blocks of a row lie one after another. */
+/* One attachment from the tile's first pixel on. Stamps of a row lie one after another. */
 struct abi_tile_surface {
     uint8_t *texels;
     uint64_t sample_stride_bytes;
-    uint32_t row_stride_bytes; /* From one row of blocks to the next. */
+    uint32_t row_stride_bytes; /* From one row of stamps to the next. */
     uint32_t unused;
 };
 
@@ -118,7 +118,7 @@ struct abi_fragment_constants {
 };
 
 struct abi_fragment_results {
-    uint32_t kept_bytes;                  /* What the tests left of a list of blocks. */
+    uint32_t kept_bytes;                  /* What the tests left of a list of stamps. */
     uint32_t samples_passed, invocations; /* Routines that count add to these. */
 };
 
@@ -128,7 +128,7 @@ struct abi_fragment_arguments {
     const void *planes;
     const uint32_t *vertices;
     struct abi_fragment_results *results;
-    void *list; /* Of abi_block or abi_quads, not empty. */
+    void *list; /* Of abi_stamp or abi_quads, not empty. */
     uint32_t list_bytes;
     uint32_t tile_x, tile_y; /* In pixels. */
     uint32_t layer, view_index;

@@ -52,7 +52,7 @@ struct draw_assembled {
     uint32_t *instances;
 };
 
-/* Part of a draw: the same primitives of one or more instances. */
+/* A piece of a draw: the same primitives of one or more instances. */
 struct draw_range {
     uint32_t first_primitive, primitive_count;
     uint32_t first_instance, instance_count;

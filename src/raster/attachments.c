@@ -112,7 +112,7 @@ static struct abi_tile_surface in_staging(const struct raster_tile *tile, const 
     return (struct abi_tile_surface){
         .texels = tile->staging + offset_bytes,
         .sample_stride_bytes = staged_sample_bytes(surface),
-        .row_stride_bytes = ABI_TILE_BLOCKS * ABI_LANES * texel_bytes(surface),
+        .row_stride_bytes = ABI_TILE_STAMPS * ABI_LANES * texel_bytes(surface),
     };
 }
 

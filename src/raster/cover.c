@@ -1,7 +1,7 @@
-/* Covers a span's primitives in order, and the small triangles among them without a branch for each block.
+/* Covers a span's primitives in order, and the small triangles among them without a branch for each stamp.
  *
  * Within a box that holds a triangle, its edge functions are at most the box's area, so below 128 square pixels they
- * fit 16 bits there. They are computed modulo 2^16, a block to a vector, and what wraps lies outside the box and is
+ * fit 16 bits there. They are computed modulo 2^16, a stamp to a vector, and what wraps lies outside the box and is
  * masked. Their edges are set up a vector of triangles at a time. */
 #include "raster/cover_internal.h"
 
@@ -10,7 +10,7 @@ enum { LANES = UTIL_SIMD_LANES, SMALL_SAMPLES = 4, SMALL_AREA_SUBPIXELS = (INT16
 /* Consecutive primitives of a span, one in each lane. */
 struct group {
     util_ints x0, y0, x1, y1; /* The box, in the tile's pixels. */
-    /* For small triangles, modulo 2^16: each edge's slopes, and its value at each sample of the box's first block. */
+    /* For small triangles, modulo 2^16: each edge's slopes, and its value at each sample of the box's first stamp. */
     util_uints a[3], b[3], values[3][SMALL_SAMPLES];
     uint32_t in_tile, small; /* A bit for each lane. */
 };
@@ -85,9 +85,9 @@ static ALWAYS_INLINE void load_group(const struct walk *walk, const struct raste
     start_small_edges(walk, x, y, samples, group);
 }
 
-/* One edge over one block. */
+/* One edge over one stamp. */
 struct small_edge {
-    util_sixteen_shorts values, across, down; /* The last two lead to the next block. */
+    util_sixteen_shorts values, across, down; /* The last two lead to the next stamp. */
 };
 
 static ALWAYS_INLINE struct small_edge small_edge_of(const struct group *group, uint32_t edge, uint32_t lane)
@@ -104,7 +104,7 @@ static ALWAYS_INLINE uint64_t not_negative(const util_sixteen_shorts values[4])
     return ~(util_short_sign_bits(values[0], values[1]) | (uint64_t)util_short_sign_bits(values[2], values[3]) << 32);
 }
 
-/* Two blocks by two, from (x, y) on, where the edges have these values. Most small triangles need no more. */
+/* Two stamps by two, from (x, y) on, where the edges have these values. Most small triangles need no more. */
 static ALWAYS_INLINE uint8_t *cover_square(const struct small_edge edges[3], struct extent box, int32_t x, int32_t y,
                                            uint32_t planes_offset_bytes, uint8_t *out)
 {
@@ -118,11 +118,11 @@ static ALWAYS_INLINE uint8_t *cover_square(const struct small_edge edges[3], str
     }
     uint64_t inside = not_negative(any) & (from_column[MAX(box.x0 - x, 0)] ^ from_column[MIN(box.x1 - x + 1, 8)]) &
                       (from_row[MAX(box.y0 - y, 0)] ^ from_row[MIN(box.y1 - y + 1, 8)]);
-    uint32_t position = (uint32_t)y / 4 * ABI_TILE_BLOCKS + (uint32_t)x / 4;
+    uint32_t position = (uint32_t)y / 4 * ABI_TILE_STAMPS + (uint32_t)x / 4;
 #pragma GCC unroll 4
-    for (uint32_t block = 0; block < 4; block++)
-        out = append(out, planes_offset_bytes, position + block % 2 + block / 2 * ABI_TILE_BLOCKS,
-                     (uint16_t)(inside >> 16 * block), NULL, 1);
+    for (uint32_t stamp = 0; stamp < 4; stamp++)
+        out = append(out, planes_offset_bytes, position + stamp % 2 + stamp / 2 * ABI_TILE_STAMPS,
+                     (uint16_t)(inside >> 16 * stamp), NULL, 1);
     return out;
 }
 
@@ -154,7 +154,7 @@ static ALWAYS_INLINE uint8_t *cover_small(const struct group *group, uint32_t la
     return out;
 }
 
-/* The same at four samples, a block at a time. */
+/* The same at four samples, a stamp at a time. */
 static ALWAYS_INLINE uint8_t *cover_small_samples(const struct walk *walk, const struct group *group, uint32_t lane,
                                                   struct extent box, uint32_t planes_offset_bytes, uint8_t *out)
 {
@@ -187,7 +187,7 @@ static ALWAYS_INLINE uint8_t *cover_small_samples(const struct walk *walk, const
             uint64_t mask =
                 not_negative(any) & each_sample * (in_row & lanes_between(from_column, column, box.x0, box.x1));
             uint32_t pixels = (uint32_t)(mask | mask >> 32);
-            out = append(out, planes_offset_bytes, (uint32_t)(row * ABI_TILE_BLOCKS + column),
+            out = append(out, planes_offset_bytes, (uint32_t)(row * ABI_TILE_STAMPS + column),
                          (uint16_t)(pixels | pixels >> 16), &mask, SMALL_SAMPLES);
         }
 #pragma GCC unroll 3

@@ -1,4 +1,4 @@
-/* Exact coverage: which samples of each block of a tile lie inside a primitive's outline.
+/* Exact coverage: which samples of each stamp of a tile lie inside a primitive's outline.
  *
  * An edge function is a * x + b * y + c over subpixels, with the top-left rule folded into c. The same sample of all
  * pixels lies on a lattice of whole pixels, so c can be divided by the pixel's size, rounding down, without changing a
@@ -7,7 +7,7 @@
 #include "raster/internal.h"
 #include "util/simd.h"
 
-/* The lanes of a square of 2x2 blocks, 16 bits for each, from a column or row of its pixels on. */
+/* The lanes of a square of 2x2 stamps, 16 bits for each, from a column or row of its pixels on. */
 #define FROM_COLUMN(x) ((x) <= 0 ? 0xffffULL : (x) == 1 ? 0xfafaULL : (x) == 2 ? 0xf0f0ULL : (x) == 3 ? 0xa0a0ULL : 0)
 #define FROM_ROW(y) ((y) <= 0 ? 0xffffULL : (y) == 1 ? 0xffccULL : (y) == 2 ? 0xff00ULL : (y) == 3 ? 0xcc00ULL : 0)
 #define COLUMNS(x) ((FROM_COLUMN(x) | FROM_COLUMN((x) - 4) << 16) * 0x100000001)
@@ -26,12 +26,12 @@ struct walk {
     int32_t tile_x, tile_y;
     uint32_t sample_mask;
     int32_t sample_x[ABI_MAX_SAMPLES], sample_y[ABI_MAX_SAMPLES]; /* Subpixels from the pixel's corner. */
-    uint64_t all_samples[RASTER_MASK_WORDS];                      /* The masks of a covered block. */
+    uint64_t all_samples[RASTER_MASK_WORDS];                      /* The masks of a covered stamp. */
     float *depth_bounds;                                          /* The tile's, if the draw can use them. */
 };
 
-/* A struct abi_block as one word. */
-static ALWAYS_INLINE uint64_t block_bits(uint32_t planes_offset_bytes, uint32_t position, uint32_t pixels)
+/* A struct abi_stamp as one word. */
+static ALWAYS_INLINE uint64_t stamp_bits(uint32_t planes_offset_bytes, uint32_t position, uint32_t pixels)
 {
     return planes_offset_bytes | (uint64_t)position << 32 | (uint64_t)pixels << 48;
 }
@@ -40,19 +40,19 @@ static ALWAYS_INLINE uint64_t block_bits(uint32_t planes_offset_bytes, uint32_t 
 static ALWAYS_INLINE uint8_t *append(uint8_t *out, uint32_t planes_offset_bytes, uint32_t position, uint32_t pixels,
                                      const uint64_t *masks, uint32_t samples)
 {
-    uint64_t block = block_bits(planes_offset_bytes, position, pixels);
-    memcpy(out, &block, sizeof(block));
+    uint64_t stamp = stamp_bits(planes_offset_bytes, position, pixels);
+    memcpy(out, &stamp, sizeof(stamp));
     for (uint32_t word = 0; word < abi_sample_mask_words(samples); word++)
-        memcpy(out + sizeof(block) + word * sizeof(*masks), &masks[word], sizeof(*masks));
-    return out + (size_t)(pixels != 0) * abi_block_bytes(samples);
+        memcpy(out + sizeof(stamp) + word * sizeof(*masks), &masks[word], sizeof(*masks));
+    return out + (size_t)(pixels != 0) * abi_stamp_bytes(samples);
 }
 
-/* The lanes of block `index` of a row or column that lie from pixel `first` to `last`. */
+/* The lanes of stamp `index` of a row or column that lie from pixel `first` to `last`. */
 static ALWAYS_INLINE uint32_t lanes_between(const uint64_t *from, int32_t index, int32_t first, int32_t last)
 {
     return (uint16_t)(from[MAX(first - 4 * index, 0)] ^ from[MIN(last + 1 - 4 * index, 4)]);
 }
 
-/* Appends any primitive's blocks, and returns the list's new end. */
+/* Appends any primitive's stamps, and returns the list's new end. */
 uint8_t *UTIL_ISA_NAME(raster_cover_large)(const struct walk *walk, const struct setup_primitive *primitive,
                                            const struct extent *box, uint32_t planes_offset_bytes, uint8_t *out);

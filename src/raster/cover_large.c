@@ -1,21 +1,21 @@
-/* Coverage of a primitive of any size, in two steps. Each row of blocks is classed as a whole, a lane for each block,
- * and its covered blocks are listed at once. Then the blocks that an edge crosses are tested for each sample.
+/* Coverage of a primitive of any size, in two steps. Each row of stamps is classed as a whole, a lane for each stamp,
+ * and its covered stamps are listed at once. Then the stamps that an edge crosses are tested for each sample.
  *
  * An edge that leaves the whole box on one side is settled first. Any other is near zero somewhere in the box, and the
  * guard band limits its slopes, so its values there fit 32 bits. Arithmetic wraps, and lanes outside the box are
  * masked.
  *
- * The first step also drops blocks that lie behind the tile's depth bounds, and tightens those where it covers. */
+ * The first step also drops stamps that lie behind the tile's depth bounds, and tightens those where it covers. */
 #include "raster/cover_internal.h"
 
-enum { LANES = UTIL_SIMD_LANES, PARTS = ABI_LANES / LANES, MAX_EDGES = 4 };
+enum { LANES = UTIL_SIMD_LANES, SLICES = ABI_LANES / LANES, MAX_EDGES = 4 };
 enum { FAR_INSIDE = 1 << 24 }; /* Any edge that is not this far away may as well be evaluated. */
 _Static_assert(4LL * SETUP_GUARD_PIXELS * SETUP_SUBPIXELS * (ABI_TILE_PIXELS + 4) + FAR_INSIDE <= INT32_MAX,
                "edges fit 32 bits");
 
-/* The pixels of the first lanes, which are at most two rows of a block; the other lanes repeat their pattern. */
+/* The pixels of the first lanes, which are at most two rows of a stamp; the other lanes repeat their pattern. */
 static const int32_t lane_x[8] = {0, 1, 0, 1, 2, 3, 2, 3}, lane_y[8] = {0, 0, 1, 1, 0, 0, 1, 1};
-static const int32_t block_x[ABI_TILE_BLOCKS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
+static const int32_t stamp_x[ABI_TILE_STAMPS] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
 
 struct edge {
     int32_t a, b;
@@ -53,17 +53,17 @@ static ALWAYS_INLINE int64_t at_sample(struct edge edge, int32_t x, int32_t y)
     return (edge.c + (int64_t)edge.a * x + (int64_t)edge.b * y) >> SETUP_SUBPIXEL_BITS;
 }
 
-/* An edge function over the tile's blocks, by the greatest value that it has at any sample of each. */
-struct block_edge {
-    util_uints row[PARTS]; /* Of the row being classed. */
+/* An edge function over the tile's stamps, by the greatest value that it has at any sample of each. */
+struct stamp_edge {
+    util_uints row[SLICES]; /* Of the row being classed. */
     util_uints row_step, to_least;
-    util_uints to_lanes[PARTS]; /* From the greatest value to each lane's at the first sample. */
+    util_uints to_lanes[SLICES]; /* From the greatest value to each lane's at the first sample. */
     int32_t to_samples[ABI_MAX_SAMPLES];
 };
 
 /* `edge` is measured from the first row's first pixel. Returns false if the whole box is outside it. */
 static ALWAYS_INLINE bool start_edge(const struct walk *walk, struct edge edge, struct extent box, uint32_t samples,
-                                     struct block_edge *out)
+                                     struct stamp_edge *out)
 {
     int64_t value = at_sample(edge, walk->sample_x[0], walk->sample_y[0]);
     int32_t least = 0, greatest = 0;
@@ -80,7 +80,7 @@ static ALWAYS_INLINE bool start_edge(const struct walk *walk, struct edge edge, 
     if (corner + MAX(across, 0) + MAX(down, 0) + greatest < 0)
         return false;
     if (corner + MIN(across, 0) + MIN(down, 0) + least > FAR_INSIDE) {
-        *out = (struct block_edge){0};
+        *out = (struct stamp_edge){0};
         return true;
     }
 
@@ -91,22 +91,22 @@ static ALWAYS_INLINE bool start_edge(const struct walk *walk, struct edge edge, 
     util_ints first_lanes = edge.a * util_ints_load(lane_x) + edge.b * util_ints_load(lane_y);
 #pragma GCC unroll 4
     for (uint32_t lane = 0; lane < ABI_LANES; lane += LANES) {
-        int32_t to_part = edge.a * (int32_t)abi_lane_x(lane) + edge.b * (int32_t)abi_lane_y(lane);
-        out->row[lane / LANES] = (util_uints)(edge.a * util_ints_load(&block_x[lane])) + (uint32_t)(value + greatest);
-        out->to_lanes[lane / LANES] = (util_uints)(first_lanes + (to_part - greatest));
+        int32_t to_slice = edge.a * (int32_t)abi_lane_x(lane) + edge.b * (int32_t)abi_lane_y(lane);
+        out->row[lane / LANES] = (util_uints)(edge.a * util_ints_load(&stamp_x[lane])) + (uint32_t)(value + greatest);
+        out->to_lanes[lane / LANES] = (util_uints)(first_lanes + (to_slice - greatest));
     }
     return true;
 }
 
-/* The primitive's depth over a row of blocks, negated if the greater depth is the nearer. */
-struct block_depths {
-    util_floats nearest[PARTS];
+/* The primitive's depth over a row of stamps, negated if the greater depth is the nearer. */
+struct stamp_depths {
+    util_floats nearest[SLICES];
     util_floats row_step, to_farthest;
     util_floats limit; /* Depths beyond this are clamped to it. */
 };
 
 static ALWAYS_INLINE void start_depths(const struct walk *walk, const struct abi_planes *planes, int32_t y,
-                                       struct block_depths *out)
+                                       struct stamp_depths *out)
 {
     float sign = walk->draw->depth_sign, dx = sign * planes->z.dx, dy = sign * planes->z.dy;
     float from_x = (float)(walk->tile_x - planes->origin_x), from_y = (float)(walk->tile_y + y - planes->origin_y);
@@ -114,22 +114,22 @@ static ALWAYS_INLINE void start_depths(const struct walk *walk, const struct abi
     float rise = __builtin_fabsf(dy) * (__builtin_fabsf(from_y) + ABI_TILE_PIXELS);
     /* More than all the roundings here, in the routines, and to the attachment's format. */
     float error = (__builtin_fabsf(planes->z.origin) + run + rise) * 0x1p-18F + walk->draw->setup.target->depth_unit;
-    float reach = 2 * (__builtin_fabsf(dx) + __builtin_fabsf(dy)) + error; /* From a block's middle. */
+    float reach = 2 * (__builtin_fabsf(dx) + __builtin_fabsf(dy)) + error; /* From a stamp's middle. */
     float first = sign * planes->z.origin + dx * (from_x + 1.5F) + dy * (from_y + 1.5F) - reach;
 #pragma GCC unroll 4
     for (uint32_t lane = 0; lane < ABI_LANES; lane += LANES)
-        out->nearest[lane / LANES] = dx * util_ints_to_floats(util_ints_load(&block_x[lane])) + first;
+        out->nearest[lane / LANES] = dx * util_ints_to_floats(util_ints_load(&stamp_x[lane])) + first;
     out->row_step = (util_floats){0} + 4 * dy;
     out->to_farthest = (util_floats){0} + 2 * reach;
     out->limit = (util_floats){0} + (sign > 0 ? 1.0F : 0.0F);
 }
 
-/* Returns the blocks of a row that are hidden. Those in `covered` get the primitive's depth if that is nearer.
+/* Returns the stamps of a row that are hidden. Those in `covered` get the primitive's depth if that is nearer.
  *
  * A bound is never put beyond the range that depths are clamped to, where comparing with it would say too much. */
-static ALWAYS_INLINE uint32_t test_depth_bounds(struct block_depths *depths, float *row_bounds, uint32_t covered)
+static ALWAYS_INLINE uint32_t test_depth_bounds(struct stamp_depths *depths, float *row_bounds, uint32_t covered)
 {
-    static const int32_t bits[ABI_TILE_BLOCKS] = {1,   2,   4,    8,    16,   32,   64,    128,
+    static const int32_t bits[ABI_TILE_STAMPS] = {1,   2,   4,    8,    16,   32,   64,    128,
                                                   256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
     uint32_t hidden = 0;
 #pragma GCC unroll 4
@@ -146,25 +146,25 @@ static ALWAYS_INLINE uint32_t test_depth_bounds(struct block_depths *depths, flo
     return hidden;
 }
 
-/* Each edge's greatest value in each block that has been classed. */
-typedef int32_t block_values[MAX_EDGES][RASTER_BLOCKS];
+/* Each edge's greatest value in each stamp that has been classed. */
+typedef int32_t stamp_values[MAX_EDGES][RASTER_STAMPS];
 
-/* Finds the blocks of a row that have no sample inside, and those that have one outside; then steps down. */
-static ALWAYS_INLINE void class_row(struct block_edge *edges, uint32_t edge_count, uint32_t position,
-                                    block_values values, uint32_t *empty, uint32_t *crossed)
+/* Finds the stamps of a row that have no sample inside, and those that have one outside; then steps down. */
+static ALWAYS_INLINE void class_row(struct stamp_edge *edges, uint32_t edge_count, uint32_t position,
+                                    stamp_values values, uint32_t *empty, uint32_t *crossed)
 {
 #pragma GCC unroll 4
-    for (uint32_t part = 0; part < PARTS; part++) {
+    for (uint32_t slice = 0; slice < SLICES; slice++) {
         util_uints greatest = {0}, least = {0};
 #pragma GCC unroll 4
         for (uint32_t i = 0; i < edge_count; i++) {
-            memcpy(&values[i][position + part * LANES], &edges[i].row[part], sizeof(util_uints));
-            greatest |= edges[i].row[part];
-            least |= edges[i].row[part] + edges[i].to_least;
-            edges[i].row[part] += edges[i].row_step;
+            memcpy(&values[i][position + slice * LANES], &edges[i].row[slice], sizeof(util_uints));
+            greatest |= edges[i].row[slice];
+            least |= edges[i].row[slice] + edges[i].to_least;
+            edges[i].row[slice] += edges[i].row_step;
         }
-        *empty |= util_sign_bits((util_ints)greatest) << part * LANES;
-        *crossed |= util_sign_bits((util_ints)least) << part * LANES;
+        *empty |= util_sign_bits((util_ints)greatest) << slice * LANES;
+        *crossed |= util_sign_bits((util_ints)least) << slice * LANES;
     }
 }
 
@@ -172,35 +172,35 @@ static ALWAYS_INLINE uint8_t *append_covered(const struct walk *walk, uint32_t p
                                              uint32_t columns, uint32_t samples, uint8_t *out)
 {
     /* They are nearly always one run, which is written whole, and then cut to its length. */
-    uint32_t first = (uint32_t)__builtin_ctz(columns | 1U << ABI_TILE_BLOCKS), run = columns >> first;
+    uint32_t first = (uint32_t)__builtin_ctz(columns | 1U << ABI_TILE_STAMPS), run = columns >> first;
     if (samples == 1 && LIKELY(!(run & (run + 1)))) {
         typedef uint64_t entries __attribute__((vector_size(sizeof(util_ints))));
-        entries blocks = (entries){0} + block_bits(planes_offset_bytes, position + first, ABI_ALL_LANES);
+        entries stamps = (entries){0} + stamp_bits(planes_offset_bytes, position + first, ABI_ALL_LANES);
         for (uint32_t i = 0; i < LANES / 2; i++)
-            blocks[i] += block_bits(0, i, 0);
+            stamps[i] += stamp_bits(0, i, 0);
 #pragma GCC unroll 8
-        for (size_t i = 0; i < ABI_TILE_BLOCKS; i += LANES / 2, blocks += block_bits(0, LANES / 2, 0))
-            memcpy(out + i * sizeof(struct abi_block), &blocks, sizeof(blocks));
-        return out + (size_t)__builtin_ctz(~run) * sizeof(struct abi_block);
+        for (size_t i = 0; i < ABI_TILE_STAMPS; i += LANES / 2, stamps += stamp_bits(0, LANES / 2, 0))
+            memcpy(out + i * sizeof(struct abi_stamp), &stamps, sizeof(stamps));
+        return out + (size_t)__builtin_ctz(~run) * sizeof(struct abi_stamp);
     }
     UTIL_FOR_EACH_BIT(column, columns)
         out = append(out, planes_offset_bytes, position + (uint32_t)column, ABI_ALL_LANES, walk->all_samples, samples);
     return out;
 }
 
-/* The lanes of a block that are outside an edge at one sample. */
-static ALWAYS_INLINE uint32_t lanes_outside(const struct block_edge *edges, uint32_t edge_count, block_values values,
+/* The lanes of a stamp that are outside an edge at one sample. */
+static ALWAYS_INLINE uint32_t lanes_outside(const struct stamp_edge *edges, uint32_t edge_count, stamp_values values,
                                             uint32_t position, uint32_t sample)
 {
     uint32_t outside = 0;
 #pragma GCC unroll 4
-    for (uint32_t part = 0; part < PARTS; part++) {
+    for (uint32_t slice = 0; slice < SLICES; slice++) {
         util_uints any = {0};
 #pragma GCC unroll 4
         for (uint32_t i = 0; i < edge_count; i++)
-            any |= edges[i].to_lanes[part] + (uint32_t)values[i][position] +
+            any |= edges[i].to_lanes[slice] + (uint32_t)values[i][position] +
                    (uint32_t)(sample ? edges[i].to_samples[sample] : 0);
-        outside |= util_sign_bits((util_ints)any) << part * LANES;
+        outside |= util_sign_bits((util_ints)any) << slice * LANES;
     }
     return outside;
 }
@@ -213,18 +213,18 @@ static ALWAYS_INLINE uint8_t *cover(const struct walk *walk, const struct setup_
     struct edge exact[MAX_EDGES];
     make_edges(&primitive->shape, edge_count == 3 ? SETUP_OUTLINE_TRIANGLE : walk->draw->setup.outline, walk->tile_x,
                walk->tile_y + (box.y0 & ~3), exact);
-    struct block_edge edges[MAX_EDGES];
+    struct stamp_edge edges[MAX_EDGES];
 #pragma GCC unroll 4
     for (uint32_t i = 0; i < edge_count; i++) {
         if (!start_edge(walk, exact[i], box, samples, &edges[i]))
             return out;
     }
-    struct block_depths depths = {0};
+    struct stamp_depths depths = {0};
     if (walk->depth_bounds)
         start_depths(walk, &primitive->planes, box.y0 & ~3, &depths);
 
-    /* The lanes of each column and row of blocks that are in the box. */
-    uint16_t in_column[ABI_TILE_BLOCKS], in_row[ABI_TILE_BLOCKS];
+    /* The lanes of each column and row of stamps that are in the box. */
+    uint16_t in_column[ABI_TILE_STAMPS], in_row[ABI_TILE_STAMPS];
     memset(in_column, 0xff, sizeof(in_column));
     memset(in_row, 0xff, sizeof(in_row));
     in_column[first_column] = (uint16_t)from_column[box.x0 & 3];
@@ -235,10 +235,10 @@ static ALWAYS_INLINE uint8_t *cover(const struct walk *walk, const struct setup_
     const uint32_t cut_columns = (uint32_t)((box.x0 & 3) != 0) << first_column | (uint32_t)((box.x1 & 3) != 3)
                                                                                      << last_column;
 
-    _Alignas(util_ints) block_values values;
-    uint64_t to_test[RASTER_BLOCKS / 64] = {0};
+    _Alignas(util_ints) stamp_values values;
+    uint64_t to_test[RASTER_STAMPS / 64] = {0};
     for (uint32_t row = first_row; row <= last_row; row++) {
-        uint32_t position = row * ABI_TILE_BLOCKS, empty = ~columns;
+        uint32_t position = row * ABI_TILE_STAMPS, empty = ~columns;
         uint32_t crossed = cut_columns | -(uint32_t)(in_row[row] != ABI_ALL_LANES);
         class_row(edges, edge_count, position, values, &empty, &crossed);
         if (walk->depth_bounds)
@@ -251,7 +251,7 @@ static ALWAYS_INLINE uint8_t *cover(const struct walk *walk, const struct setup_
     for (uint32_t word = first_row / 4; word <= last_row / 4; word++) {
         UTIL_FOR_EACH_BIT(bit, to_test[word]) {
             uint32_t position = 64 * word + (uint32_t)bit, pixels = 0;
-            uint32_t in_box = in_column[position % ABI_TILE_BLOCKS] & in_row[position / ABI_TILE_BLOCKS];
+            uint32_t in_box = in_column[position % ABI_TILE_STAMPS] & in_row[position / ABI_TILE_STAMPS];
             uint64_t masks[RASTER_MASK_WORDS] = {0};
 #pragma GCC unroll 4
             for (uint32_t sample = 0; sample < samples; sample++) {

@@ -72,8 +72,8 @@ static struct lower_tests_key tests_key(const struct raster *raster, const struc
 static struct lower_blend_key blend_key(VkBlendFactor source, VkBlendFactor destination, VkBlendOp op)
 {
     if (op == VK_BLEND_OP_MIN || op == VK_BLEND_OP_MAX)
-        return (struct lower_blend_key){.op = (uint8_t)op};
-    return (struct lower_blend_key){(uint8_t)source, (uint8_t)destination, (uint8_t)op};
+        return (struct lower_blend_key){.op = op};
+    return (struct lower_blend_key){(uint16_t)source, (uint16_t)destination, op};
 }
 
 static bool replaces(struct lower_blend_key key)
@@ -97,7 +97,7 @@ static struct lower_color_key color_key(const struct raster *raster, const struc
     };
     if (blend->logic_op_enable) {
         key.logic = format_is_integer(format) || format->numeric == FORMAT_UNORM || format->numeric == FORMAT_SNORM;
-        key.logic_op = key.logic ? (uint8_t)blend->logic_op : 0;
+        key.logic_op = key.logic ? blend->logic_op : 0;
     } else if (state->blendEnable && !format_is_integer(format)) {
         struct lower_blend_key color =
             blend_key(state->srcColorBlendFactor, state->dstColorBlendFactor, state->colorBlendOp);
@@ -150,9 +150,9 @@ static bool fill_key(const struct raster *raster, struct raster_draw *draw, cons
     return any;
 }
 
-/* A packed quad costs more than one in a block, so the longer the shader, the fuller the blocks that are worth
- * splitting. A very long one that draws a scene's surfaces gets all its blocks split: compiling it a second time, for
- * blocks, would take longer than those could save. */
+/* A packed quad costs more than one in a stamp, so the longer the shader, the fuller the stamps that are worth
+ * splitting. A very long one that draws a scene's surfaces gets all its stamps split: compiling it a second time, for
+ * stamps, would take longer than those could save. */
 static uint8_t most_split_quads(const struct shader_info *shader, const struct lower_tests_key *tests)
 {
     if (shader->length == SHADER_VERY_LONG && tests->depth_format)
@@ -197,7 +197,7 @@ static bool plan_shading(const struct raster *raster, struct raster_draw *draw, 
     return !draw->can_wait;
 }
 
-/* A block may be dropped by its depth bound if failing the depth test is all that would have happened to it. It gives
+/* A stamp may be dropped by its depth bound if failing the depth test is all that would have happened to it. It gives
  * a bound if every sample that it covers reaches the depth test and can write. */
 static void plan_depth_bounds(struct raster_draw *draw, const struct lower_tests_key *tests)
 {

@@ -1,16 +1,16 @@
 /* What the files of the rasterizer share.
  *
- * A tile takes its part of each batch through four steps. Coverage (cover.c) lists the blocks that each primitive
+ * A tile takes its share of each batch through four steps. Coverage (cover.c) lists the stamps that each primitive
  * touches. The tests routine thins that list and writes depth and stencil. The list then waits (tile.c), so that later
- * opaque fragments can hide those in it. What is left is shaded (shade.c), as whole blocks or packed quads. */
+ * opaque fragments can hide those in it. What is left is shaded (shade.c), as whole stamps or packed quads. */
 #pragma once
 #include "compiler/lower/fragment/fragment.h"
 #include "format/layout.h"
 #include "raster/raster.h"
 
 enum {
-    RASTER_BLOCKS = ABI_TILE_BLOCKS * ABI_TILE_BLOCKS, /* In a tile. */
-    RASTER_QUADS = 4 * RASTER_BLOCKS,
+    RASTER_STAMPS = ABI_TILE_STAMPS * ABI_TILE_STAMPS, /* In a tile. */
+    RASTER_QUADS = 4 * RASTER_STAMPS,
     RASTER_MASK_WORDS = ABI_MAX_SAMPLES / 4,
     RASTER_LIST_BYTES = 128 << 10,
     RASTER_MAX_SEGMENTS = 512,
@@ -26,7 +26,7 @@ struct raster_draw {
 
     struct program_routine *tests; /* NULL if there are none, or they surround the shader. */
     struct program_shader *shader; /* NULL if it would have no effect. */
-    /* For blocks and for packed quads; built by the first tile that needs each. */
+    /* For stamps and for packed quads; built by the first tile that needs each. */
     _Atomic(struct program_routine *) shade[2];
     struct lower_fragment_key key;
 
@@ -36,7 +36,7 @@ struct raster_draw {
     float depth_sign;
     bool writes_depth, culls_by_depth, tightens_depth;
     bool reads_attachments;
-    uint8_t most_split_quads; /* Blocks with more quads than this are shaded whole. */
+    uint8_t most_split_quads; /* Stamps with more quads than this are shaded whole. */
 };
 
 struct raster_clear {
@@ -66,7 +66,7 @@ struct raster_plan {
     struct program_routine *resolve;
 };
 
-/* A run of the waiting list that has one span's blocks. */
+/* A run of the waiting list that has one span's stamps. */
 struct raster_segment {
     const struct raster_span *span;
     uint32_t first_byte, size_bytes;
@@ -83,32 +83,32 @@ struct raster_packer {
     /* One past the last group that has each quad of the tile, counting all the groups that there have been. */
     uint32_t next_groups[RASTER_QUADS];
     uint32_t groups_before;
-    uint16_t waiting_pixels[RASTER_BLOCKS];
+    uint16_t waiting_pixels[RASTER_STAMPS];
 };
 
 /* The tile that one seat is drawing. */
 struct raster_tile {
     const struct raster *raster;
     struct program_worker *worker;
-    struct setup_box box; /* Its part of the render area. */
+    struct setup_box box; /* What it has of the render area. */
     uint32_t layer;
     struct abi_fragment_arguments arguments;
     uint8_t *staging;
     size_t staging_bytes;
 
-    /* Hierarchical depth: no depth in a block, times the sign, is above its bound. There are none if the sign is 0. */
+    /* Hierarchical depth: no depth in a stamp, times the sign, is above its bound. There are none if the sign is 0. */
     float depth_sign;
-    float depth_bounds[RASTER_BLOCKS];
+    float depth_bounds[RASTER_STAMPS];
 
     uint32_t list_bytes, segment_count;
     uint32_t hiding_segments; /* Up to the last opaque one. */
     struct raster_segment segments[RASTER_MAX_SEGMENTS];
-    uint64_t hidden[RASTER_BLOCKS * RASTER_MASK_WORDS];
+    uint64_t hidden[RASTER_STAMPS * RASTER_MASK_WORDS];
     struct raster_packer packer;
     _Alignas(8) uint8_t list[RASTER_LIST_BYTES];
 };
 
-/* cover.c: appends the blocks of a span's primitives to the tile's list, from primitive `first` on and while there is
+/* cover.c: appends the stamps of a span's primitives to the tile's list, from primitive `first` on and while there is
  * room. Returns the primitive at which it stopped. */
 typedef uint32_t raster_cover_fn(struct raster_tile *tile, const struct raster_span *span, uint32_t first);
 UTIL_ISA_DECLARE(raster_cover_fn, raster_cover);
@@ -145,7 +145,7 @@ struct raster {
 /* The most that one primitive adds to a tile's list, and a row more, which is written but not kept. */
 static inline uint32_t raster_primitive_bytes(uint32_t samples)
 {
-    return (RASTER_BLOCKS + ABI_TILE_BLOCKS) * abi_block_bytes(samples);
+    return (RASTER_STAMPS + ABI_TILE_STAMPS) * abi_stamp_bytes(samples);
 }
 
 /* The vertices were written long ago, and a routine would wait for them one triangle at a time. */

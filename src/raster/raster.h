@@ -16,7 +16,7 @@ struct raster_draw;
 struct raster_surface {
     uint8_t *texels; /* NULL: there is none. */
     uint64_t layer_stride_bytes, sample_stride_bytes;
-    uint32_t row_stride_bytes; /* Between rows of 4x4 blocks, or of texels if `linear`. */
+    uint32_t row_stride_bytes; /* Between rows of 4x4 stamps, or of texels if `linear`. */
     uint32_t samples;
     VkFormat format; /* Of this aspect alone: never a combined depth and stencil format. */
     bool linear;
@@ -63,7 +63,7 @@ void raster_destroy(struct raster *raster); /* Accepts NULL. */
 bool raster_wants_slot(const struct shader_info *fragment, enum abi_primitive_kind kind,
                        const struct state_rasterization *rasterization, uint32_t slot);
 
-/* Copies the pass and touches no pixel: load operations are part of the first flush. */
+/* Copies the pass and touches no pixel: the first flush does the load operations. */
 void raster_begin_pass(struct raster *raster, const struct raster_pass *pass);
 
 /* The state of one or more draws of this pass, in the arena; it can outlast flushes. Returns NULL on failure. */
@@ -73,7 +73,8 @@ MUST_USE struct raster_draw *raster_draw_create(struct raster *raster, struct ut
 const struct setup_state *raster_draw_setup(const struct raster_draw *draw);
 
 void raster_add(struct raster *raster, struct raster_draw *draw, const struct setup_bins *bins);
-/* Clears part of an attachment (enum abi_attachment), if the pass has it. A view mask takes the layers' place. */
+/* Clears a rectangle of an attachment (enum abi_attachment), if the pass has it. A view mask takes the layers' place.
+ */
 void raster_add_clear(struct raster *raster, uint32_t attachment, const VkClearValue *value, const VkClearRect *rect);
 
 /* Draws all that waits, and leaves the attachments in their images: for barriers, queries, and to free bins. A pass

@@ -1,42 +1,42 @@
 /* Shades a tile's waiting list: drops the hidden samples, and fills the lanes with those that are left.
  *
  * Everything in the list has passed its tests, so a sample is hidden exactly when a later opaque entry has it too. One
- * backward sweep with a mask for each block finds those, whatever the depth function was.
+ * backward sweep with a mask for each stamp finds those, whatever the depth function was.
  *
- * Blocks that are mostly covered are shaded as they are. The quads of the others are packed four to a group, each into
- * the first group that has room and comes after all that have the same quad. Blocks run before groups, and a block that
+ * Stamps that are mostly covered are shaded as they are. The quads of the others are packed four to a group, each into
+ * the first group that has room and comes after all that have the same quad. Stamps run before groups, and a stamp that
  * overlaps a waiting quad starts a new round, so each pixel keeps its order. */
 #include "raster/internal.h"
 
-enum { FEW_BLOCKS = 4, MANY_BLOCKS = 128 };
+enum { FEW_STAMPS = 4, MANY_STAMPS = 128 };
 
 /* The samples of an entry: its pixels when there is one sample, and otherwise the words after it. */
-static ALWAYS_INLINE uint64_t load_mask(const struct abi_block *block, uint32_t words, uint32_t word)
+static ALWAYS_INLINE uint64_t load_mask(const struct abi_stamp *stamp, uint32_t words, uint32_t word)
 {
-    return words ? ((const uint64_t *)(block + 1))[word] : block->pixels;
+    return words ? ((const uint64_t *)(stamp + 1))[word] : stamp->pixels;
 }
 
 static ALWAYS_INLINE void hide_segment(struct raster_tile *tile, const struct raster_segment *segment, uint32_t words)
 {
-    const uint32_t block_bytes = sizeof(struct abi_block) + words * sizeof(uint64_t);
+    const uint32_t stamp_bytes = sizeof(struct abi_stamp) + words * sizeof(uint64_t);
     uint8_t *first = &tile->list[segment->first_byte];
     uint64_t hides = segment->span->draw->opaque ? UINT64_MAX : 0;
     for (uint8_t *entry = first + segment->size_bytes; entry != first;) {
-        entry -= block_bytes;
-        struct abi_block *block = (struct abi_block *)entry;
-        uint64_t *hidden = &tile->hidden[block->position], pixels = 0;
+        entry -= stamp_bytes;
+        struct abi_stamp *stamp = (struct abi_stamp *)entry;
+        uint64_t *hidden = &tile->hidden[stamp->position], pixels = 0;
         for (size_t word = 0; word < MAX(words, 1); word++) {
-            uint64_t visible = load_mask(block, words, (uint32_t)word) & ~hidden[word * RASTER_BLOCKS];
-            hidden[word * RASTER_BLOCKS] |= visible & hides;
+            uint64_t visible = load_mask(stamp, words, (uint32_t)word) & ~hidden[word * RASTER_STAMPS];
+            hidden[word * RASTER_STAMPS] |= visible & hides;
             if (words)
-                ((uint64_t *)(block + 1))[word] = visible;
+                ((uint64_t *)(stamp + 1))[word] = visible;
             pixels |= visible;
         }
         if (words) {
             pixels |= pixels >> 32;
             pixels |= pixels >> 16;
         }
-        block->pixels = (uint16_t)pixels;
+        stamp->pixels = (uint16_t)pixels;
     }
 }
 
@@ -50,12 +50,12 @@ static void run(struct raster_tile *tile, const struct raster_span *span, bool p
 /* Routines write the old texels back in a quad without pixels, so such quads must not be where the others are. */
 static void fill_group(struct abi_quads *group, uint32_t size)
 {
-    uint32_t block = group->positions[0] & ~3U, taken = 0;
+    uint32_t stamp = group->positions[0] & ~3U, taken = 0;
     for (uint32_t i = 0; i < size; i++)
-        taken |= (uint32_t)(group->positions[i] - block < 4) << group->positions[i] % 4;
+        taken |= (uint32_t)(group->positions[i] - stamp < 4) << group->positions[i] % 4;
     for (uint32_t i = size; i < 4; i++) {
         group->planes_offset_bytes[i] = group->planes_offset_bytes[0];
-        group->positions[i] = block + (uint32_t)__builtin_ctz(~taken);
+        group->positions[i] = stamp + (uint32_t)__builtin_ctz(~taken);
     }
 }
 
@@ -118,8 +118,8 @@ static ALWAYS_INLINE uint32_t count_quads(uint32_t quads)
     return quads * 0x1111 >> 12 & 7;
 }
 
-/* Writes as many quads as a block may be split into, whether it has them or not, which is cheaper than asking. */
-static ALWAYS_INLINE void split(struct raster_quad *out, const struct abi_block *block, uint32_t quads,
+/* Writes as many quads as a stamp may be split into, whether it has them or not, which is cheaper than asking. */
+static ALWAYS_INLINE void split(struct raster_quad *out, const struct abi_stamp *stamp, uint32_t quads,
                                 uint32_t most_split, uint32_t words)
 {
 #pragma GCC unroll 4
@@ -128,53 +128,53 @@ static ALWAYS_INLINE void split(struct raster_quad *out, const struct abi_block 
             break;
         uint32_t shift = (uint32_t)__builtin_ctz(quads | 0x1000);
         quads &= quads - 1;
-        out[i].planes_offset_bytes = block->planes_offset_bytes;
-        out[i].position = 4U * block->position + shift / 4;
+        out[i].planes_offset_bytes = stamp->planes_offset_bytes;
+        out[i].position = 4U * stamp->position + shift / 4;
         for (uint32_t word = 0; word < MAX(words, 1); word++)
-            out[i].masks[word] = load_mask(block, words, word) >> shift & (words ? 0x000f000f000f000f : 0xf);
+            out[i].masks[word] = load_mask(stamp, words, word) >> shift & (words ? 0x000f000f000f000f : 0xf);
     }
 }
 
-/* A few blocks, or the edges of a rectangle that fills the tile, do not repay a second routine. */
-static uint32_t most_split_quads(const struct raster_span *span, size_t block_count)
+/* A few stamps, or the edges of a rectangle that fills the tile, do not repay a second routine. */
+static uint32_t most_split_quads(const struct raster_span *span, size_t stamp_count)
 {
-    bool little_to_gain = block_count <= FEW_BLOCKS || (span->bin.count <= 2 && block_count >= MANY_BLOCKS);
+    bool little_to_gain = stamp_count <= FEW_STAMPS || (span->bin.count <= 2 && stamp_count >= MANY_STAMPS);
     return little_to_gain && span->draw->most_split_quads < 4 ? 0 : span->draw->most_split_quads;
 }
 
-/* Shades as much from `entry` on as fits one round of blocks and quads, and returns where it stopped. `disjoint` says
+/* Shades as much from `entry` on as fits one round of stamps and quads, and returns where it stopped. `disjoint` says
  * that no sample is there twice. */
 static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct raster_span *span, uint8_t *entry,
                                           const uint8_t *end, uint32_t words, bool disjoint)
 {
-    const uint32_t block_bytes = sizeof(struct abi_block) + words * sizeof(uint64_t);
+    const uint32_t stamp_bytes = sizeof(struct abi_stamp) + words * sizeof(uint64_t);
     struct raster_packer *packer = &tile->packer;
     const bool many_primitives = span->bin.count > RASTER_FEW_PRIMITIVES;
-    uint8_t *blocks = entry, *blocks_end = entry;
-    uint32_t quad_count = 0, most_split = most_split_quads(span, (size_t)(end - entry) / block_bytes);
-    for (; entry != end; entry += block_bytes) {
-        const struct abi_block *block = (const struct abi_block *)entry;
-        uint32_t pixels = block->pixels, waiting = disjoint ? 0 : packer->waiting_pixels[block->position];
+    uint8_t *stamps = entry, *stamps_end = entry;
+    uint32_t quad_count = 0, most_split = most_split_quads(span, (size_t)(end - entry) / stamp_bytes);
+    for (; entry != end; entry += stamp_bytes) {
+        const struct abi_stamp *stamp = (const struct abi_stamp *)entry;
+        uint32_t pixels = stamp->pixels, waiting = disjoint ? 0 : packer->waiting_pixels[stamp->position];
         if (!pixels)
             continue;
-        memmove(blocks_end, entry, block_bytes);
+        memmove(stamps_end, entry, stamp_bytes);
         if ((pixels & ~waiting) == ABI_ALL_LANES && most_split < 4) {
-            blocks_end += block_bytes;
+            stamps_end += stamp_bytes;
             continue;
         }
         uint32_t quads = quads_of(pixels), count = count_quads(quads), whole = count > most_split;
         if (UNLIKELY((waiting & pixels & -whole) || quad_count > RASTER_MAX_PACKED - 4))
             break;
         if (many_primitives)
-            raster_prefetch_vertices(span, block->planes_offset_bytes);
-        split(&packer->quads[quad_count], block, quads, most_split, words);
-        blocks_end += (size_t)whole * block_bytes;
+            raster_prefetch_vertices(span, stamp->planes_offset_bytes);
+        split(&packer->quads[quad_count], stamp, quads, most_split, words);
+        stamps_end += (size_t)whole * stamp_bytes;
         quad_count += count & (whole - 1);
         if (!disjoint)
-            packer->waiting_pixels[block->position] = (uint16_t)(waiting | (pixels & (whole - 1)));
+            packer->waiting_pixels[stamp->position] = (uint16_t)(waiting | (pixels & (whole - 1)));
     }
 
-    run(tile, span, false, blocks, (size_t)(blocks_end - blocks));
+    run(tile, span, false, stamps, (size_t)(stamps_end - stamps));
     if (quad_count)
         shade_quads(tile, span, quad_count, words);
     return entry;

@@ -1,4 +1,4 @@
-/* Draws one tile: takes its spans in order through coverage and the tests, and decides when their blocks are shaded.
+/* Draws one tile: takes its spans in order through coverage and the tests, and decides when their stamps are shaded.
  *
  * Depth and stencil are always up to date; only colours wait. A draw that cannot wait starts on an empty list and is
  * shaded at once, so how its lanes are packed depends on its own batch alone. */
@@ -34,7 +34,7 @@ static void prepare_depth_bounds(struct raster_tile *tile, const struct raster_d
     if (draw->depth_sign == tile->depth_sign || !(draw->writes_depth || draw->culls_by_depth))
         return;
     tile->depth_sign = draw->depth_sign;
-    for (uint32_t i = 0; i < RASTER_BLOCKS; i++)
+    for (uint32_t i = 0; i < RASTER_STAMPS; i++)
         tile->depth_bounds[i] = __builtin_inff();
 }
 
@@ -108,7 +108,7 @@ static struct raster_tile *tile_of_seat(const struct raster *raster, uint32_t se
         tile->staging_bytes = tile->staging ? raster->staging_bytes : 0;
         if (!tile->staging)
             return NULL;
-        memset(tile->staging, 0, tile->staging_bytes); /* Blocks at the render area's edge are read whole. */
+        memset(tile->staging, 0, tile->staging_bytes); /* Stamps at the render area's edge are read whole. */
     }
     return tile;
 }

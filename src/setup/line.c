@@ -130,8 +130,8 @@ static void emit_rectangle(const struct line *line, double from, double to)
         emit_smooth_distances(line, from, to);
 }
 
-/* The part between two distances from the start. */
-static void emit_part(const struct line *line, double from, double to)
+/* The stretch between two distances from the start. */
+static void emit_stretch(const struct line *line, double from, double to)
 {
     if (line->out->state->outline == SETUP_OUTLINE_STRIP)
         emit_columns(line, from, to);
@@ -150,12 +150,12 @@ static void emit_dashes(const struct line *line, double *position)
         if (drawn && dash_start < 0) {
             dash_start = here;
         } else if (!drawn && dash_start >= 0) {
-            emit_part(line, dash_start, here);
+            emit_stretch(line, dash_start, here);
             dash_start = -1;
         }
     }
     if (dash_start >= 0)
-        emit_part(line, dash_start, line->length);
+        emit_stretch(line, dash_start, line->length);
     *position = MAX(start + line->length - floor((start + line->length) / period) * period, 0);
 }
 
@@ -194,6 +194,6 @@ bool setup_line(struct setup_output *out, const struct setup_source *source, uin
     if (state->rasterization.stipple)
         emit_dashes(&line, stipple_position);
     else
-        emit_part(&line, 0, line.length);
+        emit_stretch(&line, 0, line.length);
     return true;
 }

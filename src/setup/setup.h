@@ -36,7 +36,7 @@ static inline struct setup_box setup_box_intersect(struct setup_box a, struct se
     return (struct setup_box){MAX(a.x0, b.x0), MAX(a.y0, b.y0), MIN(a.x1, b.x1), MIN(a.y1, b.y1)};
 }
 
-/* The part of a rectangle that a framebuffer can have. */
+/* As much of a rectangle as a framebuffer can have. */
 struct setup_box setup_box_of_rect(VkRect2D rect);
 
 /* What all draws of a pass share. */

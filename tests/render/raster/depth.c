@@ -66,9 +66,9 @@ static void clear_depth_and_draw(struct test *t, VkCommandBuffer commands, void 
     vkCmdDraw(commands, 3, 1, 0, 0);
 }
 
-/* Each draw covers whole blocks and sets their depth bounds; the next one passes only if those were given up in time.
+/* Each draw covers whole stamps and sets their depth bounds; the next one passes only if those were given up in time.
  */
-TEST(depth_bounds_of_blocks_never_hide_a_passing_fragment)
+TEST(depth_bounds_of_stamps_never_hide_a_passing_fragment)
 {
     static const struct {
         VkCompareOp op;

@@ -9,7 +9,7 @@ static void set_halving(struct test_pipeline_state *state, void *context)
 }
 
 /* Opaque and blended draws of large and small triangles take turns, so that fragments are hidden, wait, and go both as
- * blocks and as packed quads. The blend does not commute. */
+ * stamps and as packed quads. The blend does not commute. */
 static void expect_api_order(struct test *t, VkSampleCountFlagBits samples, VkImageTiling tiling, const char *fragment)
 {
     enum { WIDTH = 128, HEIGHT = 16, DRAWS = 5, EACH = 150 };
@@ -63,7 +63,7 @@ TEST_EACH_TIER(each_sample_sees_primitives_in_api_order)
     expect_api_order(t, VK_SAMPLE_COUNT_8_BIT, VK_IMAGE_TILING_OPTIMAL, NULL);
 }
 
-/* A shader this long gets all its blocks as packed quads. The chain of sines ends at zero for any value in use. */
+/* A shader this long gets all its stamps as packed quads. The chain of sines ends at zero for any value in use. */
 TEST_EACH_TIER(very_long_shader_blends_each_pixel_in_order)
 {
     const char *chain = "float x = min(value.x, 0);";
@@ -107,7 +107,7 @@ TEST(clear_takes_its_turn_between_draws)
     EXPECT_PIXELS(target, ((uint8_t[]){102, 153, 153, 102}), 0);
 }
 
-/* The samples are not stored, so they live in the tile alone. The area cuts through blocks and tiles. */
+/* The samples are not stored, so they live in the tile alone. The area cuts through stamps and tiles. */
 TEST_EACH_TIER(pass_clears_and_resolves_its_render_area_alone)
 {
     enum { WIDTH = 131, HEIGHT = 70 };

@@ -152,7 +152,7 @@ void lower_depth_preview(struct lower_fragments *f)
         lower_keep_sample(f, i, test_depth(f, i, NULL).passes);
 }
 
-static void store_block(const struct lower_fragments *f, struct ir_value *entry, struct ir_value *pixels)
+static void store_stamp(const struct lower_fragments *f, struct ir_value *entry, struct ir_value *pixels)
 {
     struct ir_builder *b = f->b;
     struct ir_value *words[2 + ABI_MAX_SAMPLES / 2] = {f->planes_offset_bytes};
@@ -166,23 +166,23 @@ static void store_block(const struct lower_fragments *f, struct ir_value *entry,
     }
 }
 
-/* Every block is written back, and the next one overwrites it if nothing passed: there is no branch to mispredict. */
+/* Every stamp is written back, and the next one overwrites it if nothing passed: there is no branch to mispredict. */
 static void build_tests(struct ir_builder *b, const struct lower_job *job)
 {
     struct lower_fragments f = {.b = b, .tests = job->key};
-    uint32_t block_bytes = abi_block_bytes(f.tests->samples);
+    uint32_t stamp_bytes = abi_stamp_bytes(f.tests->samples);
     struct ir_value *kept = ir_variable(b, IR_U32);
 
     struct ir_for loop;
-    struct ir_value *entry = ir_push_for(b, &loop, ir_u32(b, 0), LOWER_ARGUMENT(b, IR_U32, list_bytes), block_bytes);
+    struct ir_value *entry = ir_push_for(b, &loop, ir_u32(b, 0), LOWER_ARGUMENT(b, IR_U32, list_bytes), stamp_bytes);
     f.planes_offset_bytes = lower_entry_planes(&f, entry);
     lower_read_entry(&f, entry, NULL);
     lower_clip_by_distance(&f);
     lower_depth_stencil(&f, NULL, NULL);
 
     struct ir_value *pixels = lower_covered_pixels(&f), *next = ir_get(b, kept);
-    store_block(&f, next, pixels);
-    ir_set(b, kept, ir_iadd(b, next, ir_select(b, ir_ine_imm(b, pixels, 0), ir_u32(b, block_bytes), ir_u32(b, 0))));
+    store_stamp(&f, next, pixels);
+    ir_set(b, kept, ir_iadd(b, next, ir_select(b, ir_ine_imm(b, pixels, 0), ir_u32(b, stamp_bytes), ir_u32(b, 0))));
     ir_pop_for(b, &loop);
     lower_count(b, offsetof(struct abi_fragment_results, kept_bytes), ir_get(b, kept));
 }

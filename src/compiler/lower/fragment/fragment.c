@@ -1,4 +1,4 @@
-/* The fragment recipe: walks a list of blocks or packed quads, and runs the fragment operations in Vulkan's order
+/* The fragment recipe: walks a list of stamps or packed quads, and runs the fragment operations in Vulkan's order
  * around the shader's body.
  *
  * An entry is finished before the next is read, and holds no pixel twice, so the list's order is the pixels' order. */
@@ -136,20 +136,20 @@ static void shade_quads(struct lower_fragments *f, const struct lower_job *job, 
 }
 
 /* The inner loop stays with one primitive, so all that is loaded from it and its vertices can leave that loop. */
-static void shade_blocks(struct lower_fragments *f, const struct lower_job *job, struct ir_value *list_bytes)
+static void shade_stamps(struct lower_fragments *f, const struct lower_job *job, struct ir_value *list_bytes)
 {
     struct ir_builder *b = f->b;
     struct ir_value *position = ir_variable(b, IR_U32);
     struct ir_value *primitives = ir_push_loop(b, IR_LOOP_BOUNDED);
     f->planes_offset_bytes = lower_entry_planes(f, ir_get(b, position));
 
-    struct ir_value *blocks = ir_push_loop(b, IR_LOOP_BOUNDED);
+    struct ir_value *stamps = ir_push_loop(b, IR_LOOP_BOUNDED);
     struct ir_value *entry = ir_get(b, position);
     shade_entry(f, job, entry);
-    struct ir_value *next = ir_iadd_imm(b, entry, abi_block_bytes(f->tests->samples));
+    struct ir_value *next = ir_iadd_imm(b, entry, abi_stamp_bytes(f->tests->samples));
     ir_set(b, position, next);
     ir_break_if(b, primitives, ir_ule(b, list_bytes, next));
-    ir_break_if(b, blocks, ir_ine(b, lower_entry_planes(f, next), f->planes_offset_bytes));
+    ir_break_if(b, stamps, ir_ine(b, lower_entry_planes(f, next), f->planes_offset_bytes));
     ir_pop(b);
     ir_pop(b);
 }
@@ -162,7 +162,7 @@ static void build_fragment(struct ir_builder *b, const struct lower_job *job)
     if (key->packed)
         shade_quads(&f, job, list_bytes);
     else
-        shade_blocks(&f, job, list_bytes);
+        shade_stamps(&f, job, list_bytes);
 }
 
 const struct lower_recipe lower_fragment_recipe = {

@@ -1,11 +1,13 @@
 /* The routines that work on a tile: tests alone, a fragment shader with all that surrounds it, and resolves.
  *
- * Keys have no hidden padding, and zero in a field that does not apply. */
+ * Keys have zero in a field that does not apply. */
 #pragma once
 #include "abi/batch.h"
 #include "abi/fragment.h"
 #include "compiler/lower/recipe.h"
+#include <vulkan/vulkan_core.h>
 
+UTIL_BYTES_BEGIN
 struct lower_stencil_key {
     uint8_t compare;                /* VkCompareOp */
     uint8_t fail, depth_fail, pass; /* VkStencilOp */
@@ -25,8 +27,8 @@ struct lower_tests_key {
 };
 
 struct lower_blend_key {
-    uint8_t source, destination; /* VkBlendFactor */
-    uint8_t op;                  /* VkBlendOp */
+    uint16_t source, destination; /* VkBlendFactor */
+    VkBlendOp op;                 /* Not narrowed: those of extensions have ten digits. */
 };
 
 struct lower_color_key {
@@ -34,8 +36,7 @@ struct lower_color_key {
     uint8_t location, write_mask;
     bool blend, logic;
     struct lower_blend_key color, alpha;
-    uint8_t logic_op; /* VkLogicOp */
-    uint8_t unused;
+    VkLogicOp logic_op;
 };
 
 enum lower_test_order {
@@ -50,7 +51,7 @@ struct lower_fragment_key {
     struct lower_tests_key tests; /* Empty but for its samples and stride, if the tests have run on their own. */
     struct lower_color_key colors[ABI_MAX_COLOR_ATTACHMENTS];
     uint8_t order; /* enum lower_test_order */
-    bool packed;   /* The list has abi_quads, not abi_block. */
+    bool packed;   /* The list has abi_quads, not abi_stamp. */
     bool points, smooth_lines;
     bool per_sample, alpha_to_coverage, alpha_to_one;
     bool count_invocations;
@@ -61,13 +62,21 @@ struct lower_tile_resolve_key {
     uint16_t samples;
     uint16_t mode; /* VkResolveModeFlagBits */
 };
+UTIL_BYTES_END
+
+UTIL_ASSERT_FITS(VK_COMPARE_OP_ALWAYS, 8);
+UTIL_ASSERT_FITS(VK_STENCIL_OP_DECREMENT_AND_WRAP, 8);
+UTIL_ASSERT_FITS(VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA, 16);
+UTIL_ASSERT_FITS(VK_RESOLVE_MODE_MAX_BIT, 16);
+UTIL_ASSERT_FITS(LOWER_TESTS_AROUND_SHADER, 8);
+UTIL_ASSERT_FITS(ABI_VERTEX_SLOTS + 4, 8); /* A vertex's words. */
 
 /* Whether a fragment shader reads this slot of its vertices, as an input or by an InterpolateAt function. */
 bool lower_reads_attribute(const struct shader_info *info, uint32_t slot);
 /* Whether a fragment shader's inputs depend on which of a pixel's samples are covered. */
 bool lower_reads_coverage(const struct shader_info *info);
 
-/* Takes abi_fragment_arguments and a lower_tests_key. Tests a list of blocks, and leaves in it those that passed. */
+/* Takes abi_fragment_arguments and a lower_tests_key. Tests a list of stamps, and leaves in it those that passed. */
 extern const struct lower_recipe lower_tests_recipe;
 /* Takes abi_fragment_arguments and a lower_fragment_key. Shades a list, and writes the attachments. */
 extern const struct lower_recipe lower_fragment_recipe;

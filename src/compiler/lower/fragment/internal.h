@@ -1,7 +1,7 @@
 /* Sixteen fragments as the fragment recipes see them, and the steps that those recipes are made of.
  *
- * The lanes are one block of one primitive, or four packed quads. The formulas are the same for both, and so are the
- * results; only what is uniform in a block is the same in each quad. */
+ * The lanes are one stamp of one primitive, or four packed quads. The formulas are the same for both, and so are the
+ * results; only what is uniform in a stamp is the same in each quad. */
 #pragma once
 #include "compiler/lower/fragment/fragment.h"
 #include "compiler/lower/fragment/interpolate.h"

@@ -1,6 +1,6 @@
 /* Where the lanes of a fragment routine are, and how they reach their primitive, its vertices and the attachments.
  *
- * In a block, a primitive's word is one scalar load. In packed quads, each quad loads the four words around it as a
+ * In a stamp, a primitive's word is one scalar load. In packed quads, each quad loads the four words around it as a
  * vector and then spreads the one that it wants, so four words cost four loads in all, not sixteen. */
 #include "compiler/lower/fragment/internal.h"
 
@@ -29,19 +29,19 @@ struct ir_value *lower_entry_planes(const struct lower_fragments *f, struct ir_v
 {
     if (f->packed)
         return load_for_each_quad(f->b, offset_bytes, offsetof(struct abi_quads, planes_offset_bytes));
-    return load_from_list(f->b, 4, offset_bytes, offsetof(struct abi_block, planes_offset_bytes));
+    return load_from_list(f->b, 4, offset_bytes, offsetof(struct abi_stamp, planes_offset_bytes));
 }
 
 void lower_read_entry(struct lower_fragments *f, struct ir_value *offset_bytes, struct ir_value *sample)
 {
     struct ir_builder *b = f->b;
     f->sample_count = sample ? 1 : f->tests->samples;
-    size_t masks = f->tests->samples > 1 ? sizeof(struct abi_block) : offsetof(struct abi_block, pixels);
+    size_t masks = f->tests->samples > 1 ? sizeof(struct abi_stamp) : offsetof(struct abi_stamp, pixels);
     if (f->packed) {
         masks = offsetof(struct abi_quads, samples);
         f->position = load_for_each_quad(b, offset_bytes, offsetof(struct abi_quads, positions));
     } else {
-        f->position = load_from_list(b, 2, offset_bytes, offsetof(struct abi_block, position));
+        f->position = load_from_list(b, 2, offset_bytes, offsetof(struct abi_stamp, position));
     }
     for (uint32_t i = 0; i < f->sample_count; i++) {
         f->samples[i] = sample ? sample : ir_u32(b, i);
@@ -70,7 +70,7 @@ void lower_count(struct ir_builder *b, size_t result_offset_bytes, struct ir_val
     ir_store(b, address, ir_iadd(b, ir_load(b, IR_U32, address), amount));
 }
 
-/* The lane's row of blocks in the tile, and its texel in that row. */
+/* The lane's row of stamps in the tile, and its texel in that row. */
 static struct ir_value *row_of(const struct lower_fragments *f)
 {
     return ir_ushr_imm(f->b, f->position, f->packed ? 6 : 4);
@@ -88,7 +88,7 @@ static struct ir_value *texel_of(const struct lower_fragments *f)
 struct ir_value *lower_pixel_coord(const struct lower_fragments *f, uint32_t axis, struct ir_value *from)
 {
     struct ir_builder *b = f->b;
-    float places[ABI_TILE_BLOCKS * ABI_LANES];
+    float places[ABI_TILE_STAMPS * ABI_LANES];
     for (uint32_t i = 0; i < ARRAY_COUNT(places); i++) {
         uint32_t place = i / ABI_LANES * 4 + (axis ? abi_lane_y(i % ABI_LANES) : abi_lane_x(i % ABI_LANES));
         places[i] = (float)place;

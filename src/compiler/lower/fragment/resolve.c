@@ -1,4 +1,4 @@
-/* Resolves the samples of one tile while they are in the cache, a block at a time. */
+/* Resolves the samples of one tile while they are in the cache, a stamp at a time. */
 #include "compiler/lower/fragment/internal.h"
 #include "compiler/lower/texel/format.h"
 
@@ -49,7 +49,7 @@ static struct ir_value *extreme(struct ir_builder *b, const struct lower_tile_re
     return result;
 }
 
-static void resolve_block(struct ir_builder *b, const struct lower_tile_resolve_key *key, struct ir_value *column,
+static void resolve_stamp(struct ir_builder *b, const struct lower_tile_resolve_key *key, struct ir_value *column,
                           struct ir_value *row, struct ir_value *mask)
 {
     const struct format_info *format = format_info(key->format);
@@ -77,29 +77,29 @@ static void resolve_block(struct ir_builder *b, const struct lower_tile_resolve_
     lower_store_texel(b, format->block_bytes, address, result);
 }
 
-/* Loops over the blocks that hold pixels `first` to `last` of an axis, and narrows the mask to those pixels. */
-static struct ir_value *push_blocks(struct ir_builder *b, struct ir_for *loop, uint32_t axis, struct ir_value **mask)
+/* Loops over the stamps that hold pixels `first` to `last` of an axis, and narrows the mask to those pixels. */
+static struct ir_value *push_stamps(struct ir_builder *b, struct ir_for *loop, uint32_t axis, struct ir_value **mask)
 {
     uint32_t within[ABI_LANES];
     for (uint32_t lane = 0; lane < ABI_LANES; lane++)
         within[lane] = axis ? abi_lane_y(lane) : abi_lane_x(lane);
     struct ir_value *first = axis ? ARGUMENT(b, y0) : ARGUMENT(b, x0), *last = axis ? ARGUMENT(b, y1) : ARGUMENT(b, x1);
     struct ir_value *end = ir_iadd_imm(b, ir_ushr_imm(b, last, 2), 1);
-    struct ir_value *block = ir_push_for(b, loop, ir_ushr_imm(b, first, 2), end, 1);
-    struct ir_value *corner = ir_ishl_imm(b, block, 2);
+    struct ir_value *stamp = ir_push_for(b, loop, ir_ushr_imm(b, first, 2), end, 1);
+    struct ir_value *corner = ir_ishl_imm(b, stamp, 2);
     struct ir_value *pixel = ir_iadd(b, corner, ir_lane_constants(b, IR_U32, within));
     *mask = ir_iand(b, *mask, ir_ile(b, first, pixel));
     *mask = ir_iand(b, *mask, ir_ile(b, pixel, last));
-    return block;
+    return stamp;
 }
 
 static void build_resolve(struct ir_builder *b, const struct lower_job *job)
 {
     struct ir_for rows, columns;
     struct ir_value *mask = ir_bool(b, true);
-    struct ir_value *row = push_blocks(b, &rows, 1, &mask);
-    struct ir_value *column = push_blocks(b, &columns, 0, &mask);
-    resolve_block(b, job->key, column, row, mask);
+    struct ir_value *row = push_stamps(b, &rows, 1, &mask);
+    struct ir_value *column = push_stamps(b, &columns, 0, &mask);
+    resolve_stamp(b, job->key, column, row, mask);
     ir_pop_for(b, &columns);
     ir_pop_for(b, &rows);
 }

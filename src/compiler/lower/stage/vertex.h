@@ -4,6 +4,7 @@
 #include "compiler/lower/recipe.h"
 #include "state/state.h"
 
+UTIL_BYTES_BEGIN
 /* Only attributes that the shader reads are named. */
 struct lower_vertex_key {
     struct abi_vertex_layout output;
@@ -13,6 +14,7 @@ struct lower_vertex_key {
     uint32_t mixes_instances;
     uint32_t huge; /* An attribute spans over ABI_MAX_BUFFER_RANGE, so addresses are worked out in 64 bits. */
 };
+UTIL_BYTES_END
 
 /* Its arguments are a struct abi_vertex_stage. */
 extern const struct lower_recipe lower_vertex_recipe;
