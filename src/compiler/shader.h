@@ -13,16 +13,7 @@
  * - A compute shader gets its local and workgroup ids, and derives the other ids itself. */
 #pragma once
 #include "compiler/ir/builder.h"
-
-enum shader_stage {
-    SHADER_VERTEX,
-    SHADER_TESS_CONTROL,
-    SHADER_TESS_EVALUATION,
-    SHADER_GEOMETRY,
-    SHADER_FRAGMENT,
-    SHADER_COMPUTE,
-    SHADER_STAGE_COUNT,
-};
+#include "compiler/stage.h"
 
 enum { SHADER_GENERIC_SLOTS = 128, SHADER_MAX_DISTANCES = 8, SHADER_MAX_XFB_BUFFERS = 4 };
 
