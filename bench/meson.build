@@ -6,6 +6,9 @@ foreach name : [
   'sprite.frag', 'sprite.geom', 'sprite.vert', 'step.comp', 'terrain.frag', 'terrain.tesc', 'terrain.tese',
   'terrain.vert', 'texture.frag', 'tonemap.frag', 'ui.frag', 'ui.vert', 'unit.comp', 'unit.frag', 'unit.vert',
   'unit_texture.frag',
+  'aniso.frag', 'bloom.frag', 'bvh.comp', 'foliage.frag', 'foliage.vert', 'lines.vert', 'oit_gather.frag',
+  'oit_resolve.frag', 'particle.frag', 'particle.vert', 'path.vert', 'probes.frag', 'quantized.comp', 'skinned.frag',
+  'skinned.vert', 'sort.comp', 'uber.frag',
 ]
   bench_modules += custom_target(input: 'shaders' / name, output: name + '.spv', depfile: name + '.d',
                                  command: compile_glsl)
@@ -36,6 +39,9 @@ bench_kit = declare_dependency(
 bench_scenes = files(
   'scenes/compute.c',
   'scenes/deferred.c',
+  'scenes/engine_2d.c',
+  'scenes/engine_3d.c',
+  'scenes/engine_compute.c',
   'scenes/fill.c',
   'scenes/forward.c',
   'scenes/geom.c',

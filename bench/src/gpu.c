@@ -42,13 +42,8 @@ static uint32_t find_queue_family(VkPhysicalDevice physical)
     fail("no queue family does both graphics and compute");
 }
 
-static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features)
+static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features, const void *chain, const char *extension)
 {
-    VkPhysicalDeviceDescriptorIndexingFeatures indexing = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES,
-        .shaderSampledImageArrayNonUniformIndexing = true,
-    };
-    bool bindless = features->shaderSampledImageArrayDynamicIndexing;
     uint32_t family = find_queue_family(gpu->physical);
     VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
@@ -58,11 +53,11 @@ static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features)
     };
     VkDeviceCreateInfo device = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-        .pNext = bindless ? &indexing : NULL,
+        .pNext = chain,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = bindless,
-        .ppEnabledExtensionNames = &(const char *){VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME},
+        .enabledExtensionCount = extension != NULL,
+        .ppEnabledExtensionNames = &extension,
         .pEnabledFeatures = features,
     };
     CHECK(vkCreateDevice(gpu->physical, &device, NULL, &gpu->device));
@@ -83,11 +78,29 @@ static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features)
     CHECK(vkCreateFence(gpu->device, &fence, NULL, &gpu->fence));
 }
 
+static bool create_engine_device(Gpu *gpu)
+{
+    if (gpu->properties.apiVersion < VK_API_VERSION_1_2)
+        return false;
+    VkPhysicalDeviceVulkan12Features v12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
+    VkPhysicalDeviceVulkan11Features v11 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, .pNext = &v12};
+    VkPhysicalDeviceFeatures2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &v11};
+    vkGetPhysicalDeviceFeatures2(gpu->physical, &all);
+    VkPhysicalDeviceFeatures *v10 = &all.features;
+    if (!(v10->samplerAnisotropy && v10->textureCompressionBC && v10->wideLines && v10->largePoints &&
+          v10->fragmentStoresAndAtomics && v11.storageBuffer16BitAccess && v12.storageBuffer8BitAccess &&
+          v12.shaderFloat16 && v12.shaderInt8))
+        return false;
+    v10->robustBufferAccess = VK_FALSE;
+    create_device(gpu, v10, &v11, NULL);
+    return true;
+}
+
 bool gpu_open(Gpu *gpu, Feature feature)
 {
     VkApplicationInfo application = {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-        .apiVersion = VK_API_VERSION_1_1,
+        .apiVersion = feature == FEATURE_ENGINE ? VK_API_VERSION_1_2 : VK_API_VERSION_1_1,
     };
     VkInstanceCreateInfo instance = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
@@ -100,6 +113,8 @@ bool gpu_open(Gpu *gpu, Feature feature)
         fail("no Vulkan device");
     vkGetPhysicalDeviceProperties(gpu->physical, &gpu->properties);
     vkGetPhysicalDeviceMemoryProperties(gpu->physical, &gpu->memory);
+    if (feature == FEATURE_ENGINE)
+        return create_engine_device(gpu);
 
     VkPhysicalDeviceDescriptorIndexingFeatures indexing = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES};
@@ -119,7 +134,10 @@ bool gpu_open(Gpu *gpu, Feature feature)
         wanted.textureCompressionBC > offered.textureCompressionBC ||
         bindless > indexing.shaderSampledImageArrayNonUniformIndexing)
         return false;
-    create_device(gpu, &wanted);
+    indexing =
+        (VkPhysicalDeviceDescriptorIndexingFeatures){indexing.sType, .shaderSampledImageArrayNonUniformIndexing = true};
+    create_device(gpu, &wanted, bindless ? &indexing : NULL,
+                  bindless ? VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME : NULL);
     return true;
 }
 

@@ -8,7 +8,8 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define CHECK(call) check_result(call, #call)
 
-typedef enum { FEATURE_NONE, FEATURE_TESSELLATION, FEATURE_GEOMETRY, FEATURE_BINDLESS } Feature;
+/* FEATURE_ENGINE is Vulkan 1.2 with the optional features that desktop engines take for granted. */
+typedef enum { FEATURE_NONE, FEATURE_TESSELLATION, FEATURE_GEOMETRY, FEATURE_BINDLESS, FEATURE_ENGINE } Feature;
 
 typedef struct {
     VkObjectType type;
@@ -25,7 +26,7 @@ typedef struct {
     VkCommandPool pool;
     VkCommandBuffer cmd;
     VkFence fence;
-    Owned owned[512];
+    Owned owned[1024];
     size_t owned_count;
 } Gpu;
 

@@ -11,9 +11,12 @@
 enum { CHECKED_FRAME = 2, MAX_FRAMES = 4096 };
 
 static const Scene *const scenes[] = {
-    &scene_fill,  &scene_texture, &scene_mesh,      &scene_pbr,      &scene_deferred,  &scene_raymarch,  &scene_ui,
-    &scene_msaa,  &scene_tess,    &scene_geom,      &scene_transfer, &scene_bindless,  &scene_underflow, &scene_matmul,
-    &scene_nbody, &scene_filter,  &scene_histogram, &scene_startup,  &scene_pipelines, &scene_submits,
+    &scene_fill,      &scene_texture, &scene_mesh,      &scene_pbr,       &scene_deferred,  &scene_raymarch,
+    &scene_ui,        &scene_msaa,    &scene_tess,      &scene_geom,      &scene_transfer,  &scene_bindless,
+    &scene_underflow, &scene_matmul,  &scene_nbody,     &scene_filter,    &scene_histogram, &scene_startup,
+    &scene_pipelines, &scene_submits, &scene_aniso,     &scene_probes,    &scene_uber,      &scene_foliage,
+    &scene_skinning,  &scene_oit,     &scene_draws,     &scene_particles, &scene_paths,     &scene_lines,
+    &scene_passes,    &scene_sort,    &scene_quantized, &scene_bvh,
 };
 
 typedef struct {
@@ -21,11 +24,11 @@ typedef struct {
     const char *out;
     uint32_t seed;
     double warmup_s, measure_s;
-    bool quick;
+    bool quick, job;
 } Options;
 
 typedef struct {
-    double first_frame_ms, median_ms, cpu_ms;
+    double first_frame_ms, median_ms, cpu_ms, first_cpu_ms;
     int frames;
 } Timing;
 
@@ -36,6 +39,7 @@ static _Noreturn void usage(FILE *stream, int status)
           "  --warmup S   seconds of untimed frames after the first (default 0.5)\n"
           "  --time S     seconds of timed frames; at least 3 are run (default 0.3)\n"
           "  --quick      no warm-up, 0.1 s of timed frames, a quarter of the pipelines\n"
+          "  --job        time the setup and four frames together, as a short test does\n"
           "  --out FILE   write the checked frame: PNG, or raw 32-bit values for buffers\n"
           "scenes:",
           stream);
@@ -71,6 +75,8 @@ static Options parse_options(int argc, char **argv)
             usage(stdout, 0);
         else if (!strcmp(argv[i], "--quick"))
             options.quick = true;
+        else if (!strcmp(argv[i], "--job"))
+            options.job = true;
         else if (!strcmp(argv[i], "--seed") && has_value)
             options.seed = (uint32_t)parse_number(argv[++i]);
         else if (!strcmp(argv[i], "--warmup") && has_value)
@@ -86,6 +92,8 @@ static Options parse_options(int argc, char **argv)
     }
     if (!options.scene)
         usage(stderr, 2);
+    if (options.job)
+        options.warmup_s = options.measure_s = 0;
     if (options.warmup_s < 0)
         options.warmup_s = options.quick ? 0 : 0.5;
     if (options.measure_s < 0)
@@ -173,19 +181,24 @@ static void run_scene(const Options *options, Bench *bench)
     double start = now_ms(), cpu_start = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
     scene->setup(bench, state);
     double cold_ms = run_frame(options, bench, state, -1);
-    Timing timing = {now_ms() - start, cold_ms, clock_ms(CLOCK_PROCESS_CPUTIME_ID) - cpu_start, 1};
+    double cold_cpu_ms = clock_ms(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
+    Timing timing = {now_ms() - start, cold_ms, cold_cpu_ms, cold_cpu_ms, 1};
 
     void *copy = scene->once ? NULL : allocate(bench->output.size);
     if (copy)
         time_frames(options, bench, state, copy, &timing);
+    if (options->job) {
+        timing.median_ms = now_ms() - start;
+        timing.cpu_ms = clock_ms(CLOCK_PROCESS_CPUTIME_ID) - cpu_start;
+    }
     const void *checked = copy ? copy : bench->output.data;
     if (options->out)
         bench_save(bench, checked, options->out);
 
     print_head(options, &bench->gpu, "ok");
     printf(", \"ms\": %.4f, \"cpu_ms\": %.4f, \"frames\": %d, \"first_frame_ms\": %.3f, "
-           "\"peak_rss_mb\": %.1f, \"hash\": \"%016" PRIx64 "\"}\n",
-           timing.median_ms, timing.cpu_ms, timing.frames, timing.first_frame_ms, peak_rss_mb(),
+           "\"first_cpu_ms\": %.3f, \"peak_rss_mb\": %.1f, \"hash\": \"%016" PRIx64 "\"}\n",
+           timing.median_ms, timing.cpu_ms, timing.frames, timing.first_frame_ms, timing.first_cpu_ms, peak_rss_mb(),
            hash_words(checked, bench->output.size / sizeof(uint32_t)));
     free(copy);
     free(state);

@@ -24,7 +24,7 @@ static VkAttachmentReference attach(Pass *pass, Attachments *list, const Image *
         .samples = image->desc.samples,
         .loadOp = clear ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_DONT_CARE,
         .storeOp = final == layout ? VK_ATTACHMENT_STORE_OP_DONT_CARE : VK_ATTACHMENT_STORE_OP_STORE,
-        .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+        .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
         .stencilStoreOp = VK_ATTACHMENT_STORE_OP_DONT_CARE,
         .finalLayout = final,
     };
@@ -164,6 +164,7 @@ static void create_graphics(Gpu *gpu, const PipelineDesc *desc, const VkPipeline
         [DRAW_TRIANGLES] = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
         [DRAW_POINTS] = VK_PRIMITIVE_TOPOLOGY_POINT_LIST,
         [DRAW_QUAD_PATCHES] = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST,
+        [DRAW_LINE_STRIP] = VK_PRIMITIVE_TOPOLOGY_LINE_STRIP,
     };
     static const VkDynamicState dynamic_states[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
     VkVertexInputAttributeDescription attributes[MAX_ATTRIBUTES];
@@ -174,7 +175,7 @@ static void create_graphics(Gpu *gpu, const PipelineDesc *desc, const VkPipeline
     }
     VkPipelineColorBlendAttachmentState blends[MAX_COLORS];
     for (uint32_t i = 0; i < MAX_COLORS; i++)
-        blends[i] = blend_state(desc->blend);
+        blends[i] = desc->no_color ? (VkPipelineColorBlendAttachmentState){0} : blend_state(desc->blend);
 
     VkPipelineVertexInputStateCreateInfo input = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO,
@@ -200,7 +201,7 @@ static void create_graphics(Gpu *gpu, const PipelineDesc *desc, const VkPipeline
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
         .cullMode = desc->cull,
         .frontFace = VK_FRONT_FACE_COUNTER_CLOCKWISE,
-        .lineWidth = 1,
+        .lineWidth = desc->line_width ? desc->line_width : 1,
     };
     VkPipelineMultisampleStateCreateInfo multisample = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
@@ -232,7 +233,7 @@ static void create_graphics(Gpu *gpu, const PipelineDesc *desc, const VkPipeline
         .pViewportState = &viewport,
         .pRasterizationState = &raster,
         .pMultisampleState = &multisample,
-        .pDepthStencilState = &depth,
+        .pDepthStencilState = desc->tests ? desc->tests : &depth,
         .pColorBlendState = &blend,
         .pDynamicState = &dynamic,
         .layout = pipeline->layout,

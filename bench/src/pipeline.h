@@ -3,7 +3,7 @@
 
 #include "resource.h"
 
-enum { MAX_COLORS = 3, MAX_BINDINGS = 6, MAX_ATTRIBUTES = 4, MAX_CONSTANTS = 4 };
+enum { MAX_COLORS = 3, MAX_BINDINGS = 6, MAX_ATTRIBUTES = 8, MAX_CONSTANTS = 4 };
 
 #define BIND_UNIFORMS VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
 #define BIND_BUFFER VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
@@ -36,7 +36,7 @@ typedef struct {
 } Pass;
 
 typedef enum { BLEND_NONE, BLEND_ALPHA, BLEND_ADD, BLEND_MULTIPLY, BLEND_COUNT } Blend;
-typedef enum { DRAW_TRIANGLES, DRAW_POINTS, DRAW_QUAD_PATCHES } Primitive;
+typedef enum { DRAW_TRIANGLES, DRAW_POINTS, DRAW_QUAD_PATCHES, DRAW_LINE_STRIP } Primitive;
 
 typedef union {
     uint32_t u;
@@ -57,6 +57,9 @@ typedef struct {
     Primitive primitive;
     VkCullModeFlags cull;
     Blend blend;
+    bool no_color;
+    float line_width;                                   /* 0 means 1 */
+    const VkPipelineDepthStencilStateCreateInfo *tests; /* in place of the usual depth test */
 } PipelineDesc;
 
 typedef struct {

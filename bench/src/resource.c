@@ -45,7 +45,10 @@ Buffer buffer_create(Gpu *gpu, size_t size, VkBufferUsageFlags usage, const void
 static VkImageSubresourceRange level_range(const Image *image, uint32_t first, uint32_t count)
 {
     bool depth = format_is_depth(image->desc.format);
-    return (VkImageSubresourceRange){depth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT, first, count, 0, 1};
+    VkImageAspectFlags aspects = depth ? VK_IMAGE_ASPECT_DEPTH_BIT : VK_IMAGE_ASPECT_COLOR_BIT;
+    if (image->desc.format == VK_FORMAT_D32_SFLOAT_S8_UINT)
+        aspects |= VK_IMAGE_ASPECT_STENCIL_BIT;
+    return (VkImageSubresourceRange){aspects, first, count, 0, image->desc.cube ? 6 : 1};
 }
 
 Image image_create(Gpu *gpu, ImageDesc desc)
@@ -55,11 +58,12 @@ Image image_create(Gpu *gpu, ImageDesc desc)
     Image image = {.desc = desc};
     VkImageCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-        .imageType = VK_IMAGE_TYPE_2D,
+        .flags = desc.cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
+        .imageType = desc.depth ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
         .format = desc.format,
-        .extent = {desc.width, desc.height, 1},
+        .extent = {desc.width, desc.height, level_size(desc.depth, 0)},
         .mipLevels = desc.levels,
-        .arrayLayers = 1,
+        .arrayLayers = desc.cube ? 6 : 1,
         .samples = desc.samples,
         .tiling = VK_IMAGE_TILING_OPTIMAL,
         .usage = desc.usage,
@@ -75,7 +79,9 @@ Image image_create(Gpu *gpu, ImageDesc desc)
         VkImageViewCreateInfo view = {
             .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
             .image = image.handle,
-            .viewType = VK_IMAGE_VIEW_TYPE_2D,
+            .viewType = desc.cube    ? VK_IMAGE_VIEW_TYPE_CUBE
+                        : desc.depth ? VK_IMAGE_VIEW_TYPE_3D
+                                     : VK_IMAGE_VIEW_TYPE_2D,
             .format = desc.format,
             .components = desc.swizzle,
             .subresourceRange = level_range(&image, 0, desc.levels),
@@ -97,14 +103,16 @@ void image_upload(Gpu *gpu, const Image *image, const void *texels, VkImageLayou
 {
     VkBufferImageCopy regions[16];
     uint32_t levels = image->desc.levels;
+    BlockShape block = block_shape(image->desc.format);
+    if (!block.side)
+        block = (BlockShape){1, format_size(image->desc.format)};
     size_t size = 0;
     for (uint32_t level = 0; level < levels; level++) {
         regions[level] = level_region(image, level, size);
         VkExtent3D extent = regions[level].imageExtent;
-        BlockShape block = block_shape(image->desc.format);
-        if (!block.side)
-            block = (BlockShape){1, format_size(image->desc.format)};
-        size += (size_t)((extent.width - 1) / block.side + 1) * ((extent.height - 1) / block.side + 1) * block.bytes;
+        size_t blocks =
+            (size_t)((extent.width - 1) / block.side + 1) * ((extent.height - 1) / block.side + 1) * extent.depth;
+        size += blocks * regions[level].imageSubresource.layerCount * block.bytes;
     }
     size_t mark = gpu_mark(gpu);
     Buffer staging = buffer_create(gpu, size, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, texels);
@@ -116,7 +124,7 @@ void image_upload(Gpu *gpu, const Image *image, const void *texels, VkImageLayou
     gpu_release(gpu, mark);
 }
 
-static VkSampler make_sampler(Gpu *gpu, bool linear, VkSamplerAddressMode address, bool compare)
+static VkSampler make_sampler(Gpu *gpu, bool linear, VkSamplerAddressMode address, bool compare, float anisotropy)
 {
     VkSamplerCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
@@ -126,6 +134,8 @@ static VkSampler make_sampler(Gpu *gpu, bool linear, VkSamplerAddressMode addres
         .addressModeU = address,
         .addressModeV = address,
         .addressModeW = address,
+        .anisotropyEnable = anisotropy > 1,
+        .maxAnisotropy = anisotropy,
         .compareEnable = compare,
         .compareOp = VK_COMPARE_OP_LESS_OR_EQUAL,
         .maxLod = VK_LOD_CLAMP_NONE,
@@ -138,12 +148,17 @@ static VkSampler make_sampler(Gpu *gpu, bool linear, VkSamplerAddressMode addres
 
 VkSampler sampler_create(Gpu *gpu, VkSamplerAddressMode address, bool compare)
 {
-    return make_sampler(gpu, true, address, compare);
+    return make_sampler(gpu, true, address, compare, 0);
 }
 
 VkSampler sampler_create_nearest(Gpu *gpu)
 {
-    return make_sampler(gpu, false, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, false);
+    return make_sampler(gpu, false, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, false, 0);
+}
+
+VkSampler sampler_create_anisotropic(Gpu *gpu, float anisotropy)
+{
+    return make_sampler(gpu, true, VK_SAMPLER_ADDRESS_MODE_REPEAT, false, anisotropy);
 }
 
 void cmd_transition(VkCommandBuffer cmd, const Image *image, uint32_t first_level, uint32_t levels, VkImageLayout from,
@@ -174,8 +189,9 @@ VkBufferImageCopy level_region(const Image *image, uint32_t level, size_t buffer
 {
     return (VkBufferImageCopy){
         .bufferOffset = buffer_offset,
-        .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, level, 0, 1},
-        .imageExtent = {level_size(image->desc.width, level), level_size(image->desc.height, level), 1},
+        .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, level, 0, image->desc.cube ? 6 : 1},
+        .imageExtent = {level_size(image->desc.width, level), level_size(image->desc.height, level),
+                        level_size(image->desc.depth, level)},
     };
 }
 
@@ -198,8 +214,13 @@ uint32_t format_size(VkFormat format)
     case VK_FORMAT_R8_UNORM: return 1;
     case VK_FORMAT_R8G8_UNORM: return 2;
     case VK_FORMAT_R8G8B8A8_UNORM:
-    case VK_FORMAT_R8G8B8A8_SRGB: return 4;
-    case VK_FORMAT_R32G32_SFLOAT: return 8;
+    case VK_FORMAT_R8G8B8A8_SRGB:
+    case VK_FORMAT_R8G8B8A8_SNORM:
+    case VK_FORMAT_R8G8B8A8_UINT:
+    case VK_FORMAT_R16G16_SFLOAT: return 4;
+    case VK_FORMAT_R32G32_SFLOAT:
+    case VK_FORMAT_R16G16B16A16_SFLOAT:
+    case VK_FORMAT_R16G16B16A16_SNORM: return 8;
     case VK_FORMAT_R32G32B32_SFLOAT: return 12;
     case VK_FORMAT_R32G32B32A32_SFLOAT: return 16;
     default: fail("the size of format %d is not known", format);
@@ -208,5 +229,5 @@ uint32_t format_size(VkFormat format)
 
 bool format_is_depth(VkFormat format)
 {
-    return format == VK_FORMAT_D16_UNORM || format == VK_FORMAT_D32_SFLOAT;
+    return format == VK_FORMAT_D16_UNORM || format == VK_FORMAT_D32_SFLOAT || format == VK_FORMAT_D32_SFLOAT_S8_UINT;
 }

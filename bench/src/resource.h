@@ -16,6 +16,8 @@ typedef struct {
     uint32_t levels;               /* 0 means 1 */
     VkSampleCountFlagBits samples; /* 0 means 1 */
     VkComponentMapping swizzle;
+    uint32_t depth; /* 0 unless the image is 3D */
+    bool cube;
 } ImageDesc;
 
 typedef struct {
@@ -27,7 +29,7 @@ typedef struct {
 /* `contents` may be null. */
 Buffer buffer_create(Gpu *gpu, size_t size, VkBufferUsageFlags usage, const void *contents);
 
-/* A 2D image with optimal tiling. */
+/* An image with optimal tiling. */
 Image image_create(Gpu *gpu, ImageDesc desc);
 /* A single-sampled colour or depth attachment that also has `usage`. */
 Image attachment_create(Gpu *gpu, VkFormat format, uint32_t width, uint32_t height, VkImageUsageFlags usage);
@@ -37,6 +39,7 @@ void image_upload(Gpu *gpu, const Image *image, const void *texels, VkImageLayou
 /* Trilinear; with `compare` it is a shadow sampler. */
 VkSampler sampler_create(Gpu *gpu, VkSamplerAddressMode address, bool compare);
 VkSampler sampler_create_nearest(Gpu *gpu);
+VkSampler sampler_create_anisotropic(Gpu *gpu, float anisotropy);
 
 void cmd_transition(VkCommandBuffer cmd, const Image *image, uint32_t first_level, uint32_t levels, VkImageLayout from,
                     VkImageLayout to);

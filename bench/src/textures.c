@@ -2,6 +2,7 @@
 #include "blocks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static float lattice(uint32_t x, uint32_t y, uint32_t seed)
 {
@@ -100,6 +101,14 @@ static uint32_t to_unorm8(float x)
 uint32_t pack_rgba8(Vec4 color)
 {
     return to_unorm8(color.x) | to_unorm8(color.y) << 8 | to_unorm8(color.z) << 16 | to_unorm8(color.w) << 24;
+}
+
+uint16_t pack_half(float x)
+{
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    uint32_t magnitude = bits & 0x7fffffff;
+    return (bits >> 16 & 0x8000) | (magnitude < 113u << 23 ? 0 : (magnitude >> 13) - (112 << 10));
 }
 
 void pattern_paint(uint32_t *texels, uint32_t width, uint32_t height, Pattern *pattern, Rng *rng)

@@ -6,16 +6,9 @@ if xlib.found()
   window_dependencies += [xcb, xlib, dependency('x11')]
 endif
 
-scanner = find_program('wayland-scanner', required: false)
-protocols = dependency('wayland-protocols', required: false)
-if wayland.found() and scanner.found() and protocols.found()
-  xdg_shell = protocols.get_variable('pkgdatadir') / 'stable/xdg-shell/xdg-shell.xml'
-  window_sources += [
-    files('wayland.c'),
-    custom_target(output: 'xdg-shell.h', command: [scanner, 'client-header', xdg_shell, '@OUTPUT@']),
-    custom_target(output: 'xdg-shell.c', command: [scanner, 'private-code', xdg_shell, '@OUTPUT@']),
-  ]
-  window_dependencies += wayland
+if wayland_client.found()
+  window_sources += files('wayland.c')
+  window_dependencies += wayland_client
 endif
 
 test('window', executable('window', window_sources, dependencies: window_dependencies), suite: 'render',

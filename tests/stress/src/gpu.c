@@ -76,21 +76,32 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL on_validation_error(VkDebugUtilsMessageSev
 
 static void open_instance(Gpu *gpu)
 {
+    const char *extensions[3];
+    uint32_t extension_count = 0;
+    if (validating())
+        extensions[extension_count++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+    if (gpu->surface_extension) {
+        extensions[extension_count++] = VK_KHR_SURFACE_EXTENSION_NAME;
+        extensions[extension_count++] = gpu->surface_extension;
+    }
     VkApplicationInfo application = {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
         .pApplicationName = "vkstress",
-        .apiVersion = VK_API_VERSION_1_1,
+        .apiVersion = gpu->core_1_3 ? VK_API_VERSION_1_3 : VK_API_VERSION_1_1,
     };
     VkInstanceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
         .pApplicationInfo = &application,
         .enabledLayerCount = validating(),
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
-        .enabledExtensionCount = validating(),
-        .ppEnabledExtensionNames = (const char *[]){VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
+        .enabledExtensionCount = extension_count,
+        .ppEnabledExtensionNames = extensions,
     };
     VkInstance instance;
-    VK(vkCreateInstance(&info, gpu->allocator, &instance));
+    VkResult result = vkCreateInstance(&info, gpu->allocator, &instance);
+    if (result == VK_ERROR_EXTENSION_NOT_PRESENT && gpu->surface_extension)
+        unsupported("no %s", gpu->surface_extension);
+    check_result(result, "vkCreateInstance");
     gpu->instance = instance;
     if (!validating())
         return;
@@ -137,23 +148,35 @@ static void choose_physical_device(Gpu *gpu)
     fail("no queue does both graphics and compute");
 }
 
-static bool has_robust_access_2(const Gpu *gpu)
+static bool has_extension(const Gpu *gpu, const char *name)
 {
     uint32_t count;
     VK(vkEnumerateDeviceExtensionProperties(gpu->physical, NULL, &count, NULL));
     VkExtensionProperties *extensions = allocate(count * sizeof *extensions);
     VK(vkEnumerateDeviceExtensionProperties(gpu->physical, NULL, &count, extensions));
+    bool found = false;
+    for (uint32_t i = 0; i < count; i++)
+        found |= strcmp(extensions[i].extensionName, name) == 0;
+    free(extensions);
+    return found;
+}
+
+static void query_features(const Gpu *gpu, void *chain)
+{
+    VkPhysicalDeviceFeatures2 features = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+        .pNext = chain,
+    };
+    vkGetPhysicalDeviceFeatures2(gpu->physical, &features);
+}
+
+static bool has_robust_access_2(const Gpu *gpu)
+{
     VkPhysicalDeviceRobustness2FeaturesEXT robustness = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
     };
-    VkPhysicalDeviceFeatures2 features = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
-        .pNext = &robustness,
-    };
-    for (uint32_t i = 0; i < count; i++)
-        if (strcmp(extensions[i].extensionName, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME) == 0)
-            vkGetPhysicalDeviceFeatures2(gpu->physical, &features);
-    free(extensions);
+    if (has_extension(gpu, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME))
+        query_features(gpu, &robustness);
     return robustness.robustBufferAccess2;
 }
 
@@ -166,14 +189,25 @@ void gpu_open(Gpu *gpu)
     bool second = gpu->robustness == ROBUST_ACCESS_2;
     if (second && !has_robust_access_2(gpu))
         unsupported("no robustBufferAccess2");
+    if (gpu->extension && !has_extension(gpu, gpu->extension))
+        unsupported("no %s", gpu->extension);
+    query_features(gpu, gpu->extension_features);
+    const char *extensions[2];
+    uint32_t extension_count = 0;
+    if (second)
+        extensions[extension_count++] = VK_EXT_ROBUSTNESS_2_EXTENSION_NAME;
+    if (gpu->extension)
+        extensions[extension_count++] = gpu->extension;
+
     VkPhysicalDeviceFeatures offered;
     vkGetPhysicalDeviceFeatures(gpu->physical, &offered);
-    VkPhysicalDeviceFeatures features = {
-        .robustBufferAccess = gpu->robustness != ROBUST_NONE,
-        .fullDrawIndexUint32 = offered.fullDrawIndexUint32,
-    };
+    if (gpu->all_features)
+        gpu->features = offered;
+    gpu->features.robustBufferAccess = gpu->robustness != ROBUST_NONE;
+    gpu->features.fullDrawIndexUint32 = offered.fullDrawIndexUint32;
     VkPhysicalDeviceRobustness2FeaturesEXT robustness = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
+        .pNext = gpu->extension_features,
         .robustBufferAccess2 = VK_TRUE,
     };
     VkDeviceQueueCreateInfo queue = {
@@ -184,13 +218,25 @@ void gpu_open(Gpu *gpu)
     };
     VkDeviceCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-        .pNext = second ? &robustness : NULL,
+        .pNext = second ? &robustness : gpu->extension_features,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = second,
-        .ppEnabledExtensionNames = (const char *[]){VK_EXT_ROBUSTNESS_2_EXTENSION_NAME},
-        .pEnabledFeatures = &features,
+        .enabledExtensionCount = extension_count,
+        .ppEnabledExtensionNames = extensions,
+        .pEnabledFeatures = &gpu->features,
     };
+    VkPhysicalDeviceVulkan13Features v13 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+    VkPhysicalDeviceVulkan12Features v12 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                            .pNext = &v13};
+    VkPhysicalDeviceVulkan11Features v11 = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                            .pNext = &v12};
+    VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &v11};
+    if (gpu->core_1_3) {
+        vkGetPhysicalDeviceFeatures2(gpu->physical, &all);
+        all.features.robustBufferAccess = v13.robustImageAccess = VK_FALSE;
+        info.pNext = &all;
+        info.pEnabledFeatures = NULL;
+    }
     VkDevice device;
     VK(vkCreateDevice(gpu->physical, &info, gpu->allocator, &device));
     gpu->device = device;
@@ -224,19 +270,12 @@ uint32_t host_memory_type(const Gpu *gpu, uint32_t allowed)
 
 /* Jobs */
 
-static void own(Job *job, VkObjectType type, uint64_t handle)
+void own(Job *job, VkObjectType type, uint64_t handle)
 {
     REQUIRE(job->owned_count < COUNT(job->owned), "the check made too many objects in one job");
     job->owned[job->owned_count].type = type;
     job->owned[job->owned_count++].handle = handle;
 }
-
-/* Calls vkCreate<Name> and hands the object to the job. */
-#define CREATE(job, Name, TYPE, info, handle)                                                                          \
-    do {                                                                                                               \
-        VK(vkCreate##Name((job)->gpu->device, info, (job)->gpu->allocator, handle));                                   \
-        own(job, VK_OBJECT_TYPE_##TYPE, (uint64_t)*(handle));                                                          \
-    } while (0)
 
 static void destroy(const Gpu *gpu, VkObjectType type, uint64_t handle)
 {
@@ -271,14 +310,17 @@ static void begin_recording(Job *job)
     VK(vkBeginCommandBuffer(job->commands, &info));
 }
 
-static void create_layouts(Job *job)
+static void create_layouts(Job *job, const VkDescriptorType *types, uint32_t count)
 {
     VkDescriptorSetLayoutBinding bindings[BINDINGS];
-    for (uint32_t i = 0; i < BINDINGS; i++)
-        bindings[i] = (VkDescriptorSetLayoutBinding){i, binding_types[i], 1, STAGES, NULL};
+    for (uint32_t i = 0; i < count; i++) {
+        bool input = types[i] == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
+        VkShaderStageFlags stages = input ? VK_SHADER_STAGE_FRAGMENT_BIT : STAGES;
+        bindings[i] = (VkDescriptorSetLayoutBinding){i, types[i], 1, stages, NULL};
+    }
     VkDescriptorSetLayoutCreateInfo set = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-        .bindingCount = BINDINGS,
+        .bindingCount = count,
         .pBindings = bindings,
     };
     CREATE(job, DescriptorSetLayout, DESCRIPTOR_SET_LAYOUT, &set, &job->set_layout);
@@ -295,7 +337,7 @@ static void create_layouts(Job *job)
 void job_open(Job *job, Gpu *gpu)
 {
     *job = (Job){.gpu = gpu};
-    create_layouts(job);
+    create_layouts(job, binding_types, BINDINGS);
     VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     CREATE(job, Fence, FENCE, &fence, &job->fence);
     VkCommandPoolCreateInfo pool = {
@@ -366,7 +408,8 @@ Buffer make_unbound_buffer(Job *job, VkDeviceSize size)
         .size = size,
         .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                  VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT,
+                 VK_BUFFER_USAGE_VERTEX_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
+                 VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
     };
     Buffer buffer = {.size = size};
     CREATE(job, Buffer, BUFFER, &info, &buffer.handle);
@@ -404,9 +447,17 @@ Image make_unbound_image(Job *job, VkFormat format, uint32_t width, uint32_t hei
     return image;
 }
 
+static VkImageAspectFlags format_aspects(VkFormat format)
+{
+    if (format < VK_FORMAT_D16_UNORM || format > VK_FORMAT_D32_SFLOAT_S8_UINT)
+        return VK_IMAGE_ASPECT_COLOR_BIT;
+    return (format != VK_FORMAT_S8_UINT ? VK_IMAGE_ASPECT_DEPTH_BIT : 0) |
+           (format >= VK_FORMAT_S8_UINT ? VK_IMAGE_ASPECT_STENCIL_BIT : 0);
+}
+
 void bind_image(Job *job, Image *image, VkDeviceMemory memory, VkDeviceSize offset)
 {
-    const VkImageSubresourceRange whole = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+    const VkImageSubresourceRange whole = {format_aspects(image->format), 0, 1, 0, 1};
     VK(vkBindImageMemory(job->gpu->device, image->handle, memory, offset));
     VkImageViewCreateInfo view = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
@@ -454,19 +505,19 @@ VkSampler make_sampler(Job *job, VkFilter filter)
 
 /* Render passes */
 
-Target make_target(Job *job, uint32_t width, uint32_t height, VkSampleCountFlagBits samples)
+Target make_target_of(Job *job, VkFormat format, uint32_t width, uint32_t height, VkSampleCountFlagBits samples)
 {
     const VkImageUsageFlags usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
     bool resolve = samples != VK_SAMPLE_COUNT_1_BIT;
-    Image drawn = make_image(job, TARGET_FORMAT, width, height, samples, usage);
+    Image drawn = make_image(job, format, width, height, samples, usage);
     Target target = {.image = drawn, .samples = samples};
     if (resolve)
-        target.image = make_image(job, TARGET_FORMAT, width, height, VK_SAMPLE_COUNT_1_BIT, usage);
+        target.image = make_image(job, format, width, height, VK_SAMPLE_COUNT_1_BIT, usage);
 
     VkAttachmentDescription attachments[2];
     for (int i = 0; i < 2; i++)
         attachments[i] = (VkAttachmentDescription){
-            .format = TARGET_FORMAT,
+            .format = format,
             .samples = i == 0 ? samples : VK_SAMPLE_COUNT_1_BIT,
             .loadOp = i == 0 ? VK_ATTACHMENT_LOAD_OP_CLEAR : VK_ATTACHMENT_LOAD_OP_DONT_CARE,
             .initialLayout = VK_IMAGE_LAYOUT_GENERAL,
@@ -499,8 +550,14 @@ Target make_target(Job *job, uint32_t width, uint32_t height, VkSampleCountFlagB
     return target;
 }
 
+Target make_target(Job *job, uint32_t width, uint32_t height, VkSampleCountFlagBits samples)
+{
+    return make_target_of(job, TARGET_FORMAT, width, height, samples);
+}
+
 void begin_pass(Job *job, const Target *target)
 {
+    static const VkClearValue zeros[3];
     VkRect2D area = {.extent = {target->image.width, target->image.height}};
     VkViewport viewport = {0, 0, (float)area.extent.width, (float)area.extent.height, 0, 1};
     VkRenderPassBeginInfo info = {
@@ -508,8 +565,8 @@ void begin_pass(Job *job, const Target *target)
         .renderPass = target->pass,
         .framebuffer = target->framebuffer,
         .renderArea = area,
-        .clearValueCount = 1,
-        .pClearValues = &(VkClearValue){.color.float32 = {0}},
+        .clearValueCount = COUNT(zeros),
+        .pClearValues = zeros,
     };
     barrier(job);
     vkCmdBeginRenderPass(job->commands, &info, VK_SUBPASS_CONTENTS_INLINE);
@@ -601,6 +658,7 @@ static VkPipeline graphics_pipeline(Job *job, const Program *program, const VkSp
     VkPipelineRasterizationStateCreateInfo rasterization = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
         .lineWidth = 1,
+        .polygonMode = program->polygon_mode,
     };
     VkPipelineMultisampleStateCreateInfo multisample = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
@@ -641,6 +699,8 @@ static VkPipeline graphics_pipeline(Job *job, const Program *program, const VkSp
         .layout = job->layout,
         .renderPass = program->target->pass,
     };
+    if (program->adjust)
+        program->adjust(&info);
     VkPipeline pipeline;
     VK(vkCreateGraphicsPipelines(job->gpu->device, job->cache, 1, &info, job->gpu->allocator, &pipeline));
     return pipeline;
@@ -664,15 +724,15 @@ VkPipeline use_program(Job *job, Program program)
 
 /* Bindings */
 
-static VkDescriptorSet make_set(Job *job)
+static VkDescriptorSet make_set(Job *job, const VkDescriptorType *types, uint32_t count)
 {
     VkDescriptorPoolSize sizes[BINDINGS];
-    for (uint32_t i = 0; i < BINDINGS; i++)
-        sizes[i] = (VkDescriptorPoolSize){binding_types[i], 1};
+    for (uint32_t i = 0; i < count; i++)
+        sizes[i] = (VkDescriptorPoolSize){types[i], 1};
     VkDescriptorPoolCreateInfo pool = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
         .maxSets = 1,
-        .poolSizeCount = BINDINGS,
+        .poolSizeCount = count,
         .pPoolSizes = sizes,
     };
     VkDescriptorSetAllocateInfo info = {
@@ -690,7 +750,7 @@ void use_resources(Job *job, Resources resources)
 {
     const Buffer *buffers[BINDINGS] = {resources.storage, resources.second_storage, resources.uniform};
     const Image *images[BINDINGS] = {[3] = resources.sampled, [4] = resources.storage_image};
-    VkDescriptorSet set = make_set(job);
+    VkDescriptorSet set = make_set(job, binding_types, BINDINGS);
     for (uint32_t i = 0; i < BINDINGS; i++) {
         if (!buffers[i] && !images[i])
             continue;
@@ -710,6 +770,22 @@ void use_resources(Job *job, Resources resources)
     }
     vkCmdBindDescriptorSets(job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, job->layout, 0, 1, &set, 0, NULL);
     vkCmdBindDescriptorSets(job->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, job->layout, 0, 1, &set, 0, NULL);
+}
+
+VkDescriptorSet make_lone_descriptor(Job *job, VkDescriptorType type, const VkDescriptorImageInfo *image,
+                                     const VkDescriptorBufferInfo *buffer)
+{
+    create_layouts(job, &type, 1);
+    VkWriteDescriptorSet write = {
+        .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+        .dstSet = make_set(job, &type, 1),
+        .descriptorCount = 1,
+        .descriptorType = type,
+        .pImageInfo = image,
+        .pBufferInfo = buffer,
+    };
+    vkUpdateDescriptorSets(job->gpu->device, 1, &write, 0, NULL);
+    return write.dstSet;
 }
 
 void use_vertices(Job *job, const Buffer *vertices)

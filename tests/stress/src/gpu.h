@@ -29,10 +29,16 @@ typedef enum { ROBUST_NONE, ROBUST_ACCESS, ROBUST_ACCESS_2 } Robustness;
 typedef struct {
     const VkAllocationCallbacks *allocator; /* option */
     Robustness robustness;                  /* option */
+    bool all_features;                      /* option: what Vulkan 1.0 offers, except robustness */
+    const char *surface_extension;          /* option: of the instance, enabled with VK_KHR_surface */
+    const char *extension;                  /* option: the check is unsupported without it */
+    void *extension_features;               /* option: filled with what is offered, and enabled */
+    bool core_1_3;                          /* option: what Vulkan 1.3 offers, except robustness */
 
     VkInstance instance;
     VkDebugUtilsMessengerEXT messenger;
     VkPhysicalDevice physical;
+    VkPhysicalDeviceFeatures features; /* enabled */
     VkPhysicalDeviceLimits limits;
     VkPhysicalDeviceMemoryProperties memory;
     VkDeviceSize max_allocation;
@@ -69,6 +75,15 @@ void job_close(Job *job);
 VkResult job_submit(Job *job);
 /* Submits, waits, and starts a new recording with nothing bound. */
 void job_run(Job *job);
+/* Has job_close() destroy the object. */
+void own(Job *job, VkObjectType type, uint64_t handle);
+
+/* Calls vkCreate<Name> and hands the object to the job. */
+#define CREATE(job, Name, TYPE, info, handle)                                                                          \
+    do {                                                                                                               \
+        VK(vkCreate##Name((job)->gpu->device, info, (job)->gpu->allocator, handle));                                   \
+        own(job, VK_OBJECT_TYPE_##TYPE, (uint64_t)*(handle));                                                          \
+    } while (0)
 
 typedef struct {
     VkBuffer handle;
@@ -104,6 +119,7 @@ typedef struct {
 } Target;
 
 Target make_target(Job *job, uint32_t width, uint32_t height, VkSampleCountFlagBits samples);
+Target make_target_of(Job *job, VkFormat format, uint32_t width, uint32_t height, VkSampleCountFlagBits samples);
 void begin_pass(Job *job, const Target *target);
 /* Records a copy of the rows from `first_row` on, as many as the buffer holds. */
 void copy_rows(Job *job, const Image *image, uint32_t first_row, const Buffer *to);
@@ -121,6 +137,8 @@ typedef struct {
     bool attribute; /* location 0 is a vec4 from vertex buffer 0 */
     Primitive primitive;
     Blend blend;
+    void (*adjust)(VkGraphicsPipelineCreateInfo *info); /* optional: has the last word */
+    VkPolygonMode polygon_mode;
 } Program;
 
 /* Creates a pipeline and binds it. */
@@ -134,6 +152,9 @@ typedef struct {
 } Resources;
 
 void use_resources(Job *job, Resources resources);
+/* Instead: a set of one descriptor, whose layout the job's later pipelines get. It is not bound. */
+VkDescriptorSet make_lone_descriptor(Job *job, VkDescriptorType type, const VkDescriptorImageInfo *image,
+                                     const VkDescriptorBufferInfo *buffer);
 void use_vertices(Job *job, const Buffer *vertices);
 /* Sets args.a, args.b and args.c of shaders/common.glsl. */
 void push(Job *job, uint32_t a, uint32_t b, uint32_t c);

@@ -5,17 +5,20 @@
 
 extern const Check thread_checks[], lifetime_checks[], allocator_checks[], growth_checks[], size_checks[],
     big_shader_checks[], geometry_checks[], robust_checks[], cache_checks[], host_checks[], repeat_checks[],
+    state_checks[], attachment_checks[], shader_rule_checks[], driver_thread_checks[], wayland_checks[],
     bad_spirv_checks[], endless_checks[], stray_checks[];
 
 static const struct {
     const char *group;
     const Check *checks;
 } families[] = {
-    {"load", thread_checks},      {"load", lifetime_checks},  {"load", allocator_checks},
-    {"load", growth_checks},      {"load", size_checks},      {"load", big_shader_checks},
-    {"load", geometry_checks},    {"load", robust_checks},    {"load", cache_checks},
-    {"load", host_checks},        {"load", repeat_checks},    {"mistakes", bad_spirv_checks},
-    {"mistakes", endless_checks}, {"mistakes", stray_checks},
+    {"load", thread_checks},     {"load", lifetime_checks},      {"load", allocator_checks},
+    {"load", growth_checks},     {"load", size_checks},          {"load", big_shader_checks},
+    {"load", geometry_checks},   {"load", robust_checks},        {"load", cache_checks},
+    {"load", host_checks},       {"load", repeat_checks},        {"spec", state_checks},
+    {"spec", attachment_checks}, {"spec", shader_rule_checks},   {"spec", driver_thread_checks},
+    {"spec", wayland_checks},    {"mistakes", bad_spirv_checks}, {"mistakes", endless_checks},
+    {"mistakes", stray_checks},
 };
 
 int main(int argc, char **argv)

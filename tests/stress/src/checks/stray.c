@@ -89,6 +89,26 @@ static void read_unwritten(Job *job, uint32_t round)
         REQUIRE(pixels[i] >> 8 == 0xff, "pixel %u was not drawn: it is 0x%08x", i, pixels[i]);
 }
 
+/* With a range of VK_WHOLE_SIZE the dynamic offset must be zero; any other passes the end. */
+static void offset_whole_buffer(Job *job, uint32_t round)
+{
+    enum { LENGTH = 1024, SKIPPED = 256, FILL = 7 };
+    (void)round;
+    Guards guards;
+    Buffer buffer = make_guarded_buffer(job, LENGTH * sizeof(uint32_t), FILL, &guards);
+    VkDescriptorSet set = make_lone_descriptor(job, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, NULL,
+                                               &(VkDescriptorBufferInfo){buffer.handle, 0, VK_WHOLE_SIZE});
+    use_program(job, (Program){.compute = hash_comp});
+    vkCmdBindDescriptorSets(job->commands, VK_PIPELINE_BIND_POINT_COMPUTE, job->layout, 0, 1, &set, 1,
+                            &(uint32_t){SKIPPED * sizeof(uint32_t)});
+    vkCmdDispatch(job->commands, LENGTH / 64, 1, 1);
+    job_run(job);
+    require_guards_intact(&guards);
+    const uint32_t *words = buffer.data;
+    for (uint32_t i = 0; i < LENGTH; i++)
+        REQUIRE(words[i] == (i < SKIPPED ? FILL : scramble(FILL)), "word %u is 0x%08x", i, words[i]);
+}
+
 static void check_buffer(void)
 {
     survive(stray_in_buffer, 3);
@@ -119,8 +139,18 @@ static void check_descriptor(void)
     figure("4 descriptor types");
 }
 
+static void check_dynamic_offset(void)
+{
+    survive(offset_whole_buffer, 1);
+    figure("1 KiB past the end");
+}
+
 const Check stray_checks[] = {
-    {"stray-storage-buffer", check_buffer, 20, 1024}, {"stray-shared-memory", check_shared, 20, 1024},
-    {"stray-private-array", check_private, 20, 1024}, {"stray-image", check_image, 20, 1024},
-    {"stray-descriptor", check_descriptor, 20, 1024}, {0},
+    {"stray-storage-buffer", check_buffer, 20, 1024},
+    {"stray-shared-memory", check_shared, 20, 1024},
+    {"stray-private-array", check_private, 20, 1024},
+    {"stray-image", check_image, 20, 1024},
+    {"stray-descriptor", check_descriptor, 20, 1024},
+    {"stray-dynamic-offset", check_dynamic_offset, 20, 1024},
+    {0},
 };
