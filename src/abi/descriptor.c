@@ -1,10 +1,15 @@
 /* Fills descriptors. Keys are made canonical here, so that state which changes no code makes no new variant. */
 #include "abi/descriptor.h"
-#include "format/layout.h"
 
-static_assert((int)ABI_MAX_LEVELS == (int)FORMAT_MAX_LEVELS && (int)ABI_MAX_PLANES == (int)FORMAT_MAX_PLANES,
-              "A descriptor has room for any image");
-static_assert(FORMAT_ALIGNMENT_BYTES % ABI_HUGE_UNIT_BYTES == 0, "Surfaces start at whole units");
+static_assert((int)FORMAT_MAX_LEVELS <= (int)ABI_LANES, "A table has room for any image");
+static_assert(FORMAT_ALIGNMENT_BYTES % ABI_HUGE_UNIT_BYTES == 0, "Samples start at whole units");
+UTIL_ASSERT_FITS(ABI_SWIZZLE_ONE, ABI_SWIZZLE_BITS);
+UTIL_ASSERT_FITS(ABI_IMAGE_BUFFER, 2);
+UTIL_ASSERT_FITS(FORMAT_TILING_COUNT - 1, 1);
+UTIL_ASSERT_FITS(VK_SAMPLER_YCBCR_MODEL_CONVERSION_YCBCR_2020, 3);
+UTIL_ASSERT_FITS(VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE, 3);
+UTIL_ASSERT_FITS(VK_COMPARE_OP_ALWAYS, 3);
+UTIL_ASSERT_FITS(VK_SAMPLER_REDUCTION_MODE_MAX, 2);
 
 static uint32_t swizzle_of(VkComponentSwizzle swizzle, enum abi_swizzle identity)
 {
@@ -39,68 +44,85 @@ static void describe_conversion(struct abi_image_key *key, const struct abi_ycbc
     key->chroma_linear = conversion->chroma_filter == VK_FILTER_LINEAR;
 }
 
-static uint64_t first_slice_offset(const struct format_level *level, const struct abi_image_view *view)
+static bool tables_are_huge(const struct format_image *image)
 {
-    return level->offset_bytes + view->first_layer * level->slice_stride_bytes;
+    return image->planes[0].size_bytes >= ABI_MAX_BUFFER_RANGE;
 }
 
-static void describe_extent(struct abi_image_descriptor *descriptor, const struct abi_image_view *view)
+static uint32_t in_units(uint64_t size_bytes, bool huge)
 {
-    const struct format_layout *layout = view->layouts[0];
-    const struct format_level *level = &layout->levels[view->first_level];
+    return (uint32_t)(huge ? size_bytes / ABI_HUGE_UNIT_BYTES : size_bytes);
+}
+
+void abi_tabulate_levels(struct abi_level_table tables[FORMAT_MAX_PLANES], const struct format_image *image)
+{
+    memset(tables, 0, FORMAT_MAX_PLANES * sizeof(*tables));
+    for (uint32_t plane = 0; plane < image->plane_count; plane++) {
+        for (uint32_t i = 0; i < image->planes[plane].level_count; i++) {
+            const struct format_level *level = &image->planes[plane].levels[i];
+            tables[plane].offsets[i] = in_units(level->offset_bytes, tables_are_huge(image));
+            tables[plane].row_strides[i] = level->row_stride_bytes;
+            tables[plane].sheet_strides[i] = in_units(level->sheet_stride_bytes, tables_are_huge(image));
+        }
+    }
+}
+
+static void describe_extent(struct abi_image_descriptor *descriptor, const struct abi_image_view *view,
+                            const struct format_level *level)
+{
     const struct format_info *format = format_info(view->format);
     /* In a plain view of a compressed or subsampled image, each block is a texel. */
     bool views_blocks = format->kind == FORMAT_PLAIN || format->kind == FORMAT_SHARED_EXPONENT;
-    bool volume = descriptor->head.key.kind == ABI_IMAGE_VOLUME;
     descriptor->head.width = views_blocks ? level->width_blocks : level->width;
-    descriptor->height = views_blocks ? level->height_blocks : level->height;
-    descriptor->slices = volume ? level->slices : view->layer_count;
+    descriptor->head.height = views_blocks ? level->height_blocks : level->height;
+    descriptor->sheets = view->sheet_count;
     descriptor->levels = view->level_count;
-    descriptor->samples = layout->samples;
+}
+
+/* Returns false if a plane has no memory. */
+static bool describe_chroma(struct abi_image_descriptor *descriptor, const struct abi_image_view *view)
+{
+    for (uint32_t plane = 1; plane < format_info(view->format)->plane_count; plane++) {
+        if (view->plane || !view->image->memory[plane])
+            return false;
+        descriptor->chroma_addresses[plane - 1] =
+            (uintptr_t)format_surface(view->image, plane, 0, view->first_sheet).memory;
+    }
+    return true;
 }
 
 void abi_describe_image(struct abi_image_descriptor *descriptor, const struct abi_image_view *view)
 {
-    const struct format_layout *layout = view->layouts[0];
-    const struct format_level *levels = &layout->levels[view->first_level];
+    const struct format_surface first = format_surface(view->image, view->plane, view->first_level, view->first_sheet);
+    const struct format_layout *layout = &view->image->planes[view->plane];
+    const struct format_level *level = &layout->levels[view->first_level];
     memset(descriptor, 0, sizeof(*descriptor));
-    if (!view->memory[0])
+    if (!first.memory || !view->level_count || !view->sheet_count)
         return;
 
     struct abi_image_key *key = &descriptor->head.key;
     key->format = view->format;
     key->swizzle = pack_swizzle(view->components);
-    key->kind = view->type == VK_IMAGE_VIEW_TYPE_3D ? ABI_IMAGE_VOLUME : ABI_IMAGE_LAYERS;
-    key->tiled = layout->tiled;
+    key->kind = layout->volume && view->type == VK_IMAGE_VIEW_TYPE_3D ? ABI_IMAGE_VOLUME : ABI_IMAGE_LAYERS;
+    key->tiling = first.tiling;
     key->mipmapped = view->level_count > 1;
+    key->samples_log2 = util_log2(first.samples);
     if (view->ycbcr)
         describe_conversion(key, view->ycbcr);
-    describe_extent(descriptor, view);
+    describe_extent(descriptor, view, level);
 
-    uint64_t start_bytes = first_slice_offset(&levels[0], view);
+    bool reads_tables = key->mipmapped || format_info(view->format)->plane_count > 1;
     uint64_t span_bytes =
-        key->mipmapped ? layout->size_bytes - start_bytes : descriptor->slices * levels[0].slice_stride_bytes;
-    key->huge = span_bytes >= ABI_MAX_BUFFER_RANGE;
-    uint32_t unit_bytes = key->huge ? ABI_HUGE_UNIT_BYTES : 1;
-    descriptor->head.address = (uintptr_t)view->memory[0] + start_bytes;
-    descriptor->sample_stride = (uint32_t)(levels[0].sample_stride_bytes / unit_bytes);
-    for (uint32_t i = 0; i < view->level_count; i++) {
-        descriptor->level_offsets[i] = (uint32_t)((first_slice_offset(&levels[i], view) - start_bytes) / unit_bytes);
-        descriptor->row_strides[i] = levels[i].row_stride_bytes;
-        descriptor->slice_strides[i] = (uint32_t)(levels[i].slice_stride_bytes / unit_bytes);
-    }
-
-    for (uint32_t plane = 1; plane < format_info(view->format)->plane_count; plane++) {
-        if (!view->layouts[plane] || !view->memory[plane]) {
-            /* No shader can sample several planes without a conversion. */
-            memset(descriptor, 0, sizeof(*descriptor));
-            return;
-        }
-        const struct format_level *level = &view->layouts[plane]->levels[0];
-        descriptor->chroma_addresses[plane - 1] = (uintptr_t)view->memory[plane] + first_slice_offset(level, view);
-        descriptor->row_strides[plane] = level->row_stride_bytes;
-        descriptor->slice_strides[plane] = (uint32_t)(level->slice_stride_bytes / unit_bytes);
-    }
+        (view->sheet_count - 1) * first.sheet_stride_bytes + first.samples * first.sample_stride_bytes;
+    key->huge = reads_tables ? tables_are_huge(view->image) : span_bytes >= ABI_MAX_BUFFER_RANGE;
+    descriptor->head.address = (uintptr_t)first.memory;
+    descriptor->row_stride = first.row_stride_bytes;
+    descriptor->sheet_stride = in_units(first.sheet_stride_bytes, key->huge);
+    descriptor->table_address = (uintptr_t)&view->tables[view->plane].offsets[view->first_level];
+    descriptor->chain_address = (uintptr_t)first.memory - level->offset_bytes;
+    descriptor->sample_stride = in_units(first.sample_stride_bytes, key->huge);
+    if (!describe_chroma(descriptor, view))
+        memset(descriptor, 0, sizeof(*descriptor));
 }
 
 void abi_describe_texel_buffer(struct abi_texel_buffer_descriptor *descriptor, VkFormat format, void *memory,
@@ -130,6 +152,17 @@ static VkClearColorValue border_color(VkBorderColor color, const struct abi_samp
     }
 }
 
+/* Levels of detail are rounded to these fractions after they are clamped, so rounding the bounds first changes nothing.
+ * Past the last level, and below zero, all bounds act alike. */
+static int16_t fixed_lod(float lod)
+{
+    const float scaled = CLAMP(lod, -2.0F * FORMAT_MAX_LEVELS, 2.0F * FORMAT_MAX_LEVELS) * (1 << ABI_LOD_FRACTION_BITS);
+    /* To nearest even, whatever the caller's rounding mode. */
+    const int32_t whole = (int32_t)scaled, step = scaled < 0 ? -1 : 1;
+    const float rest = (scaled - (float)whole) * (float)step;
+    return (int16_t)(rest > 0.5F || (rest == 0.5F && whole % 2) ? whole + step : whole);
+}
+
 void abi_describe_sampler(struct abi_sampler_descriptor *descriptor, const VkSamplerCreateInfo *info,
                           const struct abi_sampler_extras *extras)
 {
@@ -148,9 +181,8 @@ void abi_describe_sampler(struct abi_sampler_descriptor *descriptor, const VkSam
     key->non_seamless = (info->flags & VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT) != 0;
 
     descriptor->lod_bias = CLAMP(info->mipLodBias, -(float)ABI_MAX_LOD_BIAS, (float)ABI_MAX_LOD_BIAS);
-    /* The bounds keep a level of detail within the fixed-point numbers that hold it. */
-    descriptor->min_lod = CLAMP(info->minLod, -VK_LOD_CLAMP_NONE, VK_LOD_CLAMP_NONE);
-    descriptor->max_lod = CLAMP(info->maxLod, -VK_LOD_CLAMP_NONE, VK_LOD_CLAMP_NONE);
+    descriptor->lod_range[0] = fixed_lod(info->minLod);
+    descriptor->lod_range[1] = fixed_lod(info->maxLod);
     descriptor->max_anisotropy = key->anisotropic ? info->maxAnisotropy : 1;
     VkClearColorValue border = border_color(info->borderColor, extras);
     memcpy(descriptor->border, &border, sizeof(descriptor->border));

@@ -1,20 +1,19 @@
 /* Descriptors of images, texel buffers and samplers. (A buffer's is a struct abi_range.)
  *
- * Each starts with a key: the state that changes the code which reads it. Code is built for a key, and takes all else
- * from the descriptor when it runs. Zero bytes are a null descriptor, and every bit pattern is a safe key.
+ * Each has a key: the state that changes the code which reads it. Code is built for a key, and takes all else from the
+ * descriptor when it runs. Zero bytes are a null descriptor, and every bit pattern is a safe key.
  *
- * A descriptor points at texels and nothing else, so a view or sampler fills one when it is created, and a descriptor
- * write is a copy. Descriptors are aligned to 8 bytes. */
+ * A descriptor points at an image's texels and its table of levels, and never at a view or a sampler. So those fill one
+ * when they are created, and a descriptor write is a copy. Descriptors are aligned to 8 bytes. */
 #pragma once
 #include "abi/abi.h"
-#include <vulkan/vulkan_core.h>
+#include "format/layout.h"
 
 enum {
-    ABI_MAX_LEVELS = 15,
-    ABI_MAX_PLANES = 3,
     ABI_MAX_ANISOTROPY = 16,
     ABI_MAX_LOD_BIAS = 16,
     ABI_HUGE_UNIT_BYTES = 16,
+    ABI_LOD_FRACTION_BITS = 8,
 };
 
 enum abi_swizzle { ABI_SWIZZLE_R, ABI_SWIZZLE_G, ABI_SWIZZLE_B, ABI_SWIZZLE_A, ABI_SWIZZLE_ZERO, ABI_SWIZZLE_ONE };
@@ -22,16 +21,17 @@ enum { ABI_SWIZZLE_BITS = 3 };
 
 enum abi_image_kind {
     ABI_IMAGE_NULL,
-    ABI_IMAGE_LAYERS, /* Every level has the same number of slices. */
-    ABI_IMAGE_VOLUME, /* Each level has half the slices of the one before. */
+    ABI_IMAGE_LAYERS, /* Every level has the same number of sheets. */
+    ABI_IMAGE_VOLUME, /* Each level has half the sheets of the one before. */
     ABI_IMAGE_BUFFER,
 };
 
+UTIL_BYTES_BEGIN
 struct abi_image_key {
     uint32_t format;       /* VkFormat: of the view's one aspect, or of all planes with `ycbcr`. */
     uint32_t swizzle : 12; /* An enum abi_swizzle for each component, red lowest. */
     uint32_t kind : 2;     /* enum abi_image_kind */
-    uint32_t tiled : 1;
+    uint32_t tiling : 1;   /* enum format_tiling */
     uint32_t mipmapped : 1;
     uint32_t huge : 1; /* The view spans 2 GiB or more, so addresses are worked out in 64 bits. */
     uint32_t ycbcr : 1;
@@ -39,29 +39,42 @@ struct abi_image_key {
     uint32_t ycbcr_narrow : 1;
     uint32_t chroma_midpoint : 2; /* A bit for x and one for y. */
     uint32_t chroma_linear : 1;
-    uint32_t unused : 7;
+    uint32_t samples_log2 : 3;
+    uint32_t unused : 4;
+};
+UTIL_BYTES_END
+
+/* A texel buffer's descriptor, and the start of an image's. Where one slot may hold any type, neither mistake does
+ * harm: read as a struct abi_range, this is some of its own texels; and the zeros after a range are the null key. */
+struct abi_texel_buffer_descriptor {
+    uint64_t address;       /* Of the first level's first sheet. */
+    uint32_t width, height; /* In texels, of the first level. */
+    struct abi_image_key key;
 };
 
-/* A texel buffer's descriptor, and the start of an image's. */
-struct abi_texel_buffer_descriptor {
-    struct abi_image_key key;
-    uint64_t address;
-    uint32_t width; /* In texels, like the other extents. */
-    uint32_t unused;
+/* The levels of one plane of an image. An entry for each lane makes a look-up one shuffle. In a huge view, here and in
+ * the descriptor, offsets and the strides of sheets and samples count ABI_HUGE_UNIT_BYTES; all else counts bytes. */
+struct abi_level_table {
+    uint32_t offsets[ABI_LANES], row_strides[ABI_LANES], sheet_strides[ABI_LANES];
 };
 
 struct abi_image_descriptor {
     struct abi_texel_buffer_descriptor head;
-    uint32_t height, slices; /* Of the view's first level. A slice is a layer, a cube's face, or one step of depth. */
-    uint32_t levels, samples;
-    uint32_t sample_stride;
-    uint32_t unused;
-    uint64_t chroma_addresses[ABI_MAX_PLANES - 1];
-    /* By level, or by plane for an image of several. An entry for each lane makes a look-up one shuffle. In a huge
-     * view, level offsets and the strides of slices and samples count ABI_HUGE_UNIT_BYTES; all else counts bytes. */
-    uint32_t level_offsets[ABI_LANES], row_strides[ABI_LANES], slice_strides[ABI_LANES];
+    uint32_t sheets, levels;
+    uint32_t row_stride, sheet_stride; /* Of the first level. */
+    /* The image's table for the view's first plane, moved on so that entry 0 is the view's first level. The tables of
+     * later planes follow. Only views of several levels or planes read it. */
+    uint64_t table_address;
+    union {
+        struct {
+            uint64_t chain_address; /* Of the image's level 0 in the view's first layer: the table counts from here. */
+            uint32_t sample_stride;
+        };
+        uint64_t chroma_addresses[FORMAT_MAX_PLANES - 1];
+    };
 };
 
+UTIL_BYTES_BEGIN
 struct abi_sampler_key {
     uint32_t mag_linear : 1;
     uint32_t min_linear : 1;
@@ -75,13 +88,17 @@ struct abi_sampler_key {
     uint32_t non_seamless : 1;
     uint32_t unused : 11;
 };
+UTIL_BYTES_END
 
 struct abi_sampler_descriptor {
     struct abi_sampler_key key;
-    float lod_bias, min_lod, max_lod, max_anisotropy;
-    uint32_t unused;
-    uint32_t border[4]; /* Floats or integers, before the view's swizzle. */
+    float lod_bias, max_anisotropy;
+    int16_t lod_range[2]; /* The lowest and the highest, with ABI_LOD_FRACTION_BITS. */
+    uint32_t border[4];   /* Floats or integers, before the view's swizzle. */
 };
+
+static_assert(sizeof(struct abi_image_descriptor) == 64 && sizeof(struct abi_sampler_descriptor) == 32,
+              "Descriptor heaps allow no more");
 
 struct abi_combined_descriptor {
     struct abi_image_descriptor image;
@@ -96,17 +113,15 @@ struct abi_ycbcr_conversion {
     VkFilter chroma_filter;
 };
 
-struct format_layout;
-
 struct abi_image_view {
-    /* The planes that the view reads, and where each is bound: one, or with `ycbcr` all that the format has. */
-    const struct format_layout *layouts[ABI_MAX_PLANES];
-    void *memory[ABI_MAX_PLANES];
+    const struct format_image *image;
+    const struct abi_level_table *tables; /* The image's, from abi_tabulate_levels(). */
+    uint32_t plane;                       /* The one that the view reads, or the first of them. */
     VkFormat format; /* For one aspect of a depth and stencil image, the format of that aspect's plane. */
     VkImageViewType type;
     VkComponentMapping components;
-    /* Never VK_REMAINING_*. In a 2D view of a 3D image, the layers are slices of depth. */
-    uint32_t first_level, level_count, first_layer, layer_count;
+    /* Within the image. The sheets are those of the first level; several levels of a volume take them all. */
+    uint32_t first_level, level_count, first_sheet, sheet_count;
     const struct abi_ycbcr_conversion *ycbcr; /* Or NULL. */
 };
 
@@ -115,6 +130,9 @@ struct abi_sampler_extras {
     VkSamplerReductionMode reduction;
     VkClearColorValue custom_border;
 };
+
+/* Fills a table for each plane. They last as long as the image's descriptors are used. */
+void abi_tabulate_levels(struct abi_level_table tables[FORMAT_MAX_PLANES], const struct format_image *image);
 
 /* The same descriptor serves sampled images, storage images and input attachments. */
 void abi_describe_image(struct abi_image_descriptor *descriptor, const struct abi_image_view *view);

@@ -4,6 +4,7 @@
  * i >> 1 & 1 | i >> 2 & 2) of its stamp, which is also the order of its texels in memory. */
 #pragma once
 #include "abi/limits.h"
+#include "format/layout.h"
 
 enum {
     ABI_TILE_SHIFT = 6,
@@ -96,14 +97,6 @@ struct abi_quads {
     _Alignas(8) uint16_t samples[ABI_MAX_SAMPLES];
 };
 
-/* One attachment from the tile's first pixel on. Stamps of a row lie one after another. */
-struct abi_tile_surface {
-    uint8_t *texels;
-    uint64_t sample_stride_bytes;
-    uint32_t row_stride_bytes; /* From one row of stamps to the next. */
-    uint32_t unused;
-};
-
 /* The state that routines read, rather than being built for. */
 struct abi_fragment_constants {
     const struct abi_resources *resources;
@@ -123,7 +116,7 @@ struct abi_fragment_results {
 };
 
 struct abi_fragment_arguments {
-    struct abi_tile_surface surfaces[ABI_ATTACHMENT_COUNT];
+    struct format_surface surfaces[ABI_ATTACHMENT_COUNT]; /* Tiled, and from the tile's first pixel on. */
     const struct abi_fragment_constants *constants;
     const void *planes;
     const uint32_t *vertices;
@@ -135,6 +128,6 @@ struct abi_fragment_arguments {
 };
 
 struct abi_resolve_arguments {
-    struct abi_tile_surface source, destination;
+    struct format_surface source, destination;
     uint32_t x0, y0, x1, y1; /* Pixels of the tile, the last ones included. */
 };

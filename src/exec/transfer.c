@@ -19,7 +19,7 @@ static void run_band_item(void *context, uint32_t item, uint32_t seat)
 {
     const struct band_items *items = context;
     const struct exec_bands *bands = items->bands;
-    uint32_t row = (bands->first_row & -FORMAT_PATCH_SIZE) + item % items->bands_per_surface * items->band_rows;
+    uint32_t row = (bands->first_row & -FORMAT_STAMP_SIZE) + item % items->bands_per_surface * items->band_rows;
     bands->run(bands->job, item / items->bands_per_surface, MAX(row, bands->first_row),
                MIN(row + items->band_rows, bands->end_row), seat);
 }
@@ -33,21 +33,20 @@ void exec_run_bands(const struct exec_transfer_context *context, const struct ex
             bands->run(bands->job, surface, bands->first_row, bands->end_row, 0);
         return;
     }
-    struct band_items items = {bands, util_align(DIV_ROUND_UP(BAND_BYTES, bands->row_cost_bytes), FORMAT_PATCH_SIZE)};
-    items.bands_per_surface = DIV_ROUND_UP(bands->end_row - (bands->first_row & -FORMAT_PATCH_SIZE), items.band_rows);
+    struct band_items items = {bands, util_align(DIV_ROUND_UP(BAND_BYTES, bands->row_cost_bytes), FORMAT_STAMP_SIZE)};
+    items.bands_per_surface = DIV_ROUND_UP(bands->end_row - (bands->first_row & -FORMAT_STAMP_SIZE), items.band_rows);
     util_pool_run(context->pool, items.bands_per_surface * bands->surface_count, run_band_item, &items);
 }
 
-struct exec_slices exec_slices(const struct format_image *image, VkImageAspectFlags aspect,
+struct exec_sheets exec_sheets(const struct format_image *image, VkImageAspectFlags aspect,
                                const VkImageSubresourceLayers *subresource, uint32_t z, uint32_t depth)
 {
     uint32_t plane = format_aspect_plane(format_info(image->format), aspect);
-    struct exec_slices slices = {&image->planes[plane], image->memory[plane], subresource->mipLevel, z, depth};
-    if (!slices.layout->volume) {
-        slices.first = subresource->baseArrayLayer;
-        slices.count = MIN(subresource->layerCount, slices.layout->levels[slices.level].slices - slices.first);
-    }
-    return slices;
+    const struct format_level *level = &image->planes[plane].levels[subresource->mipLevel];
+    bool volume = image->planes[plane].volume;
+    uint32_t first = volume ? z : subresource->baseArrayLayer;
+    uint32_t count = volume ? depth : MIN(subresource->layerCount, level->sheets - first);
+    return (struct exec_sheets){format_surface(image, plane, subresource->mipLevel, first), count, level, volume};
 }
 
 /* Plain memory is cut into rows of MEMORY_ROW_BYTES, of which the last may be short. */
@@ -80,31 +79,29 @@ static void fill_memory_band(const void *job, uint32_t surface, uint32_t first_r
     format_fill_rect(&words, (struct format_rect){0, 0, (end - start) / sizeof(fill->word), 1}, &fill->word);
 }
 
-/* Surfaces at even distances: the slices of a region in memory, or the samples of an image's slices. */
+/* A region's sheets, in an image or in plain memory. */
 struct stack {
     struct format_surface first;
-    uint64_t stride_bytes;
     uint32_t x, y; /* Where the region starts in each, in blocks. */
 };
 
-static struct stack image_stack(const struct exec_slices *slices, VkOffset3D offset)
+static struct stack image_stack(const struct exec_sheets *sheets, VkOffset3D offset)
 {
-    const struct format_info *format = format_info(slices->layout->format);
-    return (struct stack){exec_slice_surface(slices, 0, 0), slices->layout->levels[slices->level].sample_stride_bytes,
-                          (uint32_t)offset.x / format->block_width, (uint32_t)offset.y / format->block_height};
+    const struct format_info *format = format_info(sheets->surface.format);
+    return (struct stack){sheets->surface, (uint32_t)offset.x / format->block_width,
+                          (uint32_t)offset.y / format->block_height};
 }
 
+/* `index` counts the samples of all sheets. */
 static struct format_surface stack_surface(const struct stack *stack, uint32_t index)
 {
-    struct format_surface surface = stack->first;
-    surface.memory += index * stack->stride_bytes;
-    return surface;
+    return format_surface_from(stack->first, index / stack->first.samples, index % stack->first.samples);
 }
 
 struct stack_copy {
     struct stack target, source;
     uint32_t width;
-    uint32_t first_row; /* Bands are cut at the patches of a tiled side, so rows are counted as that side does. */
+    uint32_t first_row; /* Bands are cut at the stamps of a tiled side, so rows are counted as that side does. */
 };
 
 static void copy_stack_band(const void *job, uint32_t surface, uint32_t first_row, uint32_t end_row, uint32_t seat)
@@ -117,17 +114,17 @@ static void copy_stack_band(const void *job, uint32_t surface, uint32_t first_ro
                      (struct format_rect){copy->source.x, copy->source.y + y, copy->width, end_row - first_row});
 }
 
-/* The extent is in texels of the plane that `slices` are from. */
+/* The extent is in texels of the plane that `sheets` are from. */
 static void copy_stack(const struct exec_transfer_context *context, struct stack target, struct stack source,
-                       const struct exec_slices *slices, VkExtent3D extent)
+                       const struct exec_sheets *sheets, VkExtent3D extent)
 {
-    const struct format_info *format = format_info(slices->layout->format);
+    const struct format_info *format = format_info(sheets->surface.format);
     struct stack_copy copy = {target, source, DIV_ROUND_UP(extent.width, format->block_width),
-                              target.first.tiled ? target.y : source.y};
+                              target.first.tiling == FORMAT_TILED ? target.y : source.y};
     exec_run_bands(context, &(struct exec_bands){
                                 .run = copy_stack_band,
                                 .job = &copy,
-                                .surface_count = slices->count * slices->layout->samples,
+                                .surface_count = sheets->count * sheets->surface.samples,
                                 .first_row = copy.first_row,
                                 .end_row = copy.first_row + DIV_ROUND_UP(extent.height, format->block_height),
                                 .row_cost_bytes = (uint64_t)copy.width * format->block_bytes,
@@ -137,24 +134,33 @@ static void copy_stack(const struct exec_transfer_context *context, struct stack
 static void copy_memory_image(const struct exec_transfer_context *context, const struct exec_memory_image_copy *copy,
                               bool to_image)
 {
-    struct exec_slices slices = exec_slices(copy->image, copy->subresource.aspectMask, &copy->subresource,
+    struct exec_sheets sheets = exec_sheets(copy->image, copy->subresource.aspectMask, &copy->subresource,
                                             (uint32_t)copy->offset.z, copy->extent.depth);
     if (copy->raw) {
-        uint8_t *texels = exec_slice_surface(&slices, 0, 0).memory;
-        uint64_t size_bytes = slices.count * slices.layout->levels[slices.level].slice_stride_bytes;
-        copy_memory(context, to_image ? &(struct exec_memory_copy){texels, copy->memory, size_bytes}
-                                      : &(struct exec_memory_copy){copy->memory, texels, size_bytes});
+        uint64_t sheet_bytes = sheets.surface.samples * sheets.surface.sample_stride_bytes;
+        for (uint32_t i = 0; i < sheets.count; i++) {
+            uint8_t *texels = format_surface_from(sheets.surface, i, 0).memory;
+            uint8_t *bytes = (uint8_t *)copy->memory + i * sheet_bytes;
+            copy_memory(context,
+                        &(struct exec_memory_copy){to_image ? texels : bytes, to_image ? bytes : texels, sheet_bytes});
+        }
         return;
     }
 
-    const struct format_info *format = format_info(slices.layout->format);
+    const struct format_info *format = format_info(sheets.surface.format);
     uint64_t row_length = copy->row_length ? copy->row_length : copy->extent.width;
     uint64_t image_height = copy->image_height ? copy->image_height : copy->extent.height;
     uint64_t row_bytes = DIV_ROUND_UP(row_length, format->block_width) * format->block_bytes;
-    struct stack memory = {{copy->memory, row_bytes, format->block_bytes},
-                           row_bytes * DIV_ROUND_UP(image_height, format->block_height)};
-    struct stack image = image_stack(&slices, copy->offset);
-    copy_stack(context, to_image ? image : memory, to_image ? memory : image, &slices, copy->extent);
+    struct stack memory = {{
+        .memory = copy->memory,
+        .row_stride_bytes = (uint32_t)row_bytes,
+        .block_bytes = format->block_bytes,
+        .tiling = FORMAT_LINEAR,
+        .samples = 1,
+        .sheet_stride_bytes = row_bytes * DIV_ROUND_UP(image_height, format->block_height),
+    }};
+    struct stack image = image_stack(&sheets, copy->offset);
+    copy_stack(context, to_image ? image : memory, to_image ? memory : image, &sheets, copy->extent);
 }
 
 void exec_copy_image(const struct exec_transfer_context *context, const struct exec_image_copy *copy)
@@ -164,9 +170,9 @@ void exec_copy_image(const struct exec_transfer_context *context, const struct e
     bool same_aspects = region->srcSubresource.aspectMask == region->dstSubresource.aspectMask;
     UTIL_FOR_EACH_BIT(bit, region->srcSubresource.aspectMask) {
         VkImageAspectFlags aspect = 1U << bit;
-        struct exec_slices source = exec_slices(copy->source, aspect, &region->srcSubresource,
+        struct exec_sheets source = exec_sheets(copy->source, aspect, &region->srcSubresource,
                                                 (uint32_t)region->srcOffset.z, region->extent.depth);
-        struct exec_slices target = exec_slices(copy->target, same_aspects ? aspect : region->dstSubresource.aspectMask,
+        struct exec_sheets target = exec_sheets(copy->target, same_aspects ? aspect : region->dstSubresource.aspectMask,
                                                 &region->dstSubresource, (uint32_t)region->dstOffset.z, source.count);
         copy_stack(context, image_stack(&target, region->dstOffset), image_stack(&source, region->srcOffset), &source,
                    region->extent);
@@ -186,19 +192,19 @@ static void fill_stack_band(const void *job, uint32_t surface, uint32_t first_ro
     format_fill_rect(&target, (struct format_rect){0, first_row, fill->width, end_row - first_row}, fill->texel);
 }
 
-static void clear_slices(const struct exec_transfer_context *context, const struct exec_slices *slices,
+static void clear_sheets(const struct exec_transfer_context *context, const struct exec_sheets *sheets,
                          const uint32_t *texel)
 {
-    /* The padding of a tiled surface is cleared too, which leaves only whole patches. */
-    const struct format_level *level = &slices->layout->levels[slices->level];
-    const uint32_t unit = slices->layout->tiled ? FORMAT_PATCH_SIZE : 1;
-    struct stack_fill fill = {image_stack(slices, (VkOffset3D){0}), util_align(level->width_blocks, unit), texel};
+    /* The padding of a tiled surface is cleared too, which leaves only whole stamps. */
+    const struct format_level *level = sheets->level;
+    const uint32_t unit = sheets->surface.tiling == FORMAT_TILED ? FORMAT_STAMP_SIZE : 1;
+    struct stack_fill fill = {image_stack(sheets, (VkOffset3D){0}), util_align(level->width_blocks, unit), texel};
     exec_run_bands(context, &(struct exec_bands){
                                 .run = fill_stack_band,
                                 .job = &fill,
-                                .surface_count = slices->count * slices->layout->samples,
+                                .surface_count = sheets->count * sheets->surface.samples,
                                 .end_row = util_align(level->height_blocks, unit),
-                                .row_cost_bytes = (uint64_t)fill.width * slices->layout->block_bytes,
+                                .row_cost_bytes = (uint64_t)fill.width * sheets->surface.block_bytes,
                             });
 }
 
@@ -222,8 +228,8 @@ static void clear_aspect(const struct exec_transfer_context *context, const stru
     uint32_t end_level = range->baseMipLevel + MIN(range->levelCount, layout->level_count - range->baseMipLevel);
     for (uint32_t level = range->baseMipLevel; level < end_level; level++) {
         const VkImageSubresourceLayers layers = {aspect, level, range->baseArrayLayer, range->layerCount};
-        struct exec_slices slices = exec_slices(clear->image, aspect, &layers, 0, layout->levels[level].slices);
-        clear_slices(context, &slices, texel);
+        struct exec_sheets sheets = exec_sheets(clear->image, aspect, &layers, 0, layout->levels[level].sheets);
+        clear_sheets(context, &sheets, texel);
     }
 }
 

@@ -1,4 +1,4 @@
-/* Blits and resolves. This file maps the target's rows and slices to the source's, and lower/texel/blit.h does the
+/* Blits and resolves. This file maps the target's rows and sheets to the source's, and lower/texel/blit.h does the
  * rest. A resolve is a blit without scaling, from a source of several samples. */
 #include "compiler/lower/texel/blit.h"
 #include "exec/transfer_internal.h"
@@ -15,7 +15,7 @@ struct axis {
 
 struct blit {
     const struct exec_transfer_context *context;
-    struct exec_slices target, source; /* Along z, the axis counts from their first slices. */
+    struct exec_sheets target, source; /* Along z, the axis counts from their first sheets. */
     struct axis x, y, z;
     struct lower_blit_key key;
     struct program_routine *routine;
@@ -51,10 +51,10 @@ static bool hits_centres(const struct axis *axis)
     return has_scale(axis, 1) || has_scale(axis, -1);
 }
 
-/* Whether each patch of the target comes from `scale` whole patches of the source. */
-static bool follows_patches(const struct axis *axis, int32_t scale)
+/* Whether each stamp of the target comes from `scale` whole stamps of the source. */
+static bool follows_stamps(const struct axis *axis, int32_t scale)
 {
-    return has_scale(axis, scale) && (axis->source_from - scale * (int32_t)axis->first) % FORMAT_PATCH_SIZE == 0;
+    return has_scale(axis, scale) && (axis->source_from - scale * (int32_t)axis->first) % FORMAT_STAMP_SIZE == 0;
 }
 
 /* Exact, in units of 1 / (2 * length) texels. */
@@ -73,37 +73,37 @@ static struct taps axis_taps(const struct axis *axis, uint32_t texel, bool filte
     return (struct taps){{first, MIN(first + 1, axis->source_last)}, (float)(position % unit) / (float)unit};
 }
 
-static bool reads_patches(const struct blit *blit)
+static bool reads_stamps(const struct blit *blit)
 {
-    return blit->key.path == LOWER_BLIT_SAME_PATCH || blit->key.path == LOWER_BLIT_HALVE;
+    return blit->key.path == LOWER_BLIT_SAME_STAMP || blit->key.path == LOWER_BLIT_HALVE;
 }
 
-static void aim_at_patches(const struct blit *blit, const struct format_surface *source, uint32_t patch_y,
-                           struct lower_blit_arguments *arguments)
+static void aim_at_stamps(const struct blit *blit, const struct format_surface *source, uint32_t stamp_y,
+                          struct lower_blit_arguments *arguments)
 {
     const uint32_t scale = blit->key.path == LOWER_BLIT_HALVE ? 2 : 1;
-    uint32_t x = (uint32_t)blit->x.source_from - scale * (blit->x.first % FORMAT_PATCH_SIZE);
-    uint32_t y = (uint32_t)blit->y.source_from + scale * (patch_y - blit->y.first);
+    uint32_t x = (uint32_t)blit->x.source_from - scale * (blit->x.first % FORMAT_STAMP_SIZE);
+    uint32_t y = (uint32_t)blit->y.source_from + scale * (stamp_y - blit->y.first);
     arguments->source_rows[0][0][0] = (uintptr_t)format_block_address(source, x, y);
 }
 
-/* The lanes of one row of a patch. */
+/* The lanes of one row of a stamp. */
 static uint32_t row_lanes(uint32_t y)
 {
     return 0x33U << format_tiled_y(y);
 }
 
-/* Rows of the patch that are outside the target read the nearest one inside, so that every lane's address is good. */
-static void aim_at_rows(const struct blit *blit, const struct format_surface slices[2], uint32_t patch_y,
+/* Rows of the stamp that are outside the target read the nearest one inside, so that every lane's address is good. */
+static void aim_at_rows(const struct blit *blit, const struct format_surface sheets[2], uint32_t stamp_y,
                         struct lower_blit_arguments *arguments)
 {
     const uint32_t block_height = format_info(blit->key.source_format)->block_height;
-    for (uint32_t y = patch_y; y < patch_y + FORMAT_PATCH_SIZE; y++) {
+    for (uint32_t y = stamp_y; y < stamp_y + FORMAT_STAMP_SIZE; y++) {
         struct taps rows =
             axis_taps(&blit->y, CLAMP(y, blit->y.first, blit->y.end - 1), blit->key.path != LOWER_BLIT_NEAREST);
         for (uint32_t row = 0; row < 2; row++) {
-            uintptr_t near = (uintptr_t)format_block_address(&slices[0], 0, rows.at[row] / block_height);
-            uintptr_t far = (uintptr_t)format_block_address(&slices[1], 0, rows.at[row] / block_height);
+            uintptr_t near = (uintptr_t)format_block_address(&sheets[0], 0, rows.at[row] / block_height);
+            uintptr_t far = (uintptr_t)format_block_address(&sheets[1], 0, rows.at[row] / block_height);
             UTIL_FOR_EACH_BIT(lane, row_lanes(y)) {
                 arguments->source_rows[0][row][lane] = near;
                 arguments->source_rows[1][row][lane] = far;
@@ -126,30 +126,30 @@ static void blit_band(const void *job, uint32_t surface, uint32_t first_row, uin
     }
 
     const uint32_t z = blit->z.first + surface;
-    const struct taps slices = axis_taps(&blit->z, z, blit->key.path == LOWER_BLIT_TRILINEAR);
-    const struct format_surface target = exec_slice_surface(&blit->target, z, 0);
-    const struct format_surface sources[2] = {exec_slice_surface(&blit->source, slices.at[0], 0),
-                                              exec_slice_surface(&blit->source, slices.at[1], 0)};
+    const struct taps sheets = axis_taps(&blit->z, z, blit->key.path == LOWER_BLIT_TRILINEAR);
+    const struct format_surface target = format_surface_from(blit->target.surface, z, 0);
+    const struct format_surface sources[2] = {format_surface_from(blit->source.surface, sheets.at[0], 0),
+                                              format_surface_from(blit->source.surface, sheets.at[1], 0)};
     struct lower_blit_arguments arguments = {
-        .far_slice_weight = slices.second_weight,
+        .far_sheet_weight = sheets.second_weight,
         .last_source_x = blit->x.source_last,
-        .source_row_stride_bytes = (uint32_t)sources[0].row_stride_bytes,
-        .sample_stride_bytes = blit->source.layout->levels[blit->source.level].sample_stride_bytes,
+        .source_row_stride_bytes = sources[0].row_stride_bytes,
+        .sample_stride_bytes = sources[0].sample_stride_bytes,
         .x_scale = (float)(blit->x.source_to - blit->x.source_from) / (float)axis_length(&blit->x),
         .x_origin = (float)blit->x.source_from,
-        .target_row_stride_bytes = (uint32_t)target.row_stride_bytes,
+        .target_row_stride_bytes = target.row_stride_bytes,
         .first_x = blit->x.first,
         .end_x = blit->x.end,
     };
-    for (uint32_t patch_y = first_row & -FORMAT_PATCH_SIZE; patch_y < end_row; patch_y += FORMAT_PATCH_SIZE) {
-        arguments.target_row = (uintptr_t)format_block_address(&target, 0, patch_y);
+    for (uint32_t stamp_y = first_row & -FORMAT_STAMP_SIZE; stamp_y < end_row; stamp_y += FORMAT_STAMP_SIZE) {
+        arguments.target_row = (uintptr_t)format_block_address(&target, 0, stamp_y);
         arguments.row_lanes = 0;
-        for (uint32_t y = MAX(patch_y, first_row); y < MIN(patch_y + FORMAT_PATCH_SIZE, end_row); y++)
+        for (uint32_t y = MAX(stamp_y, first_row); y < MIN(stamp_y + FORMAT_STAMP_SIZE, end_row); y++)
             arguments.row_lanes |= row_lanes(y);
-        if (reads_patches(blit))
-            aim_at_patches(blit, &sources[0], patch_y, &arguments);
+        if (reads_stamps(blit))
+            aim_at_stamps(blit, &sources[0], stamp_y, &arguments);
         else
-            aim_at_rows(blit, sources, patch_y, &arguments);
+            aim_at_rows(blit, sources, stamp_y, &arguments);
         program_run(blit->routine, *worker, &arguments);
     }
 }
@@ -174,11 +174,11 @@ static void run_path(struct blit blit, enum lower_blit_path path)
                                  });
 }
 
-/* Shortens a halving axis to its whole patches, and returns what is left over. */
-static struct axis split_off_partial_patch(struct axis *axis)
+/* Shortens a halving axis to its whole stamps, and returns what is left over. */
+static struct axis split_off_partial_stamp(struct axis *axis)
 {
     struct axis rest = *axis;
-    axis->end &= -FORMAT_PATCH_SIZE;
+    axis->end &= -FORMAT_STAMP_SIZE;
     axis->source_to = axis->source_from + 2 * (int32_t)axis_length(axis);
     rest.first = axis->end;
     rest.source_from = axis->source_to;
@@ -188,9 +188,9 @@ static struct axis split_off_partial_patch(struct axis *axis)
 static void run_halving(struct blit blit)
 {
     struct blit bottom = blit;
-    bottom.y = split_off_partial_patch(&blit.y);
+    bottom.y = split_off_partial_stamp(&blit.y);
     struct blit right = blit;
-    right.x = split_off_partial_patch(&blit.x);
+    right.x = split_off_partial_stamp(&blit.x);
     run_path(blit, LOWER_BLIT_HALVE);
     run_path(right, LOWER_BLIT_BILINEAR);
     run_path(bottom, LOWER_BLIT_BILINEAR);
@@ -199,15 +199,15 @@ static void run_halving(struct blit blit)
 static void run_best_path(const struct blit *blit, VkFilter filter)
 {
     const struct axis *x = &blit->x, *y = &blit->y;
-    bool in_patches = blit->key.source_tiled && format_info(blit->key.source_format)->kind != FORMAT_COMPRESSED;
+    bool in_stamps =
+        blit->key.source_tiling == FORMAT_TILED && format_info(blit->key.source_format)->kind != FORMAT_COMPRESSED;
     if (filter == VK_FILTER_LINEAR && !hits_centres(&blit->z))
         run_path(*blit, LOWER_BLIT_TRILINEAR);
-    else if (in_patches && follows_patches(x, 1) && follows_patches(y, 1))
-        run_path(*blit, LOWER_BLIT_SAME_PATCH);
+    else if (in_stamps && follows_stamps(x, 1) && follows_stamps(y, 1))
+        run_path(*blit, LOWER_BLIT_SAME_STAMP);
     else if (filter == VK_FILTER_NEAREST || (hits_centres(x) && hits_centres(y)))
         run_path(*blit, LOWER_BLIT_NEAREST);
-    else if (in_patches && follows_patches(x, 2) && follows_patches(y, 2) &&
-             !((x->first | y->first) % FORMAT_PATCH_SIZE))
+    else if (in_stamps && follows_stamps(x, 2) && follows_stamps(y, 2) && !((x->first | y->first) % FORMAT_STAMP_SIZE))
         run_halving(*blit);
     else
         run_path(*blit, LOWER_BLIT_BILINEAR);
@@ -220,22 +220,22 @@ static void blit_aspect(const struct exec_transfer_context *context, const struc
     const VkOffset3D *from = region->srcOffsets, *to = region->dstOffsets;
     struct blit blit = {
         .context = context,
-        .target = exec_slices(request->target, aspect, &region->dstSubresource, 0, 0),
-        .source = exec_slices(request->source, aspect, &region->srcSubresource, 0, 0),
+        .target = exec_sheets(request->target, aspect, &region->dstSubresource, 0, 0),
+        .source = exec_sheets(request->source, aspect, &region->srcSubresource, 0, 0),
     };
-    const struct format_layout *source = blit.source.layout, *target = blit.target.layout;
-    const struct format_level *level = &source->levels[blit.source.level];
+    const struct format_surface *source = &blit.source.surface, *target = &blit.target.surface;
+    const struct format_level *level = blit.source.level;
     blit.x = make_axis(from[0].x, from[1].x, to[0].x, to[1].x, level->width);
     blit.y = make_axis(from[0].y, from[1].y, to[0].y, to[1].y, level->height);
-    blit.z = make_axis(source->volume ? from[0].z : 0, source->volume ? from[1].z : (int32_t)blit.source.count,
-                       target->volume ? to[0].z : 0, target->volume ? to[1].z : (int32_t)blit.target.count,
-                       source->volume ? level->slices : blit.source.count);
+    blit.z = make_axis(blit.source.volume ? from[0].z : 0, blit.source.volume ? from[1].z : (int32_t)blit.source.count,
+                       blit.target.volume ? to[0].z : 0, blit.target.volume ? to[1].z : (int32_t)blit.target.count,
+                       blit.source.volume ? level->sheets : blit.source.count);
     blit.key = (struct lower_blit_key){
         .source_format = source->format,
         .target_format = target->format,
         .samples = (uint8_t)(format_is_integer(format_info(source->format)) ? 1 : source->samples),
-        .source_tiled = source->tiled,
-        .target_tiled = target->tiled,
+        .source_tiling = (uint8_t)source->tiling,
+        .target_tiling = (uint8_t)target->tiling,
     };
     run_best_path(&blit, request->filter);
 }

@@ -3,22 +3,17 @@
 #include "exec/transfer.h"
 #include "util/pool.h"
 
-/* The slices of one level that a region covers. */
-struct exec_slices {
-    const struct format_layout *layout;
-    uint8_t *memory; /* Of the plane. */
-    uint32_t level, first, count;
+/* The sheets of one level that a region covers. */
+struct exec_sheets {
+    struct format_surface surface;
+    uint32_t count;
+    const struct format_level *level;
+    bool volume;
 };
 
-/* `z` and `depth` select the slices of a volume, and the subresource's layers those of any other image. */
-struct exec_slices exec_slices(const struct format_image *image, VkImageAspectFlags aspect,
+/* `z` and `depth` select the sheets of a volume, and the subresource's layers those of any other image. */
+struct exec_sheets exec_sheets(const struct format_image *image, VkImageAspectFlags aspect,
                                const VkImageSubresourceLayers *subresource, uint32_t z, uint32_t depth);
-
-static inline struct format_surface exec_slice_surface(const struct exec_slices *slices, uint32_t index,
-                                                       uint32_t sample)
-{
-    return format_surface(slices->layout, slices->memory, slices->level, slices->first + index, sample);
-}
 
 /* Does rows `first_row` up to `end_row` of one surface. */
 typedef void exec_band_fn(const void *job, uint32_t surface, uint32_t first_row, uint32_t end_row, uint32_t seat);
@@ -31,7 +26,7 @@ struct exec_bands {
     uint64_t row_cost_bytes; /* How many bytes could be copied in the time that a row takes. */
 };
 
-/* Cuts them into bands, at rows of patches, and runs those on the pool, or on this thread when they are few. */
+/* Cuts them into bands, at rows of stamps, and runs those on the pool, or on this thread when they are few. */
 void exec_run_bands(const struct exec_transfer_context *context, const struct exec_bands *bands);
 
 void exec_copy_image(const struct exec_transfer_context *context, const struct exec_image_copy *copy);

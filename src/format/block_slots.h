@@ -1,4 +1,4 @@
-/* The slots of a block cache, and the look-up that is built for each instruction set. Part of block_cache.c. */
+/* The slots of a block cache, and the look-up that is built for each instruction set. Private to block_cache.c. */
 #pragma once
 #include "format/block_cache.h"
 #include "util/cpu.h"

@@ -8,21 +8,21 @@ static uint32_t level_extent(uint32_t extent, uint32_t level)
 
 static struct format_level lay_out_level(const struct format_image_shape *shape, uint32_t plane, uint32_t level)
 {
-    const struct format_plane *part = &format_info(shape->format)->planes[plane];
-    const struct format_info *info = format_info(part->format);
+    const struct format_plane *source = &format_info(shape->format)->planes[plane];
+    const struct format_info *info = format_info(source->format);
     struct format_level at = {
-        .width = level_extent(DIV_ROUND_UP(shape->extent.width, 1U << part->shift_x), level),
-        .height = level_extent(DIV_ROUND_UP(shape->extent.height, 1U << part->shift_y), level),
-        .slices = shape->volume ? level_extent(shape->extent.depth, level) : shape->layers,
+        .width = level_extent(DIV_ROUND_UP(shape->extent.width, 1U << source->shift_x), level),
+        .height = level_extent(DIV_ROUND_UP(shape->extent.height, 1U << source->shift_y), level),
+        .sheets = shape->volume ? level_extent(shape->extent.depth, level) : shape->layers,
     };
     at.width_blocks = DIV_ROUND_UP(at.width, info->block_width);
     at.height_blocks = DIV_ROUND_UP(at.height, info->block_height);
 
     uint32_t rows = at.height_blocks;
-    if (shape->tiled) {
-        rows = DIV_ROUND_UP(rows, FORMAT_PATCH_SIZE);
+    if (shape->tiling == FORMAT_TILED) {
+        rows = DIV_ROUND_UP(rows, FORMAT_STAMP_SIZE);
         at.row_stride_bytes =
-            DIV_ROUND_UP(at.width_blocks, FORMAT_PATCH_SIZE) * FORMAT_PATCH_BLOCKS * info->block_bytes;
+            DIV_ROUND_UP(at.width_blocks, FORMAT_STAMP_SIZE) * FORMAT_STAMP_BLOCKS * info->block_bytes;
     } else if (shape->row_stride_bytes[plane]) {
         at.row_stride_bytes = shape->row_stride_bytes[plane];
     } else {
@@ -33,7 +33,7 @@ static struct format_level lay_out_level(const struct format_image_shape *shape,
         at.row_stride_bytes = DIV_ROUND_UP(at.width_blocks * info->block_bytes, unit_bytes) * unit_bytes;
     }
     at.sample_stride_bytes = util_align((uint64_t)rows * at.row_stride_bytes, FORMAT_ALIGNMENT_BYTES);
-    at.slice_stride_bytes = at.sample_stride_bytes * shape->samples;
+    at.sheet_stride_bytes = at.sample_stride_bytes * shape->samples;
     return at;
 }
 
@@ -49,14 +49,19 @@ void format_image_init(struct format_image *image, const struct format_image_sha
         layout->block_bytes = format_info(layout->format)->block_bytes;
         layout->level_count = shape->levels;
         layout->samples = shape->samples;
-        layout->tiled = shape->tiled;
+        layout->tiling = shape->tiling;
         layout->volume = shape->volume;
         layout->offset_bytes = image->size_bytes;
         for (uint32_t level = 0; level < shape->levels; level++) {
             struct format_level *at = &layout->levels[level];
             *at = lay_out_level(shape, plane, level);
             at->offset_bytes = layout->size_bytes;
-            layout->size_bytes += at->slice_stride_bytes * at->slices;
+            layout->size_bytes += at->sheet_stride_bytes * (shape->volume ? at->sheets : 1);
+        }
+        if (!shape->volume) {
+            for (uint32_t level = 0; level < shape->levels; level++)
+                layout->levels[level].sheet_stride_bytes = layout->size_bytes;
+            layout->size_bytes *= shape->layers;
         }
         image->size_bytes += layout->size_bytes;
     }
@@ -66,10 +71,10 @@ VkSubresourceLayout format_subresource_layout(const struct format_layout *layout
 {
     const struct format_level *at = &layout->levels[level];
     return (VkSubresourceLayout){
-        .offset = at->offset_bytes + layer * at->slice_stride_bytes,
-        .size = at->slice_stride_bytes * (layout->volume ? at->slices : 1),
-        .rowPitch = layout->tiled ? at->row_stride_bytes / FORMAT_PATCH_SIZE : at->row_stride_bytes,
-        .arrayPitch = at->slice_stride_bytes,
-        .depthPitch = at->slice_stride_bytes,
+        .offset = at->offset_bytes + layer * at->sheet_stride_bytes,
+        .size = at->sample_stride_bytes * layout->samples * (layout->volume ? at->sheets : 1),
+        .rowPitch = layout->tiling == FORMAT_TILED ? at->row_stride_bytes / FORMAT_STAMP_SIZE : at->row_stride_bytes,
+        .arrayPitch = at->sheet_stride_bytes,
+        .depthPitch = at->sheet_stride_bytes,
     };
 }

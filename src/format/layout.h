@@ -1,8 +1,9 @@
 /* Where an image's texels are in memory.
  *
- * A plane holds its levels one after another, a level its slices (layers, or steps of depth), and a slice its samples.
- * One sample of one slice is a surface. A linear surface is rows of texel blocks. A tiled one is rows of 4x4 patches,
- * padded to whole patches, and each patch is 16 texel blocks in quad order:
+ * A sheet is a layer, a cube's face, or one step of depth, and holds its samples one after another. A plane holds its
+ * layers, a layer its chain of levels, and a level of a volume its sheets. So layers are equally far apart in every
+ * level. A linear sample is rows of texel blocks. A tiled one is rows of 4x4 stamps,
+ * padded to whole stamps, and each stamp is 16 texel blocks in quad order:
  *
  *      0  1  4  5
  *      2  3  6  7
@@ -10,25 +11,28 @@
  *     10 11 14 15
  *
  * A layout depends on the size of a texel block and on each level's extent in blocks, never on the format or the
- * usage, so images alias as Vulkan requires. Surfaces start at multiples of FORMAT_ALIGNMENT_BYTES. */
+ * usage, so images alias as Vulkan requires. Samples start at multiples of FORMAT_ALIGNMENT_BYTES. */
 #pragma once
 #include "format/format.h"
 
 enum {
     FORMAT_MAX_LEVELS = 15,
-    FORMAT_PATCH_SIZE = 4,
-    FORMAT_PATCH_BLOCKS = FORMAT_PATCH_SIZE * FORMAT_PATCH_SIZE,
+    FORMAT_STAMP_SIZE = 4,
+    FORMAT_STAMP_BLOCKS = FORMAT_STAMP_SIZE * FORMAT_STAMP_SIZE,
     FORMAT_ALIGNMENT_BYTES = 64,
     FORMAT_ROW_ALIGNMENT_BYTES = 16,
 };
 
+/* How texel blocks are ordered in memory. */
+enum format_tiling { FORMAT_LINEAR, FORMAT_TILED, FORMAT_TILING_COUNT };
+
 struct format_level {
     uint64_t offset_bytes; /* From the start of the plane. */
-    uint64_t slice_stride_bytes, sample_stride_bytes;
-    uint32_t row_stride_bytes; /* When tiled, from one row of patches to the next. */
+    uint64_t sheet_stride_bytes, sample_stride_bytes;
+    uint32_t row_stride_bytes; /* When tiled, from one row of stamps to the next. */
     uint32_t width, height;    /* In the plane's texels. */
     uint32_t width_blocks, height_blocks;
-    uint32_t slices;
+    uint32_t sheets;
 };
 
 /* One plane. */
@@ -36,8 +40,8 @@ struct format_layout {
     VkFormat format;
     uint32_t block_bytes;
     uint32_t level_count, samples;
-    bool tiled;
-    bool volume;           /* Slices are steps of depth, and halve with each level. */
+    enum format_tiling tiling;
+    bool volume;           /* Sheets are steps of depth, and halve with each level. */
     uint64_t offset_bytes; /* From the start of an image that is not disjoint. */
     uint64_t size_bytes;
     struct format_level levels[FORMAT_MAX_LEVELS];
@@ -47,7 +51,8 @@ struct format_image_shape {
     VkFormat format;
     VkExtent3D extent;
     uint32_t levels, layers, samples;
-    bool tiled, volume;
+    enum format_tiling tiling;
+    bool volume;
     /* For a linear image of one level whose maker chose them; otherwise zero. */
     uint32_t row_stride_bytes[FORMAT_MAX_PLANES];
 };
@@ -67,23 +72,41 @@ void format_image_init(struct format_image *image, const struct format_image_sha
  * host copy with VK_HOST_IMAGE_COPY_MEMCPY_BIT moves. */
 VkSubresourceLayout format_subresource_layout(const struct format_layout *layout, uint32_t level, uint32_t layer);
 
-/* One sample of one slice. */
+/* Pixels in memory, from some sheet of one level on. Transfers, attachments and windows work on these, and descriptors
+ * are made from them. Whoever uses one knows its extent. A row and a column alone name a block of the first sample of
+ * the first sheet, and need only the first four members. */
 struct format_surface {
-    uint8_t *memory;
-    size_t row_stride_bytes;
+    uint8_t *memory;           /* NULL: there is none. */
+    uint32_t row_stride_bytes; /* When tiled, from one row of stamps to the next. */
     uint32_t block_bytes;
-    bool tiled;
+    enum format_tiling tiling;
+    VkFormat format; /* Of one plane: never a combined depth and stencil format. */
+    uint32_t samples;
+    uint64_t sample_stride_bytes, sheet_stride_bytes;
 };
 
-static inline struct format_surface format_surface(const struct format_layout *layout, uint8_t *plane_memory,
-                                                   uint32_t level, uint32_t slice, uint32_t sample)
+/* The same surface from a later sheet or sample on. */
+static inline struct format_surface format_surface_from(struct format_surface surface, uint32_t sheet, uint32_t sample)
 {
+    surface.memory += sheet * surface.sheet_stride_bytes + sample * surface.sample_stride_bytes;
+    return surface;
+}
+
+static inline struct format_surface format_surface(const struct format_image *image, uint32_t plane, uint32_t level,
+                                                   uint32_t sheet)
+{
+    const struct format_layout *layout = &image->planes[plane];
     const struct format_level *at = &layout->levels[level];
+    uint8_t *memory = image->memory[plane];
     return (struct format_surface){
-        .memory = plane_memory + at->offset_bytes + slice * at->slice_stride_bytes + sample * at->sample_stride_bytes,
+        .memory = memory ? memory + at->offset_bytes + sheet * at->sheet_stride_bytes : NULL,
         .row_stride_bytes = at->row_stride_bytes,
         .block_bytes = layout->block_bytes,
-        .tiled = layout->tiled,
+        .tiling = layout->tiling,
+        .format = layout->format,
+        .samples = layout->samples,
+        .sample_stride_bytes = at->sample_stride_bytes,
+        .sheet_stride_bytes = at->sheet_stride_bytes,
     };
 }
 
@@ -100,9 +123,9 @@ static inline uint32_t format_tiled_y(uint32_t y)
 
 static inline uint8_t *format_block_address(const struct format_surface *surface, uint32_t x, uint32_t y)
 {
-    if (!surface->tiled)
-        return surface->memory + y * surface->row_stride_bytes + (size_t)x * surface->block_bytes;
-    return surface->memory + y / FORMAT_PATCH_SIZE * surface->row_stride_bytes +
+    if (surface->tiling == FORMAT_LINEAR)
+        return surface->memory + (size_t)y * surface->row_stride_bytes + (size_t)x * surface->block_bytes;
+    return surface->memory + (size_t)(y / FORMAT_STAMP_SIZE) * surface->row_stride_bytes +
            (size_t)(format_tiled_x(x) + format_tiled_y(y)) * surface->block_bytes;
 }
 

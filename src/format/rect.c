@@ -1,7 +1,7 @@
 /* Copies and fills rectangles of texel blocks, in and between linear and tiled surfaces.
  *
- * A rectangle is split into its core, the whole patches of the tiled side, and up to four strips around that. The core
- * moves a patch at a time, and the strips a block at a time. Nothing outside the rectangle is written, not even with
+ * A rectangle is split into its core, the whole stamps of the tiled side, and up to four strips around that. The core
+ * moves a stamp at a time, and the strips a block at a time. Nothing outside the rectangle is written, not even with
  * its old value, since another queue may be writing there. */
 #include "format/layout.h"
 
@@ -26,11 +26,11 @@ struct split {
     struct format_rect core, strips[4];
 };
 
-/* The patches are those of a surface in which the rectangle starts at (x, y). The parts are relative to that. */
-static struct split split_at_patches(uint32_t x, uint32_t y, uint32_t width, uint32_t height)
+/* The stamps are those of a surface in which the rectangle starts at (x, y). The pieces are relative to that. */
+static struct split split_at_stamps(uint32_t x, uint32_t y, uint32_t width, uint32_t height)
 {
-    uint32_t left = MIN(-x % FORMAT_PATCH_SIZE, width), top = MIN(-y % FORMAT_PATCH_SIZE, height);
-    uint32_t right = width - (width - left) % FORMAT_PATCH_SIZE, bottom = height - (height - top) % FORMAT_PATCH_SIZE;
+    uint32_t left = MIN(-x % FORMAT_STAMP_SIZE, width), top = MIN(-y % FORMAT_STAMP_SIZE, height);
+    uint32_t right = width - (width - left) % FORMAT_STAMP_SIZE, bottom = height - (height - top) % FORMAT_STAMP_SIZE;
     return (struct split){
         .core = {left, top, right - left, bottom - top},
         .strips = {{0, 0, width, top},
@@ -45,15 +45,15 @@ struct copy {
     uint32_t target_x, target_y, source_x, source_y;
 };
 
-static ALWAYS_INLINE void copy_blocks(struct copy copy, struct format_rect part, size_t bytes)
+static ALWAYS_INLINE void copy_blocks(struct copy copy, struct format_rect piece, size_t bytes)
 {
-    for (uint32_t y = part.y; y < part.y + part.height; y++) {
+    for (uint32_t y = piece.y; y < piece.y + piece.height; y++) {
         uint8_t *to = format_block_address(&copy.target, 0, copy.target_y + y);
         const uint8_t *from = format_block_address(&copy.source, 0, copy.source_y + y);
-        for (uint32_t x = part.x; x < part.x + part.width; x++) {
+        for (uint32_t x = piece.x; x < piece.x + piece.width; x++) {
             uint32_t to_x = copy.target_x + x, from_x = copy.source_x + x;
-            memcpy(to + (copy.target.tiled ? format_tiled_x(to_x) : to_x) * bytes,
-                   from + (copy.source.tiled ? format_tiled_x(from_x) : from_x) * bytes, bytes);
+            memcpy(to + (copy.target.tiling == FORMAT_TILED ? format_tiled_x(to_x) : to_x) * bytes,
+                   from + (copy.source.tiling == FORMAT_TILED ? format_tiled_x(from_x) : from_x) * bytes, bytes);
         }
     }
 }
@@ -77,19 +77,19 @@ static ALWAYS_INLINE void exchange_pairs(uint8_t *to_first, uint8_t *to_second, 
 }
 
 /* Exactly one side is tiled. */
-static ALWAYS_INLINE void retile_patches(struct copy copy, struct format_rect core, size_t bytes)
+static ALWAYS_INLINE void retile_stamps(struct copy copy, struct format_rect core, size_t bytes)
 {
-    const size_t four_bytes = FORMAT_PATCH_SIZE * bytes, patch_bytes = FORMAT_PATCH_BLOCKS * bytes;
-    /* From one run of four blocks to the next within a patch, and from one patch to the next. */
-    size_t to_run = copy.target.tiled ? four_bytes : copy.target.row_stride_bytes;
-    size_t from_run = copy.source.tiled ? four_bytes : copy.source.row_stride_bytes;
-    size_t to_step = copy.target.tiled ? patch_bytes : four_bytes;
-    size_t from_step = copy.source.tiled ? patch_bytes : four_bytes;
+    const size_t four_bytes = FORMAT_STAMP_SIZE * bytes, stamp_bytes = FORMAT_STAMP_BLOCKS * bytes;
+    /* From one run of four blocks to the next within a stamp, and from one stamp to the next. */
+    size_t to_run = copy.target.tiling == FORMAT_TILED ? four_bytes : copy.target.row_stride_bytes;
+    size_t from_run = copy.source.tiling == FORMAT_TILED ? four_bytes : copy.source.row_stride_bytes;
+    size_t to_step = copy.target.tiling == FORMAT_TILED ? stamp_bytes : four_bytes;
+    size_t from_step = copy.source.tiling == FORMAT_TILED ? stamp_bytes : four_bytes;
 
-    for (uint32_t y = core.y; y < core.y + core.height; y += FORMAT_PATCH_SIZE) {
+    for (uint32_t y = core.y; y < core.y + core.height; y += FORMAT_STAMP_SIZE) {
         uint8_t *to = format_block_address(&copy.target, copy.target_x + core.x, copy.target_y + y);
         const uint8_t *from = format_block_address(&copy.source, copy.source_x + core.x, copy.source_y + y);
-        for (uint32_t x = 0; x < core.width; x += FORMAT_PATCH_SIZE, to += to_step, from += from_step) {
+        for (uint32_t x = 0; x < core.width; x += FORMAT_STAMP_SIZE, to += to_step, from += from_step) {
             exchange_pairs(to, to + to_run, from, from + from_run, bytes);
             exchange_pairs(to + 2 * to_run, to + 3 * to_run, from + 2 * from_run, from + 3 * from_run, bytes);
         }
@@ -97,12 +97,12 @@ static ALWAYS_INLINE void retile_patches(struct copy copy, struct format_rect co
 }
 
 /* Both sides are laid out alike, in rows that are `row_height` blocks high. */
-static void copy_rows(const struct copy *copy, struct format_rect part, uint32_t row_height)
+static void copy_rows(const struct copy *copy, struct format_rect piece, uint32_t row_height)
 {
-    size_t row_bytes = (size_t)part.width * row_height * copy->source.block_bytes;
-    for (uint32_t y = part.y; y < part.y + part.height; y += row_height) {
-        memcpy(format_block_address(&copy->target, copy->target_x + part.x, copy->target_y + y),
-               format_block_address(&copy->source, copy->source_x + part.x, copy->source_y + y), row_bytes);
+    size_t row_bytes = (size_t)piece.width * row_height * copy->source.block_bytes;
+    for (uint32_t y = piece.y; y < piece.y + piece.height; y += row_height) {
+        memcpy(format_block_address(&copy->target, copy->target_x + piece.x, copy->target_y + y),
+               format_block_address(&copy->source, copy->source_x + piece.x, copy->source_y + y), row_bytes);
     }
 }
 
@@ -118,22 +118,22 @@ void format_copy_rect(const struct format_surface *target, uint32_t x, uint32_t 
     assert(target->block_bytes == source->block_bytes);
     const struct copy copy = {*target, *source, x, y, from.x, from.y};
     const struct format_rect whole = {0, 0, from.width, from.height};
-    if (!target->tiled && !source->tiled) {
+    if (target->tiling == FORMAT_LINEAR && source->tiling == FORMAT_LINEAR) {
         copy_rows(&copy, whole, 1);
         return;
     }
-    bool both_tiled = target->tiled && source->tiled;
-    if (both_tiled && ((x ^ from.x) | (y ^ from.y)) % FORMAT_PATCH_SIZE) {
+    bool both_tiled = target->tiling == FORMAT_TILED && source->tiling == FORMAT_TILED;
+    if (both_tiled && ((x ^ from.x) | (y ^ from.y)) % FORMAT_STAMP_SIZE) {
         copy_strip(&copy, whole);
         return;
     }
 
-    struct split split = target->tiled ? split_at_patches(x, y, from.width, from.height)
-                                       : split_at_patches(from.x, from.y, from.width, from.height);
+    struct split split = target->tiling == FORMAT_TILED ? split_at_stamps(x, y, from.width, from.height)
+                                                        : split_at_stamps(from.x, from.y, from.width, from.height);
     if (both_tiled)
-        copy_rows(&copy, split.core, FORMAT_PATCH_SIZE);
+        copy_rows(&copy, split.core, FORMAT_STAMP_SIZE);
     else
-        WITH_BLOCK_BYTES(source->block_bytes, retile_patches(copy, split.core, BYTES))
+        WITH_BLOCK_BYTES(source->block_bytes, retile_stamps(copy, split.core, BYTES))
     for (uint32_t i = 0; i < ARRAY_COUNT(split.strips); i++)
         copy_strip(&copy, split.strips[i]);
 }
@@ -169,9 +169,9 @@ static ALWAYS_INLINE void fill_blocks(const struct format_surface *target, struc
     }
 }
 
-static struct format_rect moved(struct format_rect part, struct format_rect origin)
+static struct format_rect moved(struct format_rect piece, struct format_rect origin)
 {
-    return (struct format_rect){origin.x + part.x, origin.y + part.y, part.width, part.height};
+    return (struct format_rect){origin.x + piece.x, origin.y + piece.y, piece.width, piece.height};
 }
 
 void format_fill_rect(const struct format_surface *target, struct format_rect rect, const void *block)
@@ -179,13 +179,13 @@ void format_fill_rect(const struct format_surface *target, struct format_rect re
     _Alignas(16) uint8_t pattern[PATTERN_BYTES];
     assert(PATTERN_BYTES % target->block_bytes == 0);
     WITH_BLOCK_BYTES(target->block_bytes, make_pattern(pattern, block, BYTES))
-    if (!target->tiled) {
+    if (target->tiling == FORMAT_LINEAR) {
         fill_rows(target, rect, 1, pattern);
         return;
     }
 
-    struct split split = split_at_patches(rect.x, rect.y, rect.width, rect.height);
-    fill_rows(target, moved(split.core, rect), FORMAT_PATCH_SIZE, pattern);
+    struct split split = split_at_stamps(rect.x, rect.y, rect.width, rect.height);
+    fill_rows(target, moved(split.core, rect), FORMAT_STAMP_SIZE, pattern);
     for (uint32_t i = 0; i < ARRAY_COUNT(split.strips); i++) {
         if (split.strips[i].width)
             WITH_BLOCK_BYTES(target->block_bytes, fill_blocks(target, moved(split.strips[i], rect), block, BYTES))

@@ -9,14 +9,9 @@
 /* Keeps the samples and attachments of a pixel from sharing a set of the cache. */
 enum { STAGING_GAP_BYTES = 320 };
 
-static uint32_t texel_bytes(const struct raster_surface *surface)
+static size_t staged_sample_bytes(const struct format_surface *surface)
 {
-    return format_info(surface->format)->block_bytes;
-}
-
-static size_t staged_sample_bytes(const struct raster_surface *surface)
-{
-    return (size_t)ABI_TILE_PIXELS * ABI_TILE_PIXELS * texel_bytes(surface) + STAGING_GAP_BYTES;
+    return (size_t)ABI_TILE_PIXELS * ABI_TILE_PIXELS * surface->block_bytes + STAGING_GAP_BYTES;
 }
 
 bool raster_pack_clear(const struct raster *raster, uint32_t attachment, const VkClearValue *value,
@@ -48,7 +43,7 @@ static void plan_store(struct raster *raster, uint32_t index)
     const struct raster_attachment *attachment = &raster->pass.attachments[index];
     struct raster_plan *plan = &raster->plans[index];
     plan->discard = attachment->store == VK_ATTACHMENT_STORE_OP_DONT_CARE && util_options()->poison;
-    if (attachment->resolve.texels && attachment->resolve_mode != VK_RESOLVE_MODE_NONE) {
+    if (attachment->resolve.memory && attachment->resolve_mode != VK_RESOLVE_MODE_NONE) {
         struct lower_tile_resolve_key key = {
             .format = attachment->surface.format,
             .samples = (uint16_t)attachment->surface.samples,
@@ -71,7 +66,7 @@ bool raster_plan_flush(struct raster *raster, bool last)
                          attachment->store == VK_ATTACHMENT_STORE_OP_DONT_CARE;
         *plan = (struct raster_plan){
             .transient = transient,
-            .staged = transient || attachment->surface.linear,
+            .staged = transient || attachment->surface.tiling == FORMAT_LINEAR,
             .staging_offset_bytes = staging_bytes,
         };
         if (!raster->loaded)
@@ -81,7 +76,7 @@ bool raster_plan_flush(struct raster *raster, bool last)
 
         if (plan->staged)
             staging_bytes += staged_sample_bytes(&attachment->surface) * attachment->surface.samples;
-        if (plan->resolve && attachment->resolve.linear)
+        if (plan->resolve && attachment->resolve.tiling == FORMAT_LINEAR)
             resolve_bytes = MAX(resolve_bytes, staged_sample_bytes(&attachment->surface));
         everywhere |= (plan->clear && !transient) || plan->resolve || plan->discard;
     }
@@ -91,36 +86,22 @@ bool raster_plan_flush(struct raster *raster, bool last)
 }
 
 /* An image from the tile's first pixel on; it may be linear. */
-static struct abi_tile_surface in_image(const struct raster_tile *tile, const struct raster_surface *surface)
+static struct format_surface in_image(const struct raster_tile *tile, const struct format_surface *image)
 {
-    struct format_surface layer = {
-        .memory = surface->texels + tile->layer * surface->layer_stride_bytes,
-        .row_stride_bytes = surface->row_stride_bytes,
-        .block_bytes = texel_bytes(surface),
-        .tiled = !surface->linear,
-    };
-    return (struct abi_tile_surface){
-        .texels = format_block_address(&layer, tile->arguments.tile_x, tile->arguments.tile_y),
-        .sample_stride_bytes = surface->sample_stride_bytes,
-        .row_stride_bytes = surface->row_stride_bytes,
-    };
+    struct format_surface surface = format_surface_from(*image, tile->layer, 0);
+    surface.memory = format_block_address(&surface, tile->arguments.tile_x, tile->arguments.tile_y);
+    return surface;
 }
 
-static struct abi_tile_surface in_staging(const struct raster_tile *tile, const struct raster_surface *surface,
-                                          size_t offset_bytes)
+static struct format_surface in_staging(const struct raster_tile *tile, const struct format_surface *image,
+                                        size_t offset_bytes)
 {
-    return (struct abi_tile_surface){
-        .texels = tile->staging + offset_bytes,
-        .sample_stride_bytes = staged_sample_bytes(surface),
-        .row_stride_bytes = ABI_TILE_STAMPS * ABI_LANES * texel_bytes(surface),
-    };
-}
-
-static struct format_surface sample_of(const struct abi_tile_surface *place, const struct raster_surface *surface,
-                                       uint32_t sample, bool linear)
-{
-    return (struct format_surface){place->texels + sample * place->sample_stride_bytes, place->row_stride_bytes,
-                                   texel_bytes(surface), !linear};
+    struct format_surface surface = *image;
+    surface.memory = tile->staging + offset_bytes;
+    surface.tiling = FORMAT_TILED;
+    surface.row_stride_bytes = ABI_TILE_STAMPS * FORMAT_STAMP_BLOCKS * image->block_bytes;
+    surface.sample_stride_bytes = staged_sample_bytes(image);
+    return surface;
 }
 
 static struct format_rect within_tile(struct setup_box box)
@@ -129,30 +110,29 @@ static struct format_rect within_tile(struct setup_box box)
                                 (uint32_t)(box.x1 - box.x0 + 1), (uint32_t)(box.y1 - box.y0 + 1)};
 }
 
-static void fill(const struct abi_tile_surface *place, const struct raster_surface *surface, bool linear,
-                 struct setup_box box, const uint32_t *texel)
+static void fill(const struct format_surface *place, struct setup_box box, const uint32_t *texel)
 {
-    for (uint32_t sample = 0; sample < surface->samples; sample++) {
-        struct format_surface target = sample_of(place, surface, sample, linear);
+    for (uint32_t sample = 0; sample < place->samples; sample++) {
+        struct format_surface target = format_surface_from(*place, 0, sample);
         format_fill_rect(&target, within_tile(box), texel);
     }
 }
 
-static void fill_image(const struct raster_tile *tile, const struct raster_surface *surface, const uint32_t *texel)
+static void fill_image(const struct raster_tile *tile, const struct format_surface *surface, const uint32_t *texel)
 {
-    struct abi_tile_surface image = in_image(tile, surface);
-    fill(&image, surface, surface->linear, tile->box, texel);
+    struct format_surface image = in_image(tile, surface);
+    fill(&image, tile->box, texel);
 }
 
 /* Between a linear image and its staging memory. */
-static void copy(const struct raster_tile *tile, const struct raster_surface *surface,
-                 const struct abi_tile_surface *staging, bool to_image)
+static void copy(const struct raster_tile *tile, const struct format_surface *surface,
+                 const struct format_surface *staging, bool to_image)
 {
-    struct abi_tile_surface image = in_image(tile, surface);
+    struct format_surface image = in_image(tile, surface);
     struct format_rect rect = within_tile(tile->box);
     for (uint32_t sample = 0; sample < surface->samples; sample++) {
-        struct format_surface linear = sample_of(&image, surface, sample, true);
-        struct format_surface tiled = sample_of(staging, surface, sample, false);
+        struct format_surface linear = format_surface_from(image, 0, sample);
+        struct format_surface tiled = format_surface_from(*staging, 0, sample);
         format_copy_rect(to_image ? &linear : &tiled, rect.x, rect.y, to_image ? &tiled : &linear, rect);
     }
 }
@@ -161,12 +141,12 @@ void raster_load_tile(struct raster_tile *tile)
 {
     const struct raster *raster = tile->raster;
     UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
-        const struct raster_surface *surface = &raster->pass.attachments[i].surface;
+        const struct format_surface *surface = &raster->pass.attachments[i].surface;
         const struct raster_plan *plan = &raster->plans[i];
-        struct abi_tile_surface *place = &tile->arguments.surfaces[i];
+        struct format_surface *place = &tile->arguments.surfaces[i];
         *place = plan->staged ? in_staging(tile, surface, plan->staging_offset_bytes) : in_image(tile, surface);
         if (plan->clear)
-            fill(place, surface, false, tile->box, plan->clear_texel);
+            fill(place, tile->box, plan->clear_texel);
         else if (plan->staged)
             copy(tile, surface, place, false);
         if (plan->clear && plan->staged && raster->attachments_read)
@@ -178,26 +158,25 @@ void raster_clear_tile(struct raster_tile *tile, const struct raster_clear *clea
 {
     struct setup_box box = setup_box_intersect(clear->box, tile->box);
     if (!setup_box_is_empty(box))
-        fill(&tile->arguments.surfaces[clear->attachment], &tile->raster->pass.attachments[clear->attachment].surface,
-             false, box, clear->texel);
+        fill(&tile->arguments.surfaces[clear->attachment], box, clear->texel);
 }
 
 static void resolve(struct raster_tile *tile, uint32_t index)
 {
     const struct raster *raster = tile->raster;
-    const struct raster_surface *target = &raster->pass.attachments[index].resolve;
+    const struct format_surface *target = &raster->pass.attachments[index].resolve;
     struct format_rect rect = within_tile(tile->box);
     struct abi_resolve_arguments arguments = {
         .source = tile->arguments.surfaces[index],
-        .destination =
-            target->linear ? in_staging(tile, target, raster->resolve_staging_offset_bytes) : in_image(tile, target),
+        .destination = target->tiling == FORMAT_LINEAR ? in_staging(tile, target, raster->resolve_staging_offset_bytes)
+                                                       : in_image(tile, target),
         .x0 = rect.x,
         .y0 = rect.y,
         .x1 = rect.x + rect.width - 1,
         .y1 = rect.y + rect.height - 1,
     };
     program_run(raster->plans[index].resolve, tile->worker, &arguments);
-    if (target->linear)
+    if (target->tiling == FORMAT_LINEAR)
         copy(tile, target, &arguments.destination, true);
 }
 
@@ -205,7 +184,7 @@ void raster_store_tile(struct raster_tile *tile)
 {
     const struct raster *raster = tile->raster;
     UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
-        const struct raster_surface *surface = &raster->pass.attachments[i].surface;
+        const struct format_surface *surface = &raster->pass.attachments[i].surface;
         const struct raster_plan *plan = &raster->plans[i];
         if (plan->resolve)
             resolve(tile, (uint32_t)i);

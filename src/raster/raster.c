@@ -63,8 +63,8 @@ void raster_begin_pass(struct raster *raster, const struct raster_pass *pass)
     raster->samples = 0;
     raster->attachment_mask = 0;
     for (uint32_t i = 0; i < ABI_ATTACHMENT_COUNT; i++) {
-        const struct raster_surface *surface = &pass->attachments[i].surface;
-        if (surface->texels) {
+        const struct format_surface *surface = &pass->attachments[i].surface;
+        if (surface->memory) {
             raster->attachment_mask |= 1U << i;
             raster->samples = raster->samples ? MIN(raster->samples, surface->samples) : surface->samples;
         }

@@ -12,19 +12,9 @@
 struct raster;
 struct raster_draw;
 
-/* One aspect of one mip level, from the view's first layer on. */
-struct raster_surface {
-    uint8_t *texels; /* NULL: there is none. */
-    uint64_t layer_stride_bytes, sample_stride_bytes;
-    uint32_t row_stride_bytes; /* Between rows of 4x4 stamps, or of texels if `linear`. */
-    uint32_t samples;
-    VkFormat format; /* Of this aspect alone: never a combined depth and stencil format. */
-    bool linear;
-};
-
 struct raster_attachment {
-    struct raster_surface surface;
-    struct raster_surface resolve;
+    struct format_surface surface; /* One aspect of one level, from the view's first layer on. */
+    struct format_surface resolve;
     VkResolveModeFlagBits resolve_mode;
     VkAttachmentLoadOp load;
     VkAttachmentStoreOp store;

@@ -16,7 +16,7 @@ static void read_attachment(struct raster_pass *pass, uint32_t target, const VkR
         return;
     struct raster_attachment *attachment = &pass->attachments[target];
     attachment->surface = vk_image_view_surface(vk_image_view_from_handle(info->imageView), aspect_of(target));
-    if (!attachment->surface.texels)
+    if (!attachment->surface.memory)
         return;
 
     bool suspending = flags & VK_RENDERING_SUSPENDING_BIT;
@@ -26,7 +26,7 @@ static void read_attachment(struct raster_pass *pass, uint32_t target, const VkR
     if (info->resolveMode != VK_RESOLVE_MODE_NONE && !suspending)
         attachment->resolve =
             vk_image_view_surface(vk_image_view_from_handle(info->resolveImageView), aspect_of(target));
-    if (attachment->resolve.texels)
+    if (attachment->resolve.memory)
         attachment->resolve_mode = info->resolveMode;
 }
 

@@ -1,4 +1,4 @@
-/* Binding descriptor sets, and pushing descriptors and constants. Each patches a bind point's struct abi_resources. */
+/* Binding descriptor sets, and pushing descriptors and constants. Each changes a bind point's struct abi_resources. */
 #include "vk/command/command_buffer.h"
 #include "vk/descriptor/descriptor.h"
 
@@ -14,18 +14,18 @@ static VkShaderStageFlags stages_of(VkPipelineBindPoint bind_point)
     return bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? VK_SHADER_STAGE_COMPUTE_BIT : VK_SHADER_STAGE_ALL_GRAPHICS;
 }
 
-static void patch(VkCommandBuffer cmd, uint32_t bind_points, size_t offset_bytes, const void *data, size_t size_bytes)
+static void record(VkCommandBuffer cmd, uint32_t bind_points, size_t offset_bytes, const void *data, size_t size_bytes)
 {
     UTIL_FOR_EACH_BIT(bind_point, bind_points)
         exec_record_resources(vk_cmd_stream(cmd), (enum exec_bind_point)bind_point, offset_bytes, data, size_bytes);
 }
 
 /* Sets one element of an array of ranges, which starts at `array_offset_bytes`. */
-static void patch_range(VkCommandBuffer cmd, uint32_t bind_points, size_t array_offset_bytes, uint32_t set,
-                        const void *data, size_t size_bytes)
+static void record_range(VkCommandBuffer cmd, uint32_t bind_points, size_t array_offset_bytes, uint32_t set,
+                         const void *data, size_t size_bytes)
 {
     const struct abi_range range = {.address = (uintptr_t)data, .size_bytes = (uint32_t)size_bytes};
-    patch(cmd, bind_points, array_offset_bytes + set * sizeof(range), &range, sizeof(range));
+    record(cmd, bind_points, array_offset_bytes + set * sizeof(range), &range, sizeof(range));
 }
 
 static void bind_dynamic_buffers(VkCommandBuffer cmd, uint32_t bind_points, uint32_t index,
@@ -37,7 +37,7 @@ static void bind_dynamic_buffers(VkCommandBuffer cmd, uint32_t bind_points, uint
         return;
     for (uint32_t i = 0; i < set->layout->dynamic_buffer_count; i++)
         buffers[i].address += buffers[i].address ? offsets[i] : 0;
-    patch_range(cmd, bind_points, offsetof(struct abi_resources, dynamic_buffers), index, buffers, size_bytes);
+    record_range(cmd, bind_points, offsetof(struct abi_resources, dynamic_buffers), index, buffers, size_bytes);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdBindDescriptorSets2(VkCommandBuffer cmd, const VkBindDescriptorSetsInfo *info)
@@ -47,8 +47,8 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindDescriptorSets2(VkCommandBuffer cmd, co
         if (!info->pDescriptorSets[i])
             continue;
         const struct vk_descriptors *set = &vk_descriptor_set_from_handle(info->pDescriptorSets[i])->contents;
-        patch_range(cmd, bind_points, offsetof(struct abi_resources, sets), info->firstSet + i, set->data,
-                    set->size_bytes);
+        record_range(cmd, bind_points, offsetof(struct abi_resources, sets), info->firstSet + i, set->data,
+                     set->size_bytes);
         uint32_t dynamic_count = set->layout->dynamic_buffer_count;
         if (dynamic_count && offsets_used + dynamic_count <= info->dynamicOffsetCount)
             bind_dynamic_buffers(cmd, bind_points, info->firstSet + i, set, info->pDynamicOffsets + offsets_used);
@@ -75,8 +75,8 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindDescriptorSets(VkCommandBuffer cmd, VkP
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdPushConstants2(VkCommandBuffer cmd, const VkPushConstantsInfo *info)
 {
-    patch(cmd, bind_points_of(info->stageFlags), offsetof(struct abi_resources, push_constants) + info->offset,
-          info->pValues, info->size);
+    record(cmd, bind_points_of(info->stageFlags), offsetof(struct abi_resources, push_constants) + info->offset,
+           info->pValues, info->size);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdPushConstants(VkCommandBuffer cmd, VkPipelineLayout layout,
@@ -99,7 +99,7 @@ static struct vk_descriptors push_set(VkCommandBuffer cmd, uint64_t bind_point, 
     const struct vk_descriptors set = {.layout = layout, .data = data, .size_bytes = data ? layout->size_bytes : 0};
     *last = (struct abi_span){set.data, set.size_bytes};
     vk_descriptors_write_immutable_samplers(&set);
-    patch_range(cmd, 1U << bind_point, offsetof(struct abi_resources, sets), index, set.data, set.size_bytes);
+    record_range(cmd, 1U << bind_point, offsetof(struct abi_resources, sets), index, set.data, set.size_bytes);
     return set;
 }
 

@@ -15,8 +15,9 @@ static bool image_init(struct vk_image *image, const VkImageCreateInfo *info)
         .levels = info->mipLevels,
         .layers = info->arrayLayers,
         .samples = info->samples,
-        /* Patches would make a 1D image four times as large, and no faster. */
-        .tiled = info->tiling == VK_IMAGE_TILING_OPTIMAL && info->imageType != VK_IMAGE_TYPE_1D,
+        /* Stamps would make a 1D image four times as large, and no faster. */
+        .tiling = info->tiling == VK_IMAGE_TILING_OPTIMAL && info->imageType != VK_IMAGE_TYPE_1D ? FORMAT_TILED
+                                                                                                 : FORMAT_LINEAR,
         .volume = info->imageType == VK_IMAGE_TYPE_3D,
     };
     format_image_init(&image->texels, &shape);
@@ -44,6 +45,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const 
         return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "an image of %" PRIu64 " bytes is past maxResourceSize",
                        size_bytes);
     }
+    abi_tabulate_levels(image->level_tables, &image->texels);
     *out = vk_image_to_handle(image);
     return VK_SUCCESS;
 }

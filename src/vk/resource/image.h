@@ -2,12 +2,12 @@
 #pragma once
 #include "abi/descriptor.h"
 #include "format/layout.h"
-#include "raster/raster.h"
 #include "vk/resource/memory.h"
 
 struct vk_image {
     struct vk_object object;
     struct format_image texels;
+    struct abi_level_table level_tables[FORMAT_MAX_PLANES];
     VkImageType type;
     VkImageCreateFlags flags;
     uint32_t layers;
@@ -50,5 +50,5 @@ static inline const struct format_image *vk_image_texels(VkImage handle)
 /* Binds all planes to `texels.size_bytes` of memory. */
 void vk_image_bind(struct vk_image *image, uint8_t *memory);
 
-/* One aspect of a view as an attachment. It has no texels if the view is NULL or its format lacks the aspect. */
-struct raster_surface vk_image_view_surface(const struct vk_image_view *view, VkImageAspectFlagBits aspect);
+/* One aspect of a view as an attachment. It has no memory if the view is NULL or its format lacks the aspect. */
+struct format_surface vk_image_view_surface(const struct vk_image_view *view, VkImageAspectFlagBits aspect);

@@ -5,9 +5,9 @@ static VkImageSubresourceRange resolve_range(const struct vk_image *image, const
 {
     VkImageSubresourceRange range = info->subresourceRange;
     const struct format_layout *layout = &image->texels.planes[0];
-    bool slices_are_layers = image->type == VK_IMAGE_TYPE_3D && info->viewType != VK_IMAGE_VIEW_TYPE_3D;
-    uint32_t layers = slices_are_layers ? layout->levels[range.baseMipLevel].slices : image->layers;
-    range.levelCount = MIN(range.levelCount, layout->level_count - range.baseMipLevel);
+    bool sheets_are_layers = image->type == VK_IMAGE_TYPE_3D && info->viewType != VK_IMAGE_VIEW_TYPE_3D;
+    uint32_t layers = sheets_are_layers ? layout->levels[range.baseMipLevel].sheets : image->layers;
+    range.levelCount = MIN(range.levelCount, sheets_are_layers ? 1 : layout->level_count - range.baseMipLevel);
     range.layerCount = MIN(range.layerCount, layers - range.baseArrayLayer);
     return range;
 }
@@ -20,21 +20,20 @@ static void describe(struct vk_image_view *view, const VkImageViewCreateInfo *in
     /* Shaders read one aspect. A view of depth and stencil together serves only as an attachment. */
     VkImageAspectFlags aspect = view->range.aspectMask & -view->range.aspectMask;
     struct abi_image_view source = {
+        .image = texels,
+        .tables = view->image->level_tables,
+        .plane = format_aspect_plane(format, aspect),
         .format = format->aspects == VK_IMAGE_ASPECT_COLOR_BIT ? info->format : format_aspect_format(format, aspect),
         .type = info->viewType,
         .components = info->components,
         .first_level = view->range.baseMipLevel,
         .level_count = view->range.levelCount,
-        .first_layer = view->range.baseArrayLayer,
-        .layer_count = view->range.layerCount,
+        .first_sheet = view->range.baseArrayLayer,
+        .sheet_count = view->range.layerCount,
         .ycbcr = ycbcr && ycbcr->conversion ? &vk_ycbcr_conversion_from_handle(ycbcr->conversion)->conversion : NULL,
     };
-    uint32_t first_plane = format_aspect_plane(format, aspect);
-    uint32_t plane_count = aspect == VK_IMAGE_ASPECT_COLOR_BIT ? texels->plane_count : 1;
-    for (uint32_t i = 0; i < plane_count; i++) {
-        source.layouts[i] = &texels->planes[first_plane + i];
-        source.memory[i] = texels->memory[first_plane + i];
-    }
+    if (view->image->type == VK_IMAGE_TYPE_3D && info->viewType == VK_IMAGE_VIEW_TYPE_3D)
+        source.sheet_count = texels->planes[0].levels[source.first_level].sheets;
     abi_describe_image(&view->descriptor, &source);
 }
 
@@ -59,25 +58,17 @@ VKAPI_ATTR void VKAPI_CALL scoria_DestroyImageView(VkDevice device, VkImageView 
     vk_object_free(vk_device_from_handle(device), allocator, vk_image_view_from_handle(view));
 }
 
-struct raster_surface vk_image_view_surface(const struct vk_image_view *view, VkImageAspectFlagBits aspect)
+struct format_surface vk_image_view_surface(const struct vk_image_view *view, VkImageAspectFlagBits aspect)
 {
     if (!view || !(format_info(view->format)->aspects & aspect))
-        return (struct raster_surface){0};
+        return (struct format_surface){0};
 
     /* The view's aspects pick a plane of a colour image, and are ignored for depth and stencil. */
     bool colour = aspect == VK_IMAGE_ASPECT_COLOR_BIT;
     const struct format_image *texels = &view->image->texels;
     uint32_t plane = format_aspect_plane(format_info(texels->format), colour ? view->range.aspectMask : aspect);
-    const struct format_layout *layout = &texels->planes[plane];
-    const struct format_level *level = &layout->levels[view->range.baseMipLevel];
-    return (struct raster_surface){
-        .texels = format_surface(layout, texels->memory[plane], view->range.baseMipLevel, view->range.baseArrayLayer, 0)
-                      .memory,
-        .layer_stride_bytes = level->slice_stride_bytes,
-        .sample_stride_bytes = level->sample_stride_bytes,
-        .row_stride_bytes = level->row_stride_bytes,
-        .samples = layout->samples,
-        .format = colour ? view->format : layout->format,
-        .linear = !layout->tiled,
-    };
+    struct format_surface surface = format_surface(texels, plane, view->range.baseMipLevel, view->range.baseArrayLayer);
+    if (colour)
+        surface.format = view->format;
+    return surface;
 }

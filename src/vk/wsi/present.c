@@ -37,7 +37,7 @@ static VkResult show(const VkPresentInfoKHR *info, uint32_t index)
     if (modes)
         swapchain->mode = modes->pPresentModes[index];
     const struct format_image *texels = vk_image_texels(swapchain->images[info->pImageIndices[index]].handle);
-    struct wsi_frame frame = {format_surface(&texels->planes[0], texels->memory[0], 0, 0, 0), swapchain->mode};
+    struct wsi_frame frame = {format_surface(texels, 0, 0, 0), swapchain->mode};
     const VkPresentRegionsKHR *regions = VK_FIND(info, VkPresentRegionsKHR);
     if (regions && regions->pRegions && regions->pRegions[index].rectangleCount && regions->pRegions[index].pRectangles)
         frame.damage = &regions->pRegions[index];

@@ -120,7 +120,7 @@ TEST_EACH_TIER(a_blit_without_scaling_converts_or_copies)
     check_blit(t, IMAGE(SRGB, 16, 10), IMAGE(SRGB, 15, 15), other_phase, VK_FILTER_NEAREST);
 }
 
-TEST_EACH_TIER(a_volume_is_filtered_between_slices)
+TEST_EACH_TIER(a_volume_is_filtered_between_sheets)
 {
     const int32_t corners[4][3] = {{0, 0, 7}, {9, 6, 0}, {0, 0, 1}, {5, 7, 4}};
     check_blit(t, IMAGE(UNORM, 9, 6, 7), IMAGE(UNORM, 5, 7, 5), corners, VK_FILTER_LINEAR);

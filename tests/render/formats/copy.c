@@ -60,7 +60,7 @@ TEST(a_large_image_comes_back_whole)
     EXPECT_BYTES(test_image_read(image, 0, 0), texels, BYTES);
 }
 
-TEST(compressed_layers_copy_to_slices_of_their_blocks)
+TEST(compressed_layers_copy_to_sheets_of_their_blocks)
 {
     enum { BYTES = 16 * 3 * 2 * 2 };
     struct test_image *source =

@@ -212,7 +212,7 @@ TEST_EACH_TIER(texels_beyond_four_gigabytes_are_reached)
         model_expect(results, i, (struct model_color){{(double)i, 0, 0, 1}}, 0);
 }
 
-/* Such a shader's subgroups are patches of the image, not rows. */
+/* Such a shader's subgroups are stamps of the image, not rows. */
 TEST_EACH_TIER(image_shader_runs_each_invocation_with_its_own_ids)
 {
     enum { WIDTH = 24, HEIGHT = 16, DEPTH = 2 };

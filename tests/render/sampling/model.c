@@ -59,11 +59,11 @@ struct model_texture model_texture_new(struct test *t, struct test_image_desc de
     return texture;
 }
 
-struct model_color model_texel(const struct model_texture *texture, uint32_t level, int32_t x, int32_t y, int32_t slice)
+struct model_color model_texel(const struct model_texture *texture, uint32_t level, int32_t x, int32_t y, int32_t sheet)
 {
     int32_t extent[3];
     level_extent(texture, level, extent);
-    return texture->levels[level][(slice * extent[1] + y) * extent[0] + x];
+    return texture->levels[level][(sheet * extent[1] + y) * extent[0] + x];
 }
 
 static int32_t mirror(int32_t n)

@@ -17,7 +17,7 @@ struct model_texture {
  */
 struct model_texture model_texture_new(struct test *t, struct test_image_desc desc);
 struct model_color model_texel(const struct model_texture *texture, uint32_t level, int32_t x, int32_t y,
-                               int32_t slice);
+                               int32_t sheet);
 
 /* What the shader sees as `p`, `q` and `r`. */
 struct model_point {

@@ -9,7 +9,7 @@ static struct format_image lay_out(VkFormat format, VkExtent3D extent, uint32_t 
     return image;
 }
 
-TEST(a_patch_is_in_quad_order)
+TEST(a_stamp_is_in_quad_order)
 {
     static const uint8_t expected[4][4] = {{0, 1, 4, 5}, {2, 3, 6, 7}, {8, 9, 12, 13}, {10, 11, 14, 15}};
     for (uint32_t y = 0; y < 4; y++) {
@@ -23,12 +23,11 @@ TEST(every_block_has_its_own_place)
     for (uint32_t variant = 0; variant < 4; variant++) {
         VkExtent3D extent = {13, 6, variant & 2 ? 5 : 1};
         struct format_image image = lay_out(VK_FORMAT_R8_UNORM, extent, 4, variant & 2 ? 1 : 3, variant & 1);
-        uint8_t *memory = test_alloc(t, image.size_bytes);
+        uint8_t *memory = image.memory[0] = test_alloc(t, image.size_bytes);
         for (uint32_t level = 0; level < 4; level++) {
             const struct format_level *at = &image.planes[0].levels[level];
-            for (uint32_t i = 0; i < at->slices * at->width * at->height; i++) {
-                struct format_surface surface =
-                    format_surface(&image.planes[0], memory, level, i / (at->width * at->height), 0);
+            for (uint32_t i = 0; i < at->sheets * at->width * at->height; i++) {
+                struct format_surface surface = format_surface(&image, 0, level, i / (at->width * at->height));
                 uint8_t *block = format_block_address(&surface, i % at->width, i / at->width % at->height);
                 EXPECT(block < memory + image.size_bytes);
                 EXPECT_EQ(++*block, 1);
@@ -61,8 +60,8 @@ static size_t surface_bytes(const struct format_surface *surface)
 
 static struct format_surface random_surface(struct test *t, uint32_t block_bytes)
 {
-    struct format_surface surface = {.block_bytes = block_bytes, .tiled = test_random_below(t, 2)};
-    surface.row_stride_bytes = (size_t)SIDE * block_bytes * (surface.tiled ? FORMAT_PATCH_SIZE : 1);
+    struct format_surface surface = {.block_bytes = block_bytes, .tiling = test_random_below(t, FORMAT_TILING_COUNT)};
+    surface.row_stride_bytes = SIDE * block_bytes * (surface.tiling == FORMAT_TILED ? FORMAT_STAMP_SIZE : 1);
     surface.memory = test_alloc(t, surface_bytes(&surface));
     for (size_t i = 0; i < surface_bytes(&surface); i++)
         surface.memory[i] = (uint8_t)test_random(t);

@@ -129,8 +129,8 @@ TEST(offsets_agree_with_the_layout)
     for (uint32_t i = 0; i < 2 * 19 * 19; i++) {
         const uint32_t x = i / 2 % 19, y = i / 2 / 19;
         const struct format_surface surface = {memory, 1024, 12, i % 2};
-        uint32_t across = bits_of(lower_x_offset(b, surface.tiled, 12, ir_u32(b, x)));
-        uint32_t down = bits_of(lower_y_offset(b, surface.tiled, 12, ir_u32(b, y), ir_u32(b, 1024)));
+        uint32_t across = bits_of(lower_x_offset(b, surface.tiling, 12, ir_u32(b, x)));
+        uint32_t down = bits_of(lower_y_offset(b, surface.tiling, 12, ir_u32(b, y), ir_u32(b, 1024)));
         EXPECT_EQ(across + down, format_block_address(&surface, x, y) - memory);
     }
 }

@@ -36,26 +36,28 @@ static struct raster *start_raster(struct test *t)
     return machine->raster;
 }
 
-static struct raster_surface surface_new(struct test *t, uint32_t samples, uint32_t layers)
+static struct format_surface surface_new(struct test *t, uint32_t samples, uint32_t layers)
 {
     size_t layer_bytes = (size_t)SURFACE_BYTES * samples;
-    return (struct raster_surface){
-        .texels = memset(test_alloc(t, layer_bytes * layers), UNTOUCHED, layer_bytes * layers),
-        .layer_stride_bytes = layer_bytes,
+    return (struct format_surface){
+        .memory = memset(test_alloc(t, layer_bytes * layers), UNTOUCHED, layer_bytes * layers),
+        .sheet_stride_bytes = layer_bytes,
         .sample_stride_bytes = SURFACE_BYTES,
         .row_stride_bytes = 4 * SIDE,
+        .block_bytes = 1,
+        .tiling = FORMAT_TILED,
         .samples = samples,
         .format = VK_FORMAT_R8_UNORM,
     };
 }
 
-static void expect_layer(const struct raster_surface *surface, uint32_t layer, uint8_t value)
+static void expect_layer(const struct format_surface *surface, uint32_t layer, uint8_t value)
 {
-    for (size_t i = 0; i < surface->layer_stride_bytes; i++)
-        EXPECT_EQ(surface->texels[layer * surface->layer_stride_bytes + i], value);
+    for (size_t i = 0; i < surface->sheet_stride_bytes; i++)
+        EXPECT_EQ(surface->memory[layer * surface->sheet_stride_bytes + i], value);
 }
 
-static struct raster_pass clearing_pass(struct raster_surface surface, VkAttachmentStoreOp store)
+static struct raster_pass clearing_pass(struct format_surface surface, VkAttachmentStoreOp store)
 {
     return (struct raster_pass){
         .attachments =

@@ -114,11 +114,11 @@ struct ir_address lower_tile_address(struct ir_builder *b, size_t surface_offset
 {
     struct ir_value *arguments = ir_parameter(b, ABI_PARAMETER_ARGUMENTS);
     struct ir_value *texels =
-        ir_load_field(b, IR_U64, arguments, surface_offset_bytes + offsetof(struct abi_tile_surface, texels));
+        ir_load_field(b, IR_U64, arguments, surface_offset_bytes + offsetof(struct format_surface, memory));
     struct ir_value *sample_stride = ir_load_field(
-        b, IR_U64, arguments, surface_offset_bytes + offsetof(struct abi_tile_surface, sample_stride_bytes));
+        b, IR_U64, arguments, surface_offset_bytes + offsetof(struct format_surface, sample_stride_bytes));
     struct ir_value *row_stride =
-        ir_load_field(b, IR_U32, arguments, surface_offset_bytes + offsetof(struct abi_tile_surface, row_stride_bytes));
+        ir_load_field(b, IR_U32, arguments, surface_offset_bytes + offsetof(struct format_surface, row_stride_bytes));
     struct ir_value *base = ir_iadd(b, texels, ir_imul(b, ir_zext(b, sample), sample_stride));
     struct ir_value *row_bytes = ir_imul(b, row, row_stride);
     struct ir_value *offset = ir_iadd(b, row_bytes, ir_imul_imm(b, texel, texel_bytes));
@@ -129,7 +129,7 @@ struct ir_address lower_attachment_address(const struct lower_fragments *f, uint
                                            uint32_t texel_bytes)
 {
     struct ir_value *row = row_of(f), *texel = texel_of(f);
-    size_t surface = offsetof(struct abi_fragment_arguments, surfaces) + attachment * sizeof(struct abi_tile_surface);
+    size_t surface = offsetof(struct abi_fragment_arguments, surfaces) + attachment * sizeof(struct format_surface);
     return lower_tile_address(f->b, surface, f->samples[index], row, texel, texel_bytes);
 }
 

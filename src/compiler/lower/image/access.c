@@ -41,12 +41,12 @@ static struct texel locate(const struct image_view *view, const struct image_ope
     if (view->key.kind == ABI_IMAGE_BUFFER)
         return texel;
 
-    texel.tap.slice = coords[2];
+    texel.tap.sheet = coords[2];
     texel.tap.sample = operands[IMAGE_SAMPLE];
     require_below(b, &texel, coords[1], texel.level.size[1]);
     require_below(b, &texel, coords[2], texel.level.size[2]);
     require_below(b, &texel, operands[IMAGE_LOD], IMAGE_FIELD(view, levels));
-    require_below(b, &texel, operands[IMAGE_SAMPLE], IMAGE_FIELD(view, samples));
+    require_below(b, &texel, operands[IMAGE_SAMPLE], ir_u32(b, 1U << view->key.samples_log2));
     return texel;
 }
 
@@ -122,7 +122,7 @@ void image_build(struct ir_builder *b, const struct image_operation *operation, 
     case LOWER_IMAGE_ADDRESS: build_address(&view, operation, results); break;
     case LOWER_IMAGE_QUERY_SIZE: build_size(&view, operation, results); break;
     case LOWER_IMAGE_QUERY_LEVELS: results[0] = buffer ? ir_u32(b, 1) : IMAGE_FIELD(&view, levels); break;
-    case LOWER_IMAGE_QUERY_SAMPLES: results[0] = buffer ? ir_u32(b, 1) : IMAGE_FIELD(&view, samples); break;
+    case LOWER_IMAGE_QUERY_SAMPLES: results[0] = ir_u32(b, 1U << view.key.samples_log2); break;
     default: break;
     }
     for (uint32_t i = 0; i < 4; i++)

@@ -6,6 +6,7 @@
 
 enum {
     INLINING_BUDGET_VALUES = 6000, /* About 16 trilinear samples, or half a second of LLVM. */
+    IMAGE_KEY_OFFSET = offsetof(struct abi_image_descriptor, head.key),
     LANE_ARRAY_BYTES = ABI_LANES * sizeof(uint32_t),
     /* After its head, a frame has an array for each result, and then one for each operand of the form. */
     FRAME_RESULTS = LANE_ARRAY_BYTES,
@@ -13,13 +14,15 @@ enum {
 };
 static_assert(sizeof(struct lower_image_frame) <= FRAME_RESULTS, "The head fits before the results");
 
-static void read_key(struct shader_descriptor where, const struct abi_resources *resources, void *key, size_t key_bytes)
+static void read_key(struct shader_descriptor where, const struct abi_resources *resources, size_t offset_bytes,
+                     void *key, size_t key_bytes)
 {
     if (where.set >= ABI_MAX_SETS)
         return;
     const struct abi_range *set = &resources->sets[where.set];
-    if ((uint64_t)where.offset_bytes + key_bytes <= set->size_bytes)
-        memcpy(key, (const uint8_t *)(uintptr_t)set->address + where.offset_bytes, key_bytes);
+    offset_bytes += where.offset_bytes;
+    if (offset_bytes + key_bytes <= set->size_bytes)
+        memcpy(key, (const uint8_t *)(uintptr_t)set->address + offset_bytes, key_bytes);
 }
 
 static bool site_is_dynamic(const struct shader_site *site)
@@ -33,8 +36,8 @@ bool lower_image_site_key(const struct shader_site *site, const struct abi_resou
     memset(key, 0, sizeof(*key));
     if (site_is_dynamic(site))
         return false;
-    read_key(site->image, resources, &key->image, sizeof(key->image));
-    read_key(site->sampler, resources, &key->sampler, sizeof(key->sampler));
+    read_key(site->image, resources, IMAGE_KEY_OFFSET, &key->image, sizeof(key->image));
+    read_key(site->sampler, resources, 0, &key->sampler, sizeof(key->sampler));
     return true;
 }
 
@@ -96,7 +99,8 @@ static struct ir_value *has_key(struct ir_builder *b, const struct image_operati
 {
     uint64_t image_key;
     memcpy(&image_key, &operation->key.image, sizeof(image_key));
-    struct ir_value *same = ir_ieq(b, ir_load_field(b, IR_U64, operation->image, 0), ir_u64(b, image_key));
+    struct ir_value *same =
+        ir_ieq(b, ir_load_field(b, IR_U64, operation->image, IMAGE_KEY_OFFSET), ir_u64(b, image_key));
     if (!image_form_filters(operation->form))
         return same;
     uint32_t sampler_key;

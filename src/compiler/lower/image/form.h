@@ -37,6 +37,10 @@ union image_form {
     };
 };
 
+static_assert(sizeof(union image_form) == sizeof(uint64_t), "A form is an immediate");
+UTIL_ASSERT_FITS(LOWER_IMAGE_QUERY_LOD, 4);
+UTIL_ASSERT_FITS(LOWER_IMAGE_BUFFER, 3);
+
 /* One operation on uniform descriptors whose keys are known. */
 struct image_operation {
     union image_form form;

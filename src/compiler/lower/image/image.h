@@ -61,11 +61,13 @@ void lower_image(struct ir_builder *b, const struct lower_image_request *request
 struct ir_address lower_image_texel_pointer(struct ir_builder *b, const struct lower_image_request *request);
 
 /* The keys of a site's descriptors. */
+UTIL_BYTES_BEGIN
 struct lower_image_key {
     struct abi_image_key image;
     struct abi_sampler_key sampler;
     uint32_t unused;
 };
+UTIL_BYTES_END
 
 /* The key at a site that names its descriptors by constants. Returns false for any other site. */
 bool lower_image_site_key(const struct shader_site *site, const struct abi_resources *resources,
@@ -74,11 +76,13 @@ bool lower_image_site_key(const struct shader_site *site, const struct abi_resou
 enum { LOWER_IMAGE_MAX_INLINED_KEYS = 4 };
 
 /* What is known of one site. Plain bytes; zero is nothing. */
+UTIL_BYTES_BEGIN
 struct lower_image_site_keys {
     struct lower_image_key keys[LOWER_IMAGE_MAX_INLINED_KEYS];
     uint32_t count;
     uint32_t certain; /* keys[0] came from lower_image_site_key(), and the code need not test it. */
 };
+UTIL_BYTES_END
 
 /* A copy of `fn`, in its arena, without `image` instructions. `keys` has an entry for each site, or is NULL. */
 struct ir_function *lower_images(const struct ir_function *fn, const struct shader *shader,
@@ -88,10 +92,12 @@ struct ir_function *lower_images(const struct ir_function *fn, const struct shad
  * routine that this recipe builds for the frame's key, on the same lanes and with the frame as its arguments. */
 extern const struct lower_recipe lower_image_recipe;
 
+UTIL_BYTES_BEGIN
 struct lower_image_routine_key {
     struct lower_image_key descriptors;
     uint64_t form; /* The operation, and which operands it has. */
 };
+UTIL_BYTES_END
 
 /* How a frame starts. Operands and results follow. */
 struct lower_image_frame {

@@ -39,62 +39,85 @@ bool image_view_init(struct image_view *view, struct ir_builder *b, const struct
     return is_usable(format, view->key, operation->form);
 }
 
-static struct ir_value *look_up(const struct image_view *view, size_t table_offset, struct ir_value *index)
+static struct ir_value *address_field(const struct image_view *view, size_t offset_bytes)
+{
+    return ir_load_field(view->b, IR_U64, view->descriptor, offset_bytes);
+}
+
+/* The image may be gone while no shader uses its descriptor, so these loads are not marked as ones that may move. */
+static struct ir_value *load_from_table(const struct image_view *view, size_t array_offset, struct ir_value *entry)
 {
     struct ir_builder *b = view->b;
-    if (!index)
-        return ir_load_field(b, IR_U32, view->descriptor, table_offset + view->plane * sizeof(uint32_t));
-    struct ir_value *entry = ir_iadd_imm(b, ir_ishl_imm(b, ir_lane_index(b), 2), (int64_t)table_offset);
-    struct ir_address table = {.base = view->descriptor, .offset = entry, .flags = IR_CONSTANT | IR_READABLE};
-    return ir_shuffle(b, ir_load(b, IR_U32, table), index);
+    struct ir_address table = {.base = address_field(view, offsetof(struct abi_image_descriptor, table_address)),
+                               .flags = IR_READABLE};
+    size_t start_bytes = view->plane * sizeof(struct abi_level_table) + array_offset;
+    table.offset = ir_iadd_imm(b, ir_ishl_imm(b, entry, 2), (int64_t)start_bytes);
+    return ir_load(b, IR_U32, table);
+}
+
+static struct ir_value *look_up(const struct image_view *view, size_t array_offset, struct ir_value *index)
+{
+    return ir_shuffle(view->b, load_from_table(view, array_offset, ir_lane_index(view->b)), index);
+}
+
+static void move_to_chroma(const struct image_view *view, struct image_level *level)
+{
+    struct ir_value *first = ir_u32(view->b, 0);
+    level->base = address_field(view, offsetof(struct abi_image_descriptor, chroma_addresses) +
+                                          (view->plane - 1) * sizeof(uint64_t));
+    level->row_stride = load_from_table(view, offsetof(struct abi_level_table, row_strides), first);
+    level->sheet_stride = load_from_table(view, offsetof(struct abi_level_table, sheet_strides), first);
+}
+
+static void move_to_level(const struct image_view *view, struct image_level *level, struct ir_value *index)
+{
+    struct ir_builder *b = view->b;
+    bool volume = view->key.kind == ABI_IMAGE_VOLUME;
+    for (uint32_t axis = 0; axis < (volume ? 3U : 2U); axis++)
+        level->size[axis] = ir_umax_imm(b, ir_ushr(b, level->size[axis], index), 1);
+    level->base = address_field(view, offsetof(struct abi_image_descriptor, chain_address));
+    level->offset = look_up(view, offsetof(struct abi_level_table, offsets), index);
+    level->row_stride = look_up(view, offsetof(struct abi_level_table, row_strides), index);
+    if (volume)
+        level->sheet_stride = look_up(view, offsetof(struct abi_level_table, sheet_strides), index);
 }
 
 struct image_level image_level(const struct image_view *view, struct ir_value *index)
 {
     struct ir_builder *b = view->b;
     struct image_level level = {.offset = ir_u32(b, 0)};
+    level.base = address_field(view, offsetof(struct abi_image_descriptor, head.address));
     level.size[0] = IMAGE_FIELD(view, head.width);
     if (view->key.kind == ABI_IMAGE_BUFFER) {
         level.size[1] = level.size[2] = ir_u32(b, 1);
-        level.row_stride = level.slice_stride = ir_u32(b, 0);
+        level.row_stride = level.sheet_stride = ir_u32(b, 0);
         return level;
     }
 
-    level.size[1] = IMAGE_FIELD(view, height);
-    level.size[2] = IMAGE_FIELD(view, slices);
+    level.size[1] = IMAGE_FIELD(view, head.height);
+    level.size[2] = IMAGE_FIELD(view, sheets);
+    level.row_stride = IMAGE_FIELD(view, row_stride);
+    level.sheet_stride = IMAGE_FIELD(view, sheet_stride);
     for (uint32_t axis = 0; axis < 2; axis++) {
         if (view->shifts[axis])
             level.size[axis] = ir_umax_imm(b, ir_ushr_imm(b, level.size[axis], view->shifts[axis]), 1);
     }
-    if (!view->key.mipmapped)
-        index = NULL;
-    if (index) {
-        for (uint32_t axis = 0; axis < (view->key.kind == ABI_IMAGE_VOLUME ? 3U : 2U); axis++)
-            level.size[axis] = ir_umax_imm(b, ir_ushr(b, level.size[axis], index), 1);
-        level.offset = look_up(view, offsetof(struct abi_image_descriptor, level_offsets), index);
-    }
-    level.row_stride = look_up(view, offsetof(struct abi_image_descriptor, row_strides), index);
-    level.slice_stride = look_up(view, offsetof(struct abi_image_descriptor, slice_strides), index);
+    if (view->plane)
+        move_to_chroma(view, &level);
+    else if (index && view->key.mipmapped)
+        move_to_level(view, &level, index);
     return level;
 }
 
-static struct ir_value *plane_address(const struct image_view *view)
-{
-    size_t field = view->plane
-                       ? offsetof(struct abi_image_descriptor, chroma_addresses) + (view->plane - 1) * sizeof(uint64_t)
-                       : offsetof(struct abi_image_descriptor, head.address);
-    return ir_load_field(view->b, IR_U64, view->descriptor, field);
-}
-
-/* In the units of the descriptor's tables. */
-static struct ir_value *surface_offset(const struct image_view *view, const struct image_level *level,
-                                       const struct image_tap *tap)
+/* In the units of struct abi_level_table. */
+static struct ir_value *sample_offset(const struct image_view *view, const struct image_level *level,
+                                      const struct image_tap *tap)
 {
     struct ir_builder *b = view->b;
     struct ir_value *offset = level->offset;
-    if (tap->slice)
-        offset = ir_iadd(b, offset, ir_imul(b, tap->slice, level->slice_stride));
-    if (tap->sample)
+    if (tap->sheet)
+        offset = ir_iadd(b, offset, ir_imul(b, tap->sheet, level->sheet_stride));
+    if (tap->sample && view->key.samples_log2)
         offset = ir_iadd(b, offset, ir_imul(b, tap->sample, IMAGE_FIELD(view, sample_stride)));
     return offset;
 }
@@ -104,14 +127,14 @@ struct ir_address image_tap_address(const struct image_view *view, const struct 
 {
     struct ir_builder *b = view->b;
     uint32_t block_bytes = view->format->block_bytes;
-    struct ir_value *base = plane_address(view);
-    struct ir_value *surface = surface_offset(view, level, tap);
-    struct ir_value *row = lower_y_offset(b, view->key.tiled, block_bytes, tap->y, level->row_stride);
-    struct ir_value *column = lower_x_offset(b, view->key.tiled, block_bytes, tap->x);
+    struct ir_value *base = level->base;
+    struct ir_value *start = sample_offset(view, level, tap);
+    struct ir_value *row = lower_y_offset(b, view->key.tiling, block_bytes, tap->y, level->row_stride);
+    struct ir_value *column = lower_x_offset(b, view->key.tiling, block_bytes, tap->x);
     if (!view->key.huge)
-        return (struct ir_address){.base = base, .offset = ir_iadd(b, ir_iadd(b, surface, row), column)};
+        return (struct ir_address){.base = base, .offset = ir_iadd(b, ir_iadd(b, start, row), column)};
 
-    base = ir_iadd(b, base, ir_imul_imm(b, ir_zext(b, surface), ABI_HUGE_UNIT_BYTES));
+    base = ir_iadd(b, base, ir_imul_imm(b, ir_zext(b, start), ABI_HUGE_UNIT_BYTES));
     return (struct ir_address){.base = ir_iadd(b, base, ir_zext(b, row)), .offset = column};
 }
 
@@ -125,7 +148,7 @@ static void load_compressed(const struct image_view *view, const struct image_le
     for (uint32_t i = 0; i < tap_count; i++) {
         struct lower_block_coord x = lower_split_coord(b, taps[i].x, view->format->block_width);
         struct lower_block_coord y = lower_split_coord(b, taps[i].y, view->format->block_height);
-        struct image_tap block = {.x = x.block, .y = y.block, .slice = taps[i].slice};
+        struct image_tap block = {.x = x.block, .y = y.block, .sheet = taps[i].sheet};
         struct ir_address address = image_tap_address(view, level, &block);
         base = address.base;
         requests[i] = (struct lower_compressed_tap){.offset = address.offset, .x = x.within, .y = y.within};
@@ -144,13 +167,13 @@ static bool views_packed_luma(const struct image_view *view)
 }
 
 /* A masked gather is slow. An image always has a first texel, so lanes outside the mask read that one, and drop it. */
-static void load_or_zero(const struct image_view *view, struct ir_address address, struct ir_value *mask,
-                         struct ir_value **words)
+static void load_or_zero(const struct image_view *view, const struct image_level *level, struct ir_address address,
+                         struct ir_value *mask, struct ir_value **words)
 {
     struct ir_builder *b = view->b;
     address.offset = ir_select(b, mask, address.offset, ir_u32(b, 0));
     if (view->key.huge)
-        address.base = ir_select(b, mask, address.base, plane_address(view));
+        address.base = ir_select(b, mask, address.base, level->base);
     lower_load_texel(b, view->format->block_bytes, address, words);
     for (uint32_t i = 0; i < format_word_count(view->format); i++)
         words[i] = ir_select(b, mask, words[i], ir_u32(b, 0));
@@ -177,7 +200,7 @@ void image_load_taps(const struct image_view *view, const struct image_level *le
             address.flags = flags;
         }
         if (mask && !address.mask)
-            load_or_zero(view, address, mask, taps[i].words);
+            load_or_zero(view, level, address, mask, taps[i].words);
         else
             lower_load_texel(view->b, view->format->block_bytes, address, taps[i].words);
     }

@@ -22,8 +22,9 @@ bool image_view_init(struct image_view *view, struct ir_builder *b, const struct
 
 /* One level in each lane. */
 struct image_level {
-    struct ir_value *size[3]; /* Width, height and slices. */
-    struct ir_value *offset, *row_stride, *slice_stride;
+    struct ir_value *size[3]; /* Width, height and sheets. */
+    struct ir_value *base;    /* U64, the same in all lanes. */
+    struct ir_value *offset, *row_stride, *sheet_stride;
 };
 
 /* `index` is a level of the view, or NULL for its first. */
@@ -32,7 +33,7 @@ struct image_level image_level(const struct image_view *view, struct ir_value *i
 /* A texel inside its level. */
 struct image_tap {
     struct ir_value *x, *y;
-    struct ir_value *slice, *sample; /* NULL is zero. */
+    struct ir_value *sheet, *sample; /* NULL is zero. */
     struct ir_value *words[4];       /* Filled by image_load_taps(). */
 };
 

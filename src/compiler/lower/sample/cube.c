@@ -116,7 +116,7 @@ void sample_cross_edge(struct ir_builder *b, struct image_tap *tap, struct ir_va
     struct ir_value *at_end = ir_ieq(b, ir_select(b, crosses_x, tap->x, tap->y), size);
     struct ir_value *shift = ir_select(b, crosses_x, zero, ir_u32(b, 16));
     shift = ir_iadd(b, shift, ir_select(b, at_end, ir_u32(b, 8), zero));
-    struct ir_value *edge = ir_ushr(b, ir_shuffle(b, ir_lane_constants(b, IR_U32, edges), tap->slice), shift);
+    struct ir_value *edge = ir_ushr(b, ir_shuffle(b, ir_lane_constants(b, IR_U32, edges), tap->sheet), shift);
 
     struct ir_value *along = ir_iclamp(b, ir_select(b, crosses_x, tap->y, tap->x), zero, last);
     struct ir_value *reversed = ir_isub(b, last, along);
@@ -125,5 +125,5 @@ void sample_cross_edge(struct ir_builder *b, struct image_tap *tap, struct ir_va
     struct ir_value *along_y = has_flag(b, edge, EDGE_ALONG_Y);
     tap->x = ir_select(b, crosses, ir_select(b, along_y, across, along), tap->x);
     tap->y = ir_select(b, crosses, ir_select(b, along_y, along, across), tap->y);
-    tap->slice = ir_select(b, crosses, ir_iand_imm(b, edge, EDGE_FACE_MASK), tap->slice);
+    tap->sheet = ir_select(b, crosses, ir_iand_imm(b, edge, EDGE_FACE_MASK), tap->sheet);
 }

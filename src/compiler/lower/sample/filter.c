@@ -6,26 +6,26 @@
 struct sample_color sample_color_variable(struct ir_builder *b, struct sample_color initial)
 {
     struct sample_color variable = {0};
-    for (uint32_t i = 0; i < 4 && initial.parts[i]; i++)
-        variable.parts[i] = ir_variable_from(b, initial.parts[i]);
+    for (uint32_t i = 0; i < 4 && initial.words[i]; i++)
+        variable.words[i] = ir_variable_from(b, initial.words[i]);
     return variable;
 }
 
 void sample_color_set(struct ir_builder *b, struct sample_color variable, struct sample_color color)
 {
-    for (uint32_t i = 0; i < 4 && variable.parts[i]; i++)
-        ir_set(b, variable.parts[i], color.parts[i]);
+    for (uint32_t i = 0; i < 4 && variable.words[i]; i++)
+        ir_set(b, variable.words[i], color.words[i]);
 }
 
 struct sample_color sample_color_get(struct ir_builder *b, struct sample_color variable)
 {
     struct sample_color color = {0};
-    for (uint32_t i = 0; i < 4 && variable.parts[i]; i++)
-        color.parts[i] = ir_get(b, variable.parts[i]);
+    for (uint32_t i = 0; i < 4 && variable.words[i]; i++)
+        color.words[i] = ir_get(b, variable.words[i]);
     return color;
 }
 
-static struct ir_value *blend_part(const struct sample_state *state, struct ir_value *first, struct ir_value *second,
+static struct ir_value *blend_word(const struct sample_state *state, struct ir_value *first, struct ir_value *second,
                                    struct ir_value *weight)
 {
     struct ir_builder *b = state->b;
@@ -45,8 +45,8 @@ static struct ir_value *blend_part(const struct sample_state *state, struct ir_v
 struct sample_color sample_blend(const struct sample_state *state, struct sample_color first,
                                  struct sample_color second, struct ir_value *weight)
 {
-    for (uint32_t i = 0; i < 4 && first.parts[i]; i++)
-        first.parts[i] = blend_part(state, first.parts[i], second.parts[i], weight);
+    for (uint32_t i = 0; i < 4 && first.words[i]; i++)
+        first.words[i] = blend_word(state, first.words[i], second.words[i], weight);
     return first;
 }
 
@@ -74,7 +74,7 @@ static void replace_by_border(const struct sample_state *state, struct ir_value 
     if (format_is_integer(state->view.format))
         lower_clamp_integers(state->b, state->view.format, border);
     UTIL_FOR_EACH_BIT(i, state->view.format->channel_mask)
-        texel->parts[i] = ir_select(state->b, outside, border[i], texel->parts[i]);
+        texel->words[i] = ir_select(state->b, outside, border[i], texel->words[i]);
 }
 
 static struct ir_value *compare(struct ir_builder *b, VkCompareOp op, struct ir_value *reference,
@@ -96,12 +96,12 @@ static struct sample_color texel_color(const struct sample_state *state, const s
 {
     struct ir_builder *b = state->b;
     struct sample_color texel;
-    image_unpack_tap(&state->view, tap, texel.parts);
+    image_unpack_tap(&state->view, tap, texel.words);
     if (!ir_is_bits(outside, false))
         replace_by_border(state, outside, &texel);
     if (state->dref) {
-        struct ir_value *passes = compare(b, state->key.compare_op, state->dref, texel.parts[0]);
-        texel.parts[0] = ir_select(b, passes, ir_f32(b, 1), ir_f32(b, 0));
+        struct ir_value *passes = compare(b, state->key.compare_op, state->dref, texel.words[0]);
+        texel.words[0] = ir_select(b, passes, ir_f32(b, 1), ir_f32(b, 0));
     }
     return texel;
 }
@@ -129,16 +129,16 @@ static struct footprint find_footprint(const struct sample_state *state, struct 
     return footprint;
 }
 
-static struct ir_value *slice_of_face(const struct sample_state *state, const struct footprint *footprint,
+static struct ir_value *sheet_of_face(const struct sample_state *state, const struct footprint *footprint,
                                       struct ir_value *face)
 {
     struct ir_builder *b = state->b;
-    struct ir_value *slice = state->layer ? ir_iadd(b, state->layer, face) : face;
-    return ir_umin(b, slice, ir_isub_imm(b, footprint->level.size[2], 1));
+    struct ir_value *sheet = state->layer ? ir_iadd(b, state->layer, face) : face;
+    return ir_umin(b, sheet, ir_isub_imm(b, footprint->level.size[2], 1));
 }
 
-/* `count` texels from `first` on, of the 2x2 square in one of the footprint's two slices. */
-static void load_square(const struct sample_state *state, const struct footprint *footprint, uint32_t slice,
+/* `count` texels from `first` on, of the 2x2 square in one of the footprint's two sheets. */
+static void load_square(const struct sample_state *state, const struct footprint *footprint, uint32_t sheet,
                         uint32_t first, uint32_t count, struct sample_color *texels)
 {
     struct ir_builder *b = state->b;
@@ -146,7 +146,7 @@ static void load_square(const struct sample_state *state, const struct footprint
     struct image_tap taps[4];
     for (uint32_t i = first; i < first + count; i++) {
         taps[i] = (struct image_tap){.x = spans[0].texels[i % 2], .y = spans[1].texels[i / 2]};
-        taps[i].slice = state->face ? slice_of_face(state, footprint, state->face) : spans[2].texels[slice];
+        taps[i].sheet = state->face ? sheet_of_face(state, footprint, state->face) : spans[2].texels[sheet];
     }
     /* The first texel alone, from a single level, is how a pass reads the pixels of the pass before. */
     uint32_t flags = first + count == 1 && !state->view.key.mipmapped ? IR_OFTEN_CONTIGUOUS : 0;
@@ -157,7 +157,7 @@ static void load_square(const struct sample_state *state, const struct footprint
     }
     for (uint32_t i = first; i < first + count; i++) {
         struct ir_value *outside = ir_ior(b, spans[0].outside[i % 2], spans[1].outside[i / 2]);
-        texels[i - first] = texel_color(state, &taps[i], ir_ior(b, outside, spans[2].outside[slice]));
+        texels[i - first] = texel_color(state, &taps[i], ir_ior(b, outside, spans[2].outside[sheet]));
     }
 }
 
@@ -176,11 +176,11 @@ static void average_corners(const struct sample_state *state, struct ir_value *c
     ir_push_if_odds(b, ir_any(b, at_corner), IR_RARELY);
     for (uint32_t i = 0; i < 4; i++) {
         UTIL_FOR_EACH_BIT(channel, state->view.format->channel_mask) {
-            struct ir_value *opposite = texels[i ^ 3].parts[channel];
-            struct ir_value *excess = ir_fsub(b, texels[i ^ 1].parts[channel], opposite);
-            excess = ir_fadd(b, excess, ir_fsub(b, texels[i ^ 2].parts[channel], opposite));
+            struct ir_value *opposite = texels[i ^ 3].words[channel];
+            struct ir_value *excess = ir_fsub(b, texels[i ^ 1].words[channel], opposite);
+            excess = ir_fadd(b, excess, ir_fsub(b, texels[i ^ 2].words[channel], opposite));
             struct ir_value *mean = ir_ffma(b, excess, ir_f32(b, 1.0F / 3), opposite);
-            ir_set(b, variables[i].parts[channel], ir_select(b, corners[i], mean, texels[i].parts[channel]));
+            ir_set(b, variables[i].words[channel], ir_select(b, corners[i], mean, texels[i].words[channel]));
         }
     }
     ir_pop(b);
@@ -197,7 +197,7 @@ static void load_seamless_square(const struct sample_state *state, const struct 
     struct ir_value *corners[4], *crosses = ir_bool(b, false);
     struct image_tap taps[4], variables[4];
     for (uint32_t i = 0; i < 4; i++) {
-        taps[i] = (struct image_tap){.x = spans[0].texels[i % 2], .y = spans[1].texels[i / 2], .slice = state->face};
+        taps[i] = (struct image_tap){.x = spans[0].texels[i % 2], .y = spans[1].texels[i / 2], .sheet = state->face};
         struct ir_value *crosses_x = ir_ule(b, size, taps[i].x);
         struct ir_value *crosses_y = ir_ule(b, size, taps[i].y);
         corners[i] = ir_iand(b, crosses_x, crosses_y);
@@ -205,7 +205,7 @@ static void load_seamless_square(const struct sample_state *state, const struct 
             crosses = ir_ior(b, crosses, ir_ior(b, crosses_x, crosses_y));
         variables[i].x = ir_variable_from(b, taps[i].x);
         variables[i].y = ir_variable_from(b, taps[i].y);
-        variables[i].slice = ir_variable_from(b, taps[i].slice);
+        variables[i].sheet = ir_variable_from(b, taps[i].sheet);
     }
 
     ir_push_if(b, ir_any(b, crosses));
@@ -213,7 +213,7 @@ static void load_seamless_square(const struct sample_state *state, const struct 
         sample_cross_edge(b, &taps[i], size);
         ir_set(b, variables[i].x, taps[i].x);
         ir_set(b, variables[i].y, taps[i].y);
-        ir_set(b, variables[i].slice, taps[i].slice);
+        ir_set(b, variables[i].sheet, taps[i].sheet);
     }
     ir_pop(b);
 
@@ -222,7 +222,7 @@ static void load_seamless_square(const struct sample_state *state, const struct 
     for (uint32_t i = 0; i < 4; i++) {
         taps[i].x = ir_umin(b, ir_get(b, variables[i].x), last);
         taps[i].y = ir_umin(b, ir_get(b, variables[i].y), last);
-        taps[i].slice = slice_of_face(state, footprint, ir_get(b, variables[i].slice));
+        taps[i].sheet = sheet_of_face(state, footprint, ir_get(b, variables[i].sheet));
     }
     image_load_taps(&state->view, &footprint->level, taps, 4, NULL, 0);
     for (uint32_t i = 0; i < 4; i++)
@@ -240,14 +240,14 @@ void sample_footprint(const struct sample_state *state, struct ir_value *const c
         load_square(state, &footprint, 0, 0, 4, texels);
 }
 
-static struct sample_color filter_slice(const struct sample_state *state, const struct footprint *footprint,
-                                        uint32_t slice)
+static struct sample_color filter_sheet(const struct sample_state *state, const struct footprint *footprint,
+                                        uint32_t sheet)
 {
     struct sample_color texels[4];
     if (state->seamless)
         load_seamless_square(state, footprint, texels);
     else
-        load_square(state, footprint, slice, 0, state->axes == 1 ? 2 : 4, texels);
+        load_square(state, footprint, sheet, 0, state->axes == 1 ? 2 : 4, texels);
 
     struct ir_value *across = footprint->spans[0].weight;
     struct sample_color color = sample_blend_texels(state, texels[0], texels[1], across);
@@ -302,8 +302,8 @@ struct sample_color sample_filter_level(const struct sample_state *state, struct
     if (state->axes == 2 && !level && !state->face && !state->dref && state->view.format->kind != FORMAT_COMPRESSED)
         return filter_lazily(state, &footprint);
 
-    color = filter_slice(state, &footprint, 0);
+    color = filter_sheet(state, &footprint, 0);
     if (state->axes == 3)
-        color = sample_blend(state, color, filter_slice(state, &footprint, 1), footprint.spans[2].weight);
+        color = sample_blend(state, color, filter_sheet(state, &footprint, 1), footprint.spans[2].weight);
     return color;
 }

@@ -70,10 +70,12 @@ struct sample_lod sample_find_lod(const struct sample_state *state, const struct
     }
     lod.biased = ir_fadd(b, base, bias);
 
-    struct ir_value *lowest = SAMPLE_FIELD(state, min_lod);
+    struct ir_value *range =
+        ir_load_field(b, IR_U32, state->sampler, offsetof(struct abi_sampler_descriptor, lod_range));
+    struct ir_value *lowest = ir_i2f32(b, ir_ibits(b, range, 0, 16));
+    struct ir_value *highest = ir_i2f32(b, ir_ibits(b, range, 16, 16));
     if (operands[IMAGE_MIN_LOD])
-        lowest = ir_fmax(b, operands[IMAGE_MIN_LOD], lowest);
-    struct ir_value *clamped = ir_fclamp(b, lod.biased, lowest, SAMPLE_FIELD(state, max_lod));
-    lod.fixed = ir_round2i32(b, ir_fmul_imm(b, clamped, SAMPLE_WEIGHT_ONE));
+        lowest = ir_fmax(b, ir_fmul_imm(b, operands[IMAGE_MIN_LOD], SAMPLE_WEIGHT_ONE), lowest);
+    lod.fixed = ir_round2i32(b, ir_fclamp(b, ir_fmul_imm(b, lod.biased, SAMPLE_WEIGHT_ONE), lowest, highest));
     return lod;
 }

@@ -1,15 +1,16 @@
 /* Filtering of byte channels as 16-bit integers, two in each lane.
  *
- * A packed UNORM colour is two parts: bytes 0 and 2 of the texel in the halves of the first, and bytes 1 and 3 in those
+ * A packed UNORM colour is two words: bytes 0 and 2 of the texel in the halves of the first, and bytes 1 and 3 in those
  * of the second. A texel starts as its bytes, and its first blend, which is exact, scales it by SAMPLE_WEIGHT_ONE.
  *
- * A packed sRGB colour is linear, and has three parts: bytes 0 and 2, byte 1, and alpha. The last two use their lower
+ * A packed sRGB colour is linear, and has three words: bytes 0 and 2, byte 1, and alpha. The last two use their lower
  * halves only. Every later blend is within one unit of the 16 bits. */
 #include "compiler/lower/sample/sample.h"
 
 enum {
     UNORM_ONE = 255 * SAMPLE_WEIGHT_ONE,
-    /* Makes each step of the curve's straight part a whole number, and leaves room for the polynomial's partial sums.
+    /* Makes each step of the curve's straight stretch a whole number, and leaves room for the polynomial's partial
+     * sums.
      */
     SRGB_STEP = 19,
     SRGB_ONE = 62597,
@@ -44,8 +45,9 @@ static struct ir_value *halves(struct ir_builder *b, uint32_t value)
     return ir_u32(b, value * 0x10001U);
 }
 
-/* From a code in the upper byte of each half. Past the straight part comes a minimax polynomial that reaches SRGB_ONE
- * exactly. With its truncations it is within 0.0004 of the curve, and within 0.1 of the distance between two codes. */
+/* From a code in the upper byte of each half. Past the straight stretch comes a minimax polynomial that reaches
+ * SRGB_ONE exactly. With its truncations it is within 0.0004 of the curve, and within 0.1 of the distance between two
+ * codes. */
 static struct ir_value *decode_srgb(struct ir_builder *b, struct ir_value *codes)
 {
     struct ir_value *straight = ir_umin16(b, codes, halves(b, SRGB_LAST_STRAIGHT << 8));
@@ -70,16 +72,16 @@ static void pack_srgb_texels(struct ir_builder *b, const struct image_tap *taps,
     for (uint32_t i = 0; i < count; i++) {
         struct ir_value *word = taps[i].words[0];
         texels[i] = (struct sample_color){{decode_srgb(b, ir_shl16_imm(b, word, 8))}};
-        texels[i].parts[2] = upper_bytes(b, word, 3, NO_BYTE);
+        texels[i].words[2] = upper_bytes(b, word, 3, NO_BYTE);
         /* Two texels share the decoding of their greens. */
         if (i % 2) {
-            texels[i].parts[1] = ir_ushr_imm(b, texels[i - 1].parts[1], 16);
+            texels[i].words[1] = ir_ushr_imm(b, texels[i - 1].words[1], 16);
             continue;
         }
         struct ir_value *greens = upper_bytes(b, word, 1, NO_BYTE);
         if (i + 1 < count)
             greens = ir_ior(b, greens, upper_bytes(b, taps[i + 1].words[0], NO_BYTE, 1));
-        texels[i].parts[1] = decode_srgb(b, greens);
+        texels[i].words[1] = decode_srgb(b, greens);
     }
 }
 
@@ -93,14 +95,14 @@ void sample_pack_texels(const struct sample_state *state, const struct image_tap
     }
     for (uint32_t i = 0; i < count; i++) {
         texels[i] = (struct sample_color){{ir_iand(b, taps[i].words[0], halves(b, 0xff))}};
-        texels[i].parts[1] = ir_ushr16_imm(b, taps[i].words[0], 8);
+        texels[i].words[1] = ir_ushr16_imm(b, taps[i].words[0], 8);
     }
 }
 
 struct sample_color sample_unblended(const struct sample_state *state, struct sample_color texel)
 {
     for (uint32_t i = 0; i < 2 && state->packed && !is_srgb(state); i++)
-        texel.parts[i] = ir_shl16_imm(state->b, texel.parts[i], SAMPLE_WEIGHT_BITS);
+        texel.words[i] = ir_shl16_imm(state->b, texel.words[i], SAMPLE_WEIGHT_BITS);
     return texel;
 }
 
@@ -114,8 +116,8 @@ struct sample_color sample_blend_texels(const struct sample_state *state, struct
     struct ir_value *share = ir_permute8_imm(b, weight, NO_BYTE << 8 | (uint32_t)NO_BYTE << 24);
     struct ir_value *rest = ir_sub16(b, halves(b, SAMPLE_WEIGHT_ONE), share);
     for (uint32_t i = 0; i < 2; i++) {
-        struct ir_value *part = ir_mul16(b, first.parts[i], rest);
-        first.parts[i] = ir_add16(b, part, ir_mul16(b, second.parts[i], share));
+        struct ir_value *product = ir_mul16(b, first.words[i], rest);
+        first.words[i] = ir_add16(b, product, ir_mul16(b, second.words[i], share));
     }
     return first;
 }
@@ -137,11 +139,11 @@ struct sample_color sample_unpack(const struct sample_state *state, struct sampl
     struct sample_color unpacked = {0};
     UTIL_FOR_EACH_BIT(i, state->view.format->channel_mask) {
         uint32_t byte = state->view.decoded->channels[i].shift / 8;
-        bool own_part = is_srgb(state) && byte == 3;
-        struct ir_value *half = own_part ? color.parts[2] : ir_ubits(b, color.parts[byte % 2], byte / 2 * 16, 16);
-        float one = is_srgb(state) && !own_part ? SRGB_ONE : UNORM_ONE;
-        unpacked.parts[i] = ir_fmul_imm(b, ir_i2f32(b, half), 1 / one);
+        bool own_word = is_srgb(state) && byte == 3;
+        struct ir_value *half = own_word ? color.words[2] : ir_ubits(b, color.words[byte % 2], byte / 2 * 16, 16);
+        float one = is_srgb(state) && !own_word ? SRGB_ONE : UNORM_ONE;
+        unpacked.words[i] = ir_fmul_imm(b, ir_i2f32(b, half), 1 / one);
     }
-    image_fill_missing_channels(&state->view, unpacked.parts);
+    image_fill_missing_channels(&state->view, unpacked.words);
     return unpacked;
 }

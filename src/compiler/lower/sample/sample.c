@@ -37,15 +37,15 @@ static struct sample_point read_point(struct ir_builder *b, const struct image_o
     return point;
 }
 
-static struct ir_value *select_layer(const struct image_view *view, struct ir_value *coord, uint32_t layer_slices)
+static struct ir_value *select_layer(const struct image_view *view, struct ir_value *coord, uint32_t layer_sheets)
 {
     struct ir_builder *b = view->b;
-    /* A volume has fewer slices in its later levels. */
+    /* A volume has fewer sheets in its later levels. */
     if (view->key.kind == ABI_IMAGE_VOLUME)
         return NULL;
-    struct ir_value *layers = ir_udiv_imm(b, IMAGE_FIELD(view, slices), layer_slices);
+    struct ir_value *layers = ir_udiv_imm(b, IMAGE_FIELD(view, sheets), layer_sheets);
     struct ir_value *last = ir_i2f32(b, ir_isub_imm(b, ir_umax_imm(b, layers, 1), 1));
-    return ir_imul_imm(b, ir_round2i32(b, ir_fclamp(b, coord, ir_f32(b, 0), last)), layer_slices);
+    return ir_imul_imm(b, ir_round2i32(b, ir_fclamp(b, coord, ir_f32(b, 0), last)), layer_sheets);
 }
 
 static struct sample_state make_state(const struct image_view *view, const struct image_operation *operation)
@@ -145,8 +145,8 @@ static struct sample_color filter_line(const struct sample_state *state, const s
     struct ir_value *share = ir_fdiv(b, one, number);
     struct ir_value *wanted = ir_fle(b, number, lod->count);
     for (uint32_t i = 0; i < 4; i++) {
-        struct ir_value *after = ir_ffma(b, ir_fsub(b, color.parts[i], before.parts[i]), share, before.parts[i]);
-        ir_set(b, mean.parts[i], ir_select(b, wanted, after, before.parts[i]));
+        struct ir_value *after = ir_ffma(b, ir_fsub(b, color.words[i], before.words[i]), share, before.words[i]);
+        ir_set(b, mean.words[i], ir_select(b, wanted, after, before.words[i]));
     }
     ir_set(b, counter, number);
     ir_break_if(b, loop, ir_inot(b, ir_any(b, ir_flt(b, number, lod->count))));
@@ -173,7 +173,7 @@ static void build_sample(struct sample_state *state, const struct sample_lod *lo
     else
         color = filter_levels(state, lod, point->coords);
 
-    memcpy(results, color.parts, sizeof(color.parts));
+    memcpy(results, color.words, sizeof(color.words));
     image_fill_missing_channels(&state->view, results);
     image_swizzle(&state->view, results);
     if (state->view.key.ycbcr)
@@ -189,7 +189,7 @@ static void build_gather(struct sample_state *state, uint32_t component, const s
     state->linear = ir_bool(state->b, true);
     sample_footprint(state, point->coords, texels);
     for (uint32_t i = 0; i < 4; i++) {
-        struct ir_value **channels = texels[order[i]].parts;
+        struct ir_value **channels = texels[order[i]].words;
         image_swizzle(&state->view, channels);
         results[i] = channels[component];
     }

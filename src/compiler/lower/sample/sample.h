@@ -12,7 +12,7 @@
 #pragma once
 #include "compiler/lower/image/view.h"
 
-enum { SAMPLE_WEIGHT_BITS = 8, SAMPLE_WEIGHT_ONE = 1 << SAMPLE_WEIGHT_BITS, SAMPLE_CUBE_FACES = 6 };
+enum { SAMPLE_WEIGHT_BITS = ABI_LOD_FRACTION_BITS, SAMPLE_WEIGHT_ONE = 1 << SAMPLE_WEIGHT_BITS, SAMPLE_CUBE_FACES = 6 };
 
 /* What is the same for every texel of one sample. */
 struct sample_state {
@@ -27,7 +27,7 @@ struct sample_state {
     struct ir_value *linear; /* BOOL: whether this lane's filter is linear. */
     struct ir_value *offsets[3], *dref;
     struct ir_value *face;  /* Of a cube. */
-    struct ir_value *layer; /* The first slice of an array's layer. */
+    struct ir_value *layer; /* The first sheet of an array's layer. */
 };
 
 #define SAMPLE_FIELD(state, member)                                                                                    \
@@ -39,16 +39,16 @@ struct sample_point {
     struct ir_value *gradients[2][3];
 };
 
-/* Four channels, or fewer parts when packed; see sample/packed.c. */
+/* Four channels, or fewer words when packed; see sample/packed.c. */
 struct sample_color {
-    struct ir_value *parts[4];
+    struct ir_value *words[4];
 };
 
 void sample_build(const struct image_view *view, const struct image_operation *operation, struct ir_value *results[4]);
 
 /* Turns a direction and its gradients into coordinates on the face that it returns. */
 struct ir_value *sample_select_face(struct ir_builder *b, struct sample_point *point);
-/* Moves a tap that lies one texel outside `tap->slice`, a face of `size` texels, onto the next face. */
+/* Moves a tap that lies one texel outside `tap->sheet`, a face of `size` texels, onto the next face. */
 void sample_cross_edge(struct ir_builder *b, struct image_tap *tap, struct ir_value *size);
 
 struct sample_lod {

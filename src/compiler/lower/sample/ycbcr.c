@@ -31,11 +31,11 @@ struct sample_color sample_filter_planes(const struct sample_state *state, struc
     const struct format_info *format = state->view.format;
     if (format->kind == FORMAT_SUBSAMPLED) {
         struct sample_color color = filter_plane(state, 0, (const uint32_t[]){1, 0}, coords);
-        color.parts[1] = filter_plane(state, 0, (const uint32_t[]){0, 0}, coords).parts[1];
+        color.words[1] = filter_plane(state, 0, (const uint32_t[]){0, 0}, coords).words[1];
         return color;
     }
 
-    struct sample_color color = {.parts[3] = ir_f32(state->b, 1)};
+    struct sample_color color = {.words[3] = ir_f32(state->b, 1)};
     for (uint32_t plane = 0; plane < format->plane_count; plane++) {
         const uint32_t shifts[] = {format->planes[plane].shift_x, format->planes[plane].shift_y};
         struct sample_color filtered = filter_plane(state, plane, shifts, coords);
@@ -43,7 +43,7 @@ struct sample_color sample_filter_planes(const struct sample_state *state, struc
         uint32_t next = 0;
         for (uint32_t channel = 3; channel-- > 0;) {
             if (format->channels[channel].plane == plane)
-                color.parts[channel] = filtered.parts[next++];
+                color.words[channel] = filtered.words[next++];
         }
     }
     return color;

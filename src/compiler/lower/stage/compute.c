@@ -3,7 +3,7 @@
  * Invocations fill subgroups in the order of their local index. The local ids are built so that as much of them as
  * possible is uniform, and carry their shapes: that is what turns a row of a tile into one vector access.
  *
- * A shader that works on images and cannot see its subgroups is the exception: each of them is a 4x4 patch, in the
+ * A shader that works on images and cannot see its subgroups is the exception: each of them is a 4x4 stamp, in the
  * order in which images store one. */
 #include "compiler/lower/stage/compute.h"
 #include "abi/dispatch.h"
@@ -47,11 +47,11 @@ static struct ir_value *local_id(struct ir_builder *b, const struct invocation *
     return shape.run > 1 ? ir_assume(b, id, shape) : id;
 }
 
-static bool prefers_patches(const struct shader *shader)
+static bool prefers_stamps(const struct shader *shader)
 {
     const struct shader_info *info = &shader->info;
-    if (info->uses_subgroups || info->workgroup.shared_bytes || info->workgroup.size[0] % FORMAT_PATCH_SIZE ||
-        info->workgroup.size[1] % FORMAT_PATCH_SIZE)
+    if (info->uses_subgroups || info->workgroup.shared_bytes || info->workgroup.size[0] % FORMAT_STAMP_SIZE ||
+        info->workgroup.size[1] % FORMAT_STAMP_SIZE)
         return false;
     uint32_t image_count = 0, buffer_count = 0;
     IR_FOR_EACH(instr, shader->body) {
@@ -61,24 +61,24 @@ static bool prefers_patches(const struct shader *shader)
     return image_count > buffer_count;
 }
 
-static void place_in_patches(struct ir_builder *b, const uint32_t size[3], struct invocation *in)
+static void place_in_stamps(struct ir_builder *b, const uint32_t size[3], struct invocation *in)
 {
     uint32_t places[2][ABI_LANES];
-    for (uint32_t y = 0; y < FORMAT_PATCH_SIZE; y++) {
-        for (uint32_t x = 0; x < FORMAT_PATCH_SIZE; x++) {
+    for (uint32_t y = 0; y < FORMAT_STAMP_SIZE; y++) {
+        for (uint32_t x = 0; x < FORMAT_STAMP_SIZE; x++) {
             places[0][format_tiled_x(x) + format_tiled_y(y)] = x;
             places[1][format_tiled_x(x) + format_tiled_y(y)] = y;
         }
     }
 
-    struct ir_value *patch = in->subgroup_id;
+    struct ir_value *stamp = in->subgroup_id;
     for (uint32_t axis = 0; axis < 2; axis++) {
-        const uint32_t patches = size[axis] / FORMAT_PATCH_SIZE;
-        struct ir_value *first = ir_imul_imm(b, ir_umod_imm(b, patch, patches), FORMAT_PATCH_SIZE);
+        const uint32_t stamps = size[axis] / FORMAT_STAMP_SIZE;
+        struct ir_value *first = ir_imul_imm(b, ir_umod_imm(b, stamp, stamps), FORMAT_STAMP_SIZE);
         in->local_id[axis] = ir_iadd(b, first, ir_lane_constants(b, IR_U32, places[axis]));
-        patch = ir_udiv_imm(b, patch, patches);
+        stamp = ir_udiv_imm(b, stamp, stamps);
     }
-    in->local_id[2] = size[2] > 1 ? patch : ir_u32(b, 0);
+    in->local_id[2] = size[2] > 1 ? stamp : ir_u32(b, 0);
     struct ir_value *row = ir_iadd(b, ir_imul_imm(b, in->local_id[2], size[1]), in->local_id[1]);
     in->local_index = ir_iadd(b, ir_imul_imm(b, row, size[0]), in->local_id[0]);
 }
@@ -138,8 +138,8 @@ static void build_workgroup(struct ir_builder *b, const struct shader *shader, s
     in->local_index = ir_iadd(b, first_index, ir_lane_index(b));
     for (uint32_t axis = 0, step = 1; axis < 3; step *= size[axis++])
         in->local_id[axis] = local_id(b, in, step, size[axis], invocations);
-    if (prefers_patches(shader))
-        place_in_patches(b, size, in);
+    if (prefers_stamps(shader))
+        place_in_stamps(b, size, in);
 
     const bool partial = invocations % ABI_LANES != 0;
     if (partial)

@@ -2,7 +2,6 @@
  * the edge of the source's level, and filtering happens between decoding the source and encoding the target. */
 #include "compiler/lower/texel/blit.h"
 #include "compiler/lower/texel/format.h"
-#include "format/layout.h"
 
 struct blit {
     struct ir_builder *b;
@@ -108,25 +107,25 @@ static struct words mean_of_samples(const struct blit *blit, struct ir_address a
     return mean(blit, samples, blit->key->samples);
 }
 
-/* Where the source's patches for this one start. There are `scale` of them across for each of the target's. */
-static struct ir_value *source_patches(const struct blit *blit, struct ir_value *patch_x, uint32_t scale)
+/* Where the source's stamps for this one start. There are `scale` of them across for each of the target's. */
+static struct ir_value *source_stamps(const struct blit *blit, struct ir_value *stamp_x, uint32_t scale)
 {
     struct ir_builder *b = blit->b;
-    struct ir_value *first_x = ir_iand_imm(b, FIELD(blit, IR_U32, first_x), -FORMAT_PATCH_SIZE);
+    struct ir_value *first_x = ir_iand_imm(b, FIELD(blit, IR_U32, first_x), -FORMAT_STAMP_SIZE);
     struct ir_value *offset =
-        ir_imul_imm(b, ir_isub(b, patch_x, first_x), (int64_t)scale * FORMAT_PATCH_SIZE * blit->source->block_bytes);
-    struct ir_value *first_patch = FIELD(blit, IR_U64, source_rows);
-    return ir_iadd(b, first_patch, ir_zext(b, offset));
+        ir_imul_imm(b, ir_isub(b, stamp_x, first_x), (int64_t)scale * FORMAT_STAMP_SIZE * blit->source->block_bytes);
+    struct ir_value *first_stamp = FIELD(blit, IR_U64, source_rows);
+    return ir_iadd(b, first_stamp, ir_zext(b, offset));
 }
 
-static struct words read_same_patch(const struct blit *blit, struct ir_value *patch_x)
+static struct words read_same_stamp(const struct blit *blit, struct ir_value *stamp_x)
 {
     struct ir_value *offset = ir_imul_imm(blit->b, ir_lane_index(blit->b), blit->source->block_bytes);
-    return mean_of_samples(blit, (struct ir_address){source_patches(blit, patch_x, 1), offset, .flags = IR_READABLE});
+    return mean_of_samples(blit, (struct ir_address){source_stamps(blit, stamp_x, 1), offset, .flags = IR_READABLE});
 }
 
-/* In quad order, the upper eight lanes of a patch read eight consecutive quads, and the lower eight those below. */
-static struct words read_halved(const struct blit *blit, struct ir_value *patch_x)
+/* In quad order, the upper eight lanes of a stamp read eight consecutive quads, and the lower eight those below. */
+static struct words read_halved(const struct blit *blit, struct ir_value *stamp_x)
 {
     struct ir_builder *b = blit->b;
     const uint32_t bytes = blit->source->block_bytes, quad_bytes = 4 * bytes;
@@ -135,7 +134,7 @@ static struct words read_halved(const struct blit *blit, struct ir_value *patch_
     struct ir_value *row_stride = FIELD(blit, IR_U32, source_row_stride_bytes);
     struct ir_value *down = ir_imul(b, ir_ushr_imm(b, lane, 3), row_stride);
     struct ir_value *offset = ir_assume(b, ir_iadd(b, across, down), (struct ir_shape){8, (int32_t)quad_bytes});
-    struct ir_address address = {source_patches(blit, patch_x, 2), offset, .flags = IR_READABLE};
+    struct ir_address address = {source_stamps(blit, stamp_x, 2), offset, .flags = IR_READABLE};
 
     /* Texels of up to a word come with one load for the whole quad. */
     struct words texels[4], quad;
@@ -170,7 +169,7 @@ static struct ir_value *clamp_column(const struct blit *blit, struct ir_value *c
 /* `row` indexes source_rows as one array. */
 static struct ir_address texel_address(const struct blit *blit, uint32_t row, struct ir_value *column)
 {
-    struct ir_value *offset = lower_x_offset(blit->b, blit->key->source_tiled, blit->source->block_bytes, column);
+    struct ir_value *offset = lower_x_offset(blit->b, blit->key->source_tiling, blit->source->block_bytes, column);
     return (struct ir_address){LANES(blit, IR_U64, source_rows, row), offset, .flags = IR_READABLE};
 }
 
@@ -207,24 +206,24 @@ static struct words read_filtered(const struct blit *blit, struct ir_value *x)
     struct ir_value *left = clamp_column(blit, column);
     struct ir_value *right = clamp_column(blit, ir_iadd_imm(b, column, 1));
 
-    struct color slices[2];
-    const uint32_t slice_count = blit->key->path == LOWER_BLIT_TRILINEAR ? 2 : 1;
-    for (uint32_t slice = 0; slice < slice_count; slice++) {
+    struct color sheets[2];
+    const uint32_t sheet_count = blit->key->path == LOWER_BLIT_TRILINEAR ? 2 : 1;
+    for (uint32_t sheet = 0; sheet < sheet_count; sheet++) {
         struct color rows[2];
         for (uint32_t row = 0; row < 2; row++) {
-            struct color left_color = decode(blit, fetch(blit, 2 * slice + row, left));
-            struct color right_color = decode(blit, fetch(blit, 2 * slice + row, right));
+            struct color left_color = decode(blit, fetch(blit, 2 * sheet + row, left));
+            struct color right_color = decode(blit, fetch(blit, 2 * sheet + row, right));
             rows[row] = lerp(b, left_color, right_color, right_weight);
         }
-        slices[slice] = lerp(b, rows[0], rows[1], LANES(blit, IR_F32, lower_row_weights, 0));
+        sheets[sheet] = lerp(b, rows[0], rows[1], LANES(blit, IR_F32, lower_row_weights, 0));
     }
-    if (slice_count == 2)
-        slices[0] = lerp(b, slices[0], slices[1], FIELD(blit, IR_F32, far_slice_weight));
-    return encode(blit, slices[0]);
+    if (sheet_count == 2)
+        sheets[0] = lerp(b, sheets[0], sheets[1], FIELD(blit, IR_F32, far_sheet_weight));
+    return encode(blit, sheets[0]);
 }
 
-/* Bits `low` and `low + 2` of the lane's index: with 0, its column in the patch, and with 1, its row. */
-static struct ir_value *place_in_patch(struct ir_builder *b, uint32_t low)
+/* Bits `low` and `low + 2` of the lane's index: with 0, its column in the stamp, and with 1, its row. */
+static struct ir_value *place_in_stamp(struct ir_builder *b, uint32_t low)
 {
     uint32_t places[ABI_LANES];
     for (uint32_t lane = 0; lane < ABI_LANES; lane++)
@@ -232,17 +231,17 @@ static struct ir_value *place_in_patch(struct ir_builder *b, uint32_t low)
     return ir_lane_constants(b, IR_U32, places);
 }
 
-static struct ir_address target_address(const struct blit *blit, struct ir_value *patch_x, struct ir_value *x)
+static struct ir_address target_address(const struct blit *blit, struct ir_value *stamp_x, struct ir_value *x)
 {
     struct ir_builder *b = blit->b;
     const uint32_t bytes = blit->target->block_bytes;
     struct ir_address address = {.base = FIELD(blit, IR_U64, target_row)};
-    if (blit->key->target_tiled) {
-        struct ir_value *first_block = ir_imul_imm(b, patch_x, FORMAT_PATCH_SIZE);
+    if (blit->key->target_tiling == FORMAT_TILED) {
+        struct ir_value *first_block = ir_imul_imm(b, stamp_x, FORMAT_STAMP_SIZE);
         address.offset = ir_imul_imm(b, ir_iadd(b, first_block, ir_lane_index(b)), bytes);
     } else {
         struct ir_value *row_stride = FIELD(blit, IR_U32, target_row_stride_bytes);
-        struct ir_value *down = ir_imul(b, place_in_patch(b, 1), row_stride);
+        struct ir_value *down = ir_imul(b, place_in_stamp(b, 1), row_stride);
         address.offset = ir_iadd(b, down, ir_imul_imm(b, x, bytes));
     }
     if (blit->key->path != LOWER_BLIT_HALVE) {
@@ -253,12 +252,12 @@ static struct ir_address target_address(const struct blit *blit, struct ir_value
     return address;
 }
 
-static struct words read_patch(const struct blit *blit, struct ir_value *patch_x, struct ir_value *x)
+static struct words read_stamp(const struct blit *blit, struct ir_value *stamp_x, struct ir_value *x)
 {
     switch (blit->key->path) {
     case LOWER_BLIT_NEAREST: return read_nearest(blit, x);
-    case LOWER_BLIT_SAME_PATCH: return read_same_patch(blit, patch_x);
-    case LOWER_BLIT_HALVE: return read_halved(blit, patch_x);
+    case LOWER_BLIT_SAME_STAMP: return read_same_stamp(blit, stamp_x);
+    case LOWER_BLIT_HALVE: return read_halved(blit, stamp_x);
     default: return read_filtered(blit, x);
     }
 }
@@ -276,13 +275,13 @@ static void build_blit(struct ir_builder *b, const struct lower_job *job)
         ir_parameter(b, ABI_PARAMETER_ARGUMENTS),
     };
 
-    struct ir_for patches;
-    struct ir_value *first_x = ir_iand_imm(b, FIELD(&blit, IR_U32, first_x), -FORMAT_PATCH_SIZE);
-    struct ir_value *patch_x = ir_push_for(b, &patches, first_x, FIELD(&blit, IR_U32, end_x), FORMAT_PATCH_SIZE);
-    struct ir_value *x = ir_iadd(b, patch_x, place_in_patch(b, 0));
-    struct words texel = read_patch(&blit, patch_x, x);
-    lower_store_texel(b, blit.target->block_bytes, target_address(&blit, patch_x, x), texel.at);
-    ir_pop_for(b, &patches);
+    struct ir_for stamps;
+    struct ir_value *first_x = ir_iand_imm(b, FIELD(&blit, IR_U32, first_x), -FORMAT_STAMP_SIZE);
+    struct ir_value *stamp_x = ir_push_for(b, &stamps, first_x, FIELD(&blit, IR_U32, end_x), FORMAT_STAMP_SIZE);
+    struct ir_value *x = ir_iadd(b, stamp_x, place_in_stamp(b, 0));
+    struct words texel = read_stamp(&blit, stamp_x, x);
+    lower_store_texel(b, blit.target->block_bytes, target_address(&blit, stamp_x, x), texel.at);
+    ir_pop_for(b, &stamps);
 }
 
 const struct lower_recipe lower_blit_recipe = {

@@ -5,9 +5,9 @@
  * extended as the format says, and an F32 in the others. Channels of 64 bits are U64 or F64. */
 #pragma once
 #include "compiler/ir/builder.h"
-#include "format/format.h"
+#include "format/layout.h"
 
-/* Any texel size. Bounds are checked for each part of up to 16 bytes; each part that is out of bounds reads zero. */
+/* Any texel size. Bounds are checked for each piece of up to 16 bytes; each piece that is out of bounds reads zero. */
 void lower_load_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_address address, struct ir_value **words);
 void lower_store_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_address address,
                        struct ir_value *const *words);
@@ -39,9 +39,10 @@ struct ir_value *lower_srgb8_to_linear(struct ir_builder *b, struct ir_value *co
 struct ir_value *lower_linear_to_srgb8(struct ir_builder *b, struct ir_value *value);
 
 /* A texel block's offset in its surface (format/layout.h) is the sum of these two U32. */
-struct ir_value *lower_x_offset(struct ir_builder *b, bool tiled, uint32_t block_bytes, struct ir_value *x);
-struct ir_value *lower_y_offset(struct ir_builder *b, bool tiled, uint32_t block_bytes, struct ir_value *y,
-                                struct ir_value *row_stride_bytes);
+struct ir_value *lower_x_offset(struct ir_builder *b, enum format_tiling tiling, uint32_t block_bytes,
+                                struct ir_value *x);
+struct ir_value *lower_y_offset(struct ir_builder *b, enum format_tiling tiling, uint32_t block_bytes,
+                                struct ir_value *y, struct ir_value *row_stride_bytes);
 
 /* Splits a coordinate below 65,536 into its block and its place in that block. */
 struct lower_block_coord {

@@ -1,17 +1,16 @@
 /* Finds, loads and stores texel blocks. The offsets are format_block_address() as IR. */
 #include "compiler/lower/texel/format.h"
 #include "format/block_cache.h"
-#include "format/layout.h"
 
 _Static_assert((int)FORMAT_FETCH_LANES == ABI_LANES, "a fetch has an entry for each lane");
 
 /* The next access of a texel: up to four whole words, or else as much of one as a single access can take. */
-static uint32_t part_bytes(uint32_t left_bytes)
+static uint32_t piece_bytes(uint32_t left_bytes)
 {
     return left_bytes >= 4 ? MIN(left_bytes & ~3U, 16U) : MIN(left_bytes, 2U);
 }
 
-static struct ir_address part_address(struct ir_builder *b, struct ir_address address, uint32_t done_bytes)
+static struct ir_address piece_address(struct ir_builder *b, struct ir_address address, uint32_t done_bytes)
 {
     if (!done_bytes)
         return address;
@@ -25,15 +24,15 @@ static struct ir_address part_address(struct ir_builder *b, struct ir_address ad
 void lower_load_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_address address, struct ir_value **words)
 {
     for (uint32_t done = 0, bytes; done < block_bytes; done += bytes) {
-        bytes = part_bytes(block_bytes - done);
-        struct ir_address part = part_address(b, address, done);
+        bytes = piece_bytes(block_bytes - done);
+        struct ir_address piece = piece_address(b, address, done);
         struct ir_value **word = &words[done / 4];
         if (bytes >= 4)
-            ir_load_words(b, bytes / 4, part, word);
+            ir_load_words(b, bytes / 4, piece, word);
         else if (done % 4)
-            *word = ir_ior(b, *word, ir_ishl_imm(b, ir_load_narrow(b, bytes, part), done % 4 * 8));
+            *word = ir_ior(b, *word, ir_ishl_imm(b, ir_load_narrow(b, bytes, piece), done % 4 * 8));
         else
-            *word = ir_load_narrow(b, bytes, part);
+            *word = ir_load_narrow(b, bytes, piece);
     }
 }
 
@@ -41,29 +40,30 @@ void lower_store_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_add
                        struct ir_value *const *words)
 {
     for (uint32_t done = 0, bytes; done < block_bytes; done += bytes) {
-        bytes = part_bytes(block_bytes - done);
-        struct ir_address part = part_address(b, address, done);
+        bytes = piece_bytes(block_bytes - done);
+        struct ir_address piece = piece_address(b, address, done);
         if (bytes >= 4)
-            ir_store_words(b, bytes / 4, part, &words[done / 4]);
+            ir_store_words(b, bytes / 4, piece, &words[done / 4]);
         else
-            ir_store_narrow(b, bytes, part, ir_ushr_imm(b, words[done / 4], done % 4 * 8));
+            ir_store_narrow(b, bytes, piece, ir_ushr_imm(b, words[done / 4], done % 4 * 8));
     }
 }
 
-struct ir_value *lower_x_offset(struct ir_builder *b, bool tiled, uint32_t block_bytes, struct ir_value *x)
+struct ir_value *lower_x_offset(struct ir_builder *b, enum format_tiling tiling, uint32_t block_bytes,
+                                struct ir_value *x)
 {
-    if (tiled) {
-        /* Adding a part of x to itself moves that part up: first all bits but the lowest, then all but two. */
+    if (tiling == FORMAT_TILED) {
+        /* Adding some bits of x to x moves those up: first all bits but the lowest, then all but two. */
         x = ir_iadd(b, x, ir_iand_imm(b, x, ~1U));
         x = ir_iadd(b, x, ir_iand_imm(b, x, ~7U));
     }
     return ir_imul_imm(b, x, block_bytes);
 }
 
-struct ir_value *lower_y_offset(struct ir_builder *b, bool tiled, uint32_t block_bytes, struct ir_value *y,
-                                struct ir_value *row_stride_bytes)
+struct ir_value *lower_y_offset(struct ir_builder *b, enum format_tiling tiling, uint32_t block_bytes,
+                                struct ir_value *y, struct ir_value *row_stride_bytes)
 {
-    if (!tiled)
+    if (tiling == FORMAT_LINEAR)
         return ir_imul(b, y, row_stride_bytes);
     struct ir_value *row = ir_imul(b, ir_ushr_imm(b, y, 2), row_stride_bytes);
     struct ir_value *within = ir_iand_imm(b, y, 3);

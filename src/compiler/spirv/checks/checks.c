@@ -132,13 +132,14 @@ static struct ir_value *is_outside_image(struct ir_builder *b, const struct lowe
     }
     const struct {
         struct ir_value *index;
-        size_t count_offset;
-    } others[] = {{request->lod, offsetof(struct abi_image_descriptor, levels)},
-                  {request->sample, offsetof(struct abi_image_descriptor, samples)}};
+        enum lower_image_op query;
+    } others[] = {{request->lod, LOWER_IMAGE_QUERY_LEVELS}, {request->sample, LOWER_IMAGE_QUERY_SAMPLES}};
     for (size_t i = 0; i < ARRAY_COUNT(others) && request->dim != LOWER_IMAGE_BUFFER; i++) {
         if (others[i].index) {
-            struct ir_value *count = descriptor_field(b, IR_U32, request->image, others[i].count_offset);
-            outside = ir_ior(b, outside, ir_ule(b, count, others[i].index));
+            struct ir_value *count[4];
+            query.op = others[i].query;
+            lower_image(b, &query, count);
+            outside = ir_ior(b, outside, ir_ule(b, count[0], others[i].index));
         }
     }
     return outside;
