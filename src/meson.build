@@ -9,7 +9,7 @@ src_include = include_directories('.')
 cc.has_header('xxhash.h', required: true)
 core_dependencies = [khronos_headers, dependency('threads'), cc.find_library('m'), cc.find_library('dl')]
 
-foreach room : ['util', 'format', 'abi', 'compiler', 'opencl', 'interp', 'gallivm', 'program', 'setup', 'raster', 'draw', 'exec', 'vk']
+foreach room : ['util', 'format', 'abi', 'compiler', 'interp', 'gallivm', 'program', 'setup', 'raster', 'draw', 'exec', 'vk']
   subdir(room)
 endforeach
 
@@ -31,6 +31,8 @@ core_library = static_library('scoria_core', core_sources, core_headers, objects
                               gnu_symbol_visibility: 'hidden')
 core = declare_dependency(link_with: core_library, sources: core_headers, include_directories: src_include,
                           dependencies: core_dependencies)
+
+subdir('opencl')
 
 vk_library = static_library('scoria_vk', vk_sources, vk_headers, c_args: vk_args,
                             dependencies: [core] + vk_dependencies, gnu_symbol_visibility: 'hidden')

@@ -152,7 +152,8 @@ struct tool_program *tool_prepare(const struct tool_module *module, const struct
         .entry_point = entry->name,
         .specializations = constants,
         .specialization_count = options->constants.count,
-        .kernel = entry->is_kernel ? &program->kernel : NULL,
+        .dialect = entry->is_kernel ? &opencl_dialect : NULL,
+        .dialect_options = &program->kernel,
     };
     struct spirv_error error;
     program->signature = spirv_find_signature(tool_arena(), &program->request, &error);

@@ -2,7 +2,7 @@
  *
  * A format is the kernel's, so it never reaches the C library as it is: each conversion is parsed, and printed by a
  * format of our own making for the type that the value really has. */
-#include "abi/kernel.h"
+#include "opencl/arguments.h"
 #include "tool.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,16 +20,16 @@ struct conversion {
 };
 
 /* NULL when none is left. */
-static const struct abi_print_value *take_value(struct call *call)
+static const struct opencl_print_value *take_value(struct call *call)
 {
     if (call->next == call->end)
         return NULL;
-    const struct abi_print_value *value = (const struct abi_print_value *)call->next;
+    const struct opencl_print_value *value = (const struct opencl_print_value *)call->next;
     call->next += sizeof(*value) + value->count * sizeof(uint64_t);
     return value;
 }
 
-static uint64_t component(const struct abi_print_value *value, uint32_t index)
+static uint64_t component(const struct opencl_print_value *value, uint32_t index)
 {
     return ((const uint64_t *)(value + 1))[index];
 }
@@ -58,7 +58,7 @@ static void print_component(const struct call *call, const struct conversion *c,
              c->letter == 'p' ? 's' : c->letter);
 
     if (wants_float)
-        printf(format, kind == ABI_PRINT_DOUBLE ? util_double_from_bits(bits) : (double)bits);
+        printf(format, kind == OPENCL_PRINT_DOUBLE ? util_double_from_bits(bits) : (double)bits);
     else if (strchr("di", c->letter))
         printf(format, (long long)(bits << unused_bits) >> unused_bits);
     else if (wants_integer)
@@ -108,7 +108,7 @@ static void print_call(struct call call)
             at += at[0] == '%' && at[1] == '%' ? 2 : 1;
             continue;
         }
-        const struct abi_print_value *value = take_value(&call);
+        const struct opencl_print_value *value = take_value(&call);
         for (uint32_t i = 0; value && i < value->count; i++) {
             fputs(i ? "," : "", stdout);
             print_component(&call, &conversion, value->kind, component(value, i));
@@ -120,7 +120,8 @@ static void print_call(struct call call)
 /* One work-item's records lie in the order of its calls. */
 static int compare_prints(const void *first, const void *second)
 {
-    const struct abi_print *x = *(const struct abi_print *const *)first, *y = *(const struct abi_print *const *)second;
+    const struct opencl_print *x = *(const struct opencl_print *const *)first,
+                              *y = *(const struct opencl_print *const *)second;
     for (uint32_t axis = 3; axis-- > 0;) {
         if (x->global_id[axis] != y->global_id[axis])
             return x->global_id[axis] < y->global_id[axis] ? -1 : 1;
@@ -132,11 +133,11 @@ bool tool_flush_prints(const struct spirv_signature *signature, struct tool_byte
 {
     uint32_t asked_bytes;
     memcpy(&asked_bytes, records.data, sizeof(asked_bytes));
-    const size_t end = MIN(ABI_PRINT_UNIT_BYTES + (size_t)asked_bytes, records.size);
-    const struct abi_print **prints = tool_alloc(end / sizeof(struct abi_print) * sizeof(*prints));
-    size_t count = 0, at = ABI_PRINT_UNIT_BYTES;
-    for (; at + sizeof(struct abi_print) <= end; at += prints[count++]->size_bytes) {
-        prints[count] = (const struct abi_print *)(records.data + at);
+    const size_t end = MIN(OPENCL_PRINT_UNIT_BYTES + (size_t)asked_bytes, records.size);
+    const struct opencl_print **prints = tool_alloc(end / sizeof(struct opencl_print) * sizeof(*prints));
+    size_t count = 0, at = OPENCL_PRINT_UNIT_BYTES;
+    for (; at + sizeof(struct opencl_print) <= end; at += prints[count++]->size_bytes) {
+        prints[count] = (const struct opencl_print *)(records.data + at);
         if (!prints[count]->size_bytes)
             break;
     }
@@ -145,5 +146,5 @@ bool tool_flush_prints(const struct spirv_signature *signature, struct tool_byte
     for (size_t i = 0; i < count; i++)
         print_call((struct call){signature, (const uint8_t *)(prints[i] + 1),
                                  (const uint8_t *)prints[i] + prints[i]->size_bytes});
-    return at == ABI_PRINT_UNIT_BYTES + (size_t)asked_bytes;
+    return at == OPENCL_PRINT_UNIT_BYTES + (size_t)asked_bytes;
 }

@@ -1,6 +1,6 @@
 /* The `run` command: one dispatch, through the same executor as a Vulkan queue's. */
-#include "abi/kernel.h"
 #include "exec/exec.h"
+#include "opencl/arguments.h"
 #include "program/program.h"
 #include "program/report.h"
 #include "tool.h"
@@ -99,14 +99,14 @@ static struct abi_range range_of(struct tool_bytes bytes)
 static void bind_kernel(struct run *run)
 {
     const struct spirv_signature *signature = run->program->signature;
-    const size_t table_bytes = (ABI_KERNEL_FIRST_ARGUMENT + signature->parameter_count) * sizeof(struct abi_range);
+    const size_t table_bytes = (OPENCL_RANGE_FIRST_ARGUMENT + signature->parameter_count) * sizeof(struct abi_range);
     struct abi_range *table = tool_alloc(table_bytes);
     uint32_t *local_bytes = tool_alloc(signature->parameter_count * sizeof(*local_bytes));
     for (uint32_t i = 0; i < signature->parameter_count; i++) {
         if (signature->parameters[i].kind == SPIRV_PARAMETER_LOCAL_MEMORY)
             local_bytes[i] = (uint32_t)run->values[i].bytes.size;
         else
-            table[ABI_KERNEL_FIRST_ARGUMENT + i] = range_of(run->values[i].bytes);
+            table[OPENCL_RANGE_FIRST_ARGUMENT + i] = range_of(run->values[i].bytes);
     }
     run->program->kernel.local_bytes = local_bytes;
     run->program->kernel.argument_count = signature->parameter_count;
@@ -117,8 +117,8 @@ static void bind_kernel(struct run *run)
     run->prints = (struct tool_bytes){calloc(1, PRINT_BYTES), PRINT_BYTES};
     if (!run->prints.data)
         longjmp(*tool_arena()->on_failure, 1);
-    table[ABI_KERNEL_VARIABLES] = range_of(run->variables);
-    table[ABI_KERNEL_PRINTS] = range_of(run->prints);
+    table[OPENCL_RANGE_VARIABLES] = range_of(run->variables);
+    table[OPENCL_RANGE_PRINTS] = range_of(run->prints);
     run->resources.sets[0] = range_of((struct tool_bytes){(uint8_t *)table, table_bytes});
 }
 
@@ -159,7 +159,7 @@ static void exchange_memory(const struct run *run, uint8_t **saved, bool restore
     }
     if (run->prints.data) {
         const size_t asked_bytes = *(const uint32_t *)run->prints.data;
-        memset(run->prints.data, 0, MIN(ABI_PRINT_UNIT_BYTES + asked_bytes, run->prints.size));
+        memset(run->prints.data, 0, MIN(OPENCL_PRINT_UNIT_BYTES + asked_bytes, run->prints.size));
     }
 }
 

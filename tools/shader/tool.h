@@ -3,6 +3,7 @@
  * Whatever goes wrong ends the process, with one line that names the cause and the remedy. Memory lasts until then. */
 #pragma once
 #include "compiler/spirv/reflect.h"
+#include "opencl/opencl.h"
 #include <stdio.h>
 
 enum { TOOL_EXIT_FAILURE = 1, TOOL_EXIT_USAGE = 2 };
@@ -58,7 +59,7 @@ struct tool_program {
     const struct spirv_entry *entry;
     const struct spirv_signature *signature;
     struct spirv_request request;
-    struct spirv_kernel_request kernel;
+    struct opencl_options kernel;
     struct spirv_binding *bindings; /* By parameter. */
     uint32_t set_bytes[ABI_MAX_SETS];
 };

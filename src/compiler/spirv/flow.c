@@ -12,7 +12,12 @@
  * a new block, which is emitted in place. A block that would be emitted twice shows that the flow is not structured.
  *
  * Phis are variables, set on each edge. Open constructs are kept in an array, so deep nesting needs no stack. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/flow.h"
+#include "compiler/spirv/checks/report.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/numbers/amd.h"
+#include "compiler/spirv/numbers/numbers.h"
+#include "compiler/spirv/stage/stage.h"
 
 enum construct_kind { CALL, THEN, ELSE, LOOP_BODY, LOOP_CONTINUE, CASE };
 
@@ -527,7 +532,7 @@ static bool emit_extended(struct spirv_parser *p)
     case SPIRV_SET_IGNORED: return true;
     case SPIRV_SET_DEBUG_INFO: spirv_note_debug_info(p, instruction); return true;
     case SPIRV_SET_PRINTF: spirv_emit_printf(p, instruction); return true;
-    case SPIRV_SET_OPENCL: return false;
+    case SPIRV_SET_DIALECT: return false;
     case SPIRV_SET_GLSL: return spirv_emit_glsl(p, instruction);
     case SPIRV_SET_AMD_BALLOT: return spirv_emit_amd_ballot(p, instruction);
     case SPIRV_SET_AMD_GCN: return spirv_emit_amd_gcn(p, instruction);

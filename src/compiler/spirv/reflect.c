@@ -1,6 +1,7 @@
 /* Reads a module as the front end does, and stops before its functions' code. */
 #include "compiler/spirv/reflect.h"
-#include "opencl/kernel/kernel.h"
+#include "compiler/spirv/dialect.h"
+#include "compiler/spirv/module/module.h"
 
 struct fields {
     UTIL_ARRAY(struct spirv_field) list;
@@ -76,7 +77,7 @@ static void add_fields(struct spirv_parser *p, struct fields *fields, struct spi
         add_fields(p, fields, child_of(p, at, i));
     if (type->length || !type->part_count)
         return;
-    const bool is_signed = type->kind == SPIRV_INT && (type->is_signed || p->kernel);
+    const bool is_signed = type->kind == SPIRV_INT && type->is_signed;
     const uint8_t kind = type->kind == SPIRV_FLOAT ? SPIRV_FLOATING : is_signed ? SPIRV_SIGNED : SPIRV_UNSIGNED;
     UTIL_PUSH(p->arena, &fields->list) = (struct spirv_field){at.fixed, kind, (uint8_t)MIN(type->size_bytes, 8)};
 }
@@ -93,6 +94,11 @@ static struct spirv_record record_of(struct spirv_parser *p, struct spirv_pointe
         size_bytes = MAX(size_bytes, field->offset_bytes + field->bytes);
     }
     return (struct spirv_record){fields.list.items, fields.list.count, size_bytes};
+}
+
+struct spirv_record spirv_record_of(struct spirv_parser *p, const struct spirv_type *type)
+{
+    return record_of(p, start_of(p, type), type->size_bytes);
 }
 
 static void describe_block(struct spirv_parser *p, const struct spirv_type *type, struct spirv_parameter *parameter)
@@ -208,55 +214,16 @@ static void add_shader_parameters(struct spirv_parser *p, struct parameters *par
         add_push_constants(p, parameters, push_constants);
 }
 
-static struct spirv_parameter describe_argument(struct spirv_parser *p)
-{
-    const struct spirv_type *type = spirv_result_type(p);
-    struct spirv_parameter parameter = {SPIRV_PARAMETER_VALUE, copy_name(p, spirv_id(p, spirv_word(p, 2))->name)};
-    if (type->kind == SPIRV_POINTER && type->storage != SpvStorageClassFunction)
-        parameter.kind =
-            type->storage == SpvStorageClassWorkgroup ? SPIRV_PARAMETER_LOCAL_MEMORY : SPIRV_PARAMETER_BUFFER;
-    if (type->kind == SPIRV_POINTER)
-        type = spirv_pointee(p, type);
-    *(parameter.kind == SPIRV_PARAMETER_VALUE ? &parameter.head : &parameter.element) =
-        record_of(p, start_of(p, type), type->size_bytes);
-    return parameter;
-}
-
-static void describe_kernel(struct spirv_parser *p, struct parameters *parameters, struct spirv_signature *signature)
-{
-    const struct spirv_function *function = spirv_kernel_entry(p);
-    for (uint32_t offset = function->offset; spirv_next_parameter(p, function, &offset);) {
-        const struct spirv_parameter parameter = describe_argument(p);
-        UTIL_PUSH(p->arena, &parameters->list) = parameter;
-    }
-
-    struct spirv_program_variable *variables =
-        UTIL_NEW(p->arena, struct spirv_program_variable, p->kernel->objects.count);
-    for (uint32_t i = 0; i < p->kernel->objects.count; i++) {
-        const struct spirv_object *object = p->kernel->objects.items[i];
-        if (spirv_is_in_program(object))
-            variables[signature->variable_count++] =
-                (struct spirv_program_variable){object->id, object->start_bytes, object->size_bytes};
-    }
-    signature->variables = variables;
-    signature->variable_bytes = spirv_kernel_variables(p);
-    signature->variables_size_bytes = p->kernel->variable_bytes;
-}
-
 static const struct spirv_signature *find_signature(struct spirv_parser *p)
 {
     struct spirv_signature *signature = UTIL_NEW(p->arena, struct spirv_signature, 1);
     struct parameters parameters = {0};
-    if (p->request->kernel)
-        spirv_begin_kernel(p, UTIL_NEW(p->arena, struct spirv_kernel_facts, 1));
     spirv_open_module(p);
     spirv_read_module(p);
     spirv_apply_modes(p);
+    spirv_check_workgroup(p);
     memcpy(signature->workgroup_size, p->shader->info.workgroup.size, sizeof(signature->workgroup_size));
-    if (p->kernel)
-        describe_kernel(p, &parameters, signature);
-    else
-        add_shader_parameters(p, &parameters);
+    add_shader_parameters(p, &parameters);
     signature->parameters = parameters.list.items;
     signature->parameter_count = parameters.list.count;
     return signature;
@@ -268,5 +235,5 @@ const struct spirv_signature *spirv_find_signature(struct util_arena *arena, con
     struct spirv_parser *p = spirv_new_parser(arena, request, error);
     if (setjmp(p->on_error))
         return NULL;
-    return find_signature(p);
+    return p->dialect ? p->dialect->find_signature(p) : find_signature(p);
 }

@@ -54,7 +54,7 @@ struct spirv_signature {
     uint32_t parameter_count;
     uint32_t workgroup_size[3]; /* Zeros for a kernel that leaves it open. */
 
-    /* What ABI_KERNEL_VARIABLES starts as. */
+    /* What the memory of a kernel's program variables starts as. */
     const uint8_t *variable_bytes;
     uint32_t variables_size_bytes, variable_count;
     const struct spirv_program_variable *variables;

@@ -1,5 +1,8 @@
 /* The front end's entry points: the checks that come before anything is allocated, and the order of the rest. */
-#include "opencl/kernel/kernel.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/dialect.h"
+#include "compiler/spirv/flow.h"
+#include "compiler/spirv/stage/interface.h"
 
 enum { HEADER_VERSION = 1, HEADER_BOUND = 3, HEADER_WORDS = 5, NEWEST_VERSION = 0x10600 };
 
@@ -74,6 +77,7 @@ static void translate(struct spirv_parser *p)
     spirv_open_module(p);
     spirv_read_module(p);
     spirv_apply_modes(p);
+    spirv_check_workgroup(p);
 
     if (shader->info.stage == SHADER_FRAGMENT) {
         p->helper = ir_variable_from(b, ir_ine_imm(b, shader_input(b, SHADER_SLOT_HELPER, NULL), 0));
@@ -81,13 +85,9 @@ static void translate(struct spirv_parser *p)
     }
     if (p->request->checks)
         spirv_begin_checks(p);
-    if (p->kernel) {
-        spirv_translate_kernel(p);
-    } else {
-        spirv_create_globals(p);
-        p->instr = spirv_instr_at(p, p->entry_offset);
-        spirv_emit_entry(p, spirv_id_of_kind(p, 2, SPIRV_ID_FUNCTION)->function);
-    }
+    spirv_create_globals(p);
+    p->instr = spirv_instr_at(p, p->entry_offset);
+    spirv_emit_entry(p, spirv_id_of_kind(p, 2, SPIRV_ID_FUNCTION)->function);
     if (shader->info.stage != SHADER_GEOMETRY)
         spirv_flush_outputs(p);
     if (p->may_discard)
@@ -104,6 +104,7 @@ struct spirv_parser *spirv_new_parser(struct util_arena *arena, const struct spi
     p->arena = arena;
     p->request = request;
     p->error = error;
+    p->dialect = request->dialect;
     p->shader = UTIL_NEW(arena, struct shader, 1);
     p->shader->info.stage = (uint8_t)request->stage;
     p->shader->body = ir_function_new(arena);
@@ -111,37 +112,16 @@ struct spirv_parser *spirv_new_parser(struct util_arena *arena, const struct spi
     return p;
 }
 
-static bool try_translate(struct spirv_parser *p)
-{
-    if (setjmp(p->on_error))
-        return false;
-    translate(p);
-    return true;
-}
-
 struct shader *spirv_to_shader(struct util_arena *arena, const struct spirv_request *request, struct spirv_error *error)
 {
-    struct spirv_kernel_facts facts = {0};
-    struct spirv_parser *p;
-    do {
-        p = spirv_new_parser(arena, request, error);
-        if (request->kernel)
-            spirv_begin_kernel(p, &facts);
-        if (!try_translate(p))
-            return NULL;
-    } while (facts.disproved);
+    if (request->dialect)
+        return request->dialect->to_shader(arena, request, error);
+    struct spirv_parser *p = spirv_new_parser(arena, request, error);
+    if (setjmp(p->on_error))
+        return NULL;
+    translate(p);
     shader_finish(p->shader);
     return p->shader;
-}
-
-static struct util_digest kernel_digest(const struct spirv_kernel_request *kernel)
-{
-    if (!kernel)
-        return (struct util_digest){0};
-    const uint32_t sizes[] = {kernel->workgroup_size[0], kernel->workgroup_size[1], kernel->workgroup_size[2],
-                              kernel->dimensions};
-    return (struct util_digest){util_hash(sizes, sizeof(sizes)),
-                                util_hash(kernel->local_bytes, kernel->argument_count * sizeof(uint32_t))};
 }
 
 struct util_digest spirv_request_digest(const struct spirv_request *request)
@@ -152,7 +132,7 @@ struct util_digest spirv_request_digest(const struct spirv_request *request)
         util_digest(request->specializations, request->specialization_count * sizeof(*request->specializations)),
         util_digest(request->bindings, request->binding_count * sizeof(*request->bindings)),
         {request->stage, request->checks << 1 | request->view_index_is_zero},
-        kernel_digest(request->kernel),
+        request->dialect ? request->dialect->digest(request->dialect_options) : (struct util_digest){0},
     };
     return util_digest(pieces, sizeof(pieces));
 }

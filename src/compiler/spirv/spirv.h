@@ -53,14 +53,6 @@ enum spirv_check {
     SPIRV_CHECK_ALL = (1 << 6) - 1,
 };
 
-/* What an OpenCL kernel leaves to whoever runs it. It becomes a compute shader; abi/kernel.h has its arguments. */
-struct spirv_kernel_request {
-    uint32_t workgroup_size[3];  /* Unless the kernel declares its own. */
-    uint32_t dimensions;         /* Zero while the sizes are open, which only reflect.h allows. */
-    const uint32_t *local_bytes; /* By argument: the size of the local memory that it points to. */
-    uint32_t argument_count;
-};
-
 /* Nothing here chooses robustness: every access is bounded as robustBufferAccess2 and nullDescriptor ask. */
 struct spirv_request {
     const uint32_t *words;
@@ -72,9 +64,10 @@ struct spirv_request {
     /* The pipeline layout, sorted by set and then by binding. A variable that it lacks is a null descriptor. */
     const struct spirv_binding *bindings;
     uint32_t binding_count;
-    uint32_t checks;                           /* enum spirv_check */
-    bool view_index_is_zero;                   /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */
-    const struct spirv_kernel_request *kernel; /* NULL for a shader: kernel modules are then refused. */
+    uint32_t checks;                     /* enum spirv_check */
+    bool view_index_is_zero;             /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */
+    const struct spirv_dialect *dialect; /* NULL for Vulkan's SPIR-V; see dialect.h. */
+    const void *dialect_options;
 };
 
 struct spirv_error {

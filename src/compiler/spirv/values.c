@@ -2,7 +2,8 @@
  *
  * Every bound value has the parts that its type calls for, in number and in IR type: spirv_define() is the one door,
  * and it checks. So code that has checked an operand's type may hand its parts to the builder. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/values.h"
+#include "compiler/spirv/memory/pointers.h"
 
 struct spirv_value spirv_any_operand(struct spirv_parser *p, uint32_t index)
 {

@@ -8,67 +8,67 @@
 /* A chain of pointers round a loop can cost a round for each link, so after this many no cell is trusted. */
 enum { HOPEFUL_ROUNDS = 8 };
 
-struct spirv_cell *spirv_new_cells(struct spirv_parser *p, uint32_t count)
+struct opencl_cell *opencl_new_cells(struct spirv_parser *p, uint32_t count)
 {
-    struct spirv_kernel_facts *facts = p->kernel->facts;
+    struct opencl_facts *facts = opencl_state(p)->facts;
     spirv_charge(p, count);
-    if (p->kernel->site_count == facts->sites.count) {
-        struct spirv_cell *cells = UTIL_NEW(p->arena, struct spirv_cell, count);
+    if (opencl_state(p)->site_count == facts->sites.count) {
+        struct opencl_cell *cells = UTIL_NEW(p->arena, struct opencl_cell, count);
         UTIL_PUSH(p->arena, &facts->sites) = cells;
     }
-    return facts->sites.items[p->kernel->site_count++];
+    return facts->sites.items[opencl_state(p)->site_count++];
 }
 
-void spirv_demand_placement(struct spirv_parser *p, uint32_t id, enum spirv_placement placement)
+void opencl_demand_placement(struct spirv_parser *p, uint32_t id, enum opencl_placement placement)
 {
-    const struct spirv_object *object = id && id < p->id_bound ? spirv_id(p, id)->object : NULL;
-    struct spirv_kernel_facts *facts = p->kernel->facts;
+    const struct opencl_object *object = id && id < p->id_bound ? spirv_id(p, id)->dialect_data : NULL;
+    struct opencl_facts *facts = opencl_state(p)->facts;
     if (!object || object->storage != SpvStorageClassFunction || facts->objects[id].placement >= placement)
         return;
     facts->objects[id].placement = (uint8_t)placement;
     facts->disproved = true;
 }
 
-void spirv_lose_track(struct spirv_parser *p, const struct ir_value *object)
+void opencl_lose_track(struct spirv_parser *p, const struct ir_value *object)
 {
     if (ir_is_constant(object))
-        spirv_demand_placement(p, (uint32_t)object->imm.bits, SPIRV_CONTIGUOUS);
+        opencl_demand_placement(p, (uint32_t)object->imm.bits, OPENCL_CONTIGUOUS);
 }
 
-void spirv_expose_cell(struct spirv_parser *p, const struct spirv_cell *cell)
+void opencl_expose_cell(struct spirv_parser *p, const struct opencl_cell *cell)
 {
-    spirv_demand_placement(p, cell->parts[SPIRV_POINTER_OBJECT].value, SPIRV_CONTIGUOUS);
+    opencl_demand_placement(p, cell->parts[OPENCL_POINTER_OBJECT].value, OPENCL_CONTIGUOUS);
 }
 
-static void let_vary(struct spirv_parser *p, struct spirv_cell *cell, uint32_t part)
+static void let_vary(struct spirv_parser *p, struct opencl_cell *cell, uint32_t part)
 {
-    if (part == SPIRV_POINTER_OBJECT)
-        spirv_expose_cell(p, cell);
-    p->kernel->facts->disproved |= cell->parts[part].assumed;
+    if (part == OPENCL_POINTER_OBJECT)
+        opencl_expose_cell(p, cell);
+    opencl_state(p)->facts->disproved |= cell->parts[part].assumed;
     cell->parts[part].assumed = false;
-    cell->parts[part].state = SPIRV_CELL_VARIES;
+    cell->parts[part].state = OPENCL_CELL_VARIES;
 }
 
-void spirv_fill_cell(struct spirv_parser *p, struct spirv_cell *cell, struct ir_value *const *pointer)
+void opencl_fill_cell(struct spirv_parser *p, struct opencl_cell *cell, struct ir_value *const *pointer)
 {
-    const bool hopeful = p->kernel->facts->round <= HOPEFUL_ROUNDS;
-    for (uint32_t i = 0; i < SPIRV_POINTER_PARTS; i++) {
+    const bool hopeful = opencl_state(p)->facts->round <= HOPEFUL_ROUNDS;
+    for (uint32_t i = 0; i < OPENCL_POINTER_PARTS; i++) {
         const bool is_constant = hopeful && pointer && ir_is_constant(pointer[i]);
-        if (is_constant && cell->parts[i].state == SPIRV_CELL_EMPTY) {
-            cell->parts[i].state = SPIRV_CELL_CONSTANT;
+        if (is_constant && cell->parts[i].state == OPENCL_CELL_EMPTY) {
+            cell->parts[i].state = OPENCL_CELL_CONSTANT;
             cell->parts[i].value = (uint32_t)pointer[i]->imm.bits;
         } else if (!is_constant || pointer[i]->imm.bits != cell->parts[i].value) {
             let_vary(p, cell, i);
         }
     }
-    if (pointer && cell->parts[SPIRV_POINTER_OBJECT].state == SPIRV_CELL_VARIES)
-        spirv_lose_track(p, pointer[SPIRV_POINTER_OBJECT]);
+    if (pointer && cell->parts[OPENCL_POINTER_OBJECT].state == OPENCL_CELL_VARIES)
+        opencl_lose_track(p, pointer[OPENCL_POINTER_OBJECT]);
 }
 
-void spirv_consult_cell(struct spirv_parser *p, struct spirv_cell *cell, struct ir_value **pointer)
+void opencl_consult_cell(struct spirv_parser *p, struct opencl_cell *cell, struct ir_value **pointer)
 {
-    for (uint32_t i = 0; i < SPIRV_POINTER_PARTS; i++) {
-        if (cell->parts[i].state == SPIRV_CELL_CONSTANT) {
+    for (uint32_t i = 0; i < OPENCL_POINTER_PARTS; i++) {
+        if (cell->parts[i].state == OPENCL_CELL_CONSTANT) {
             cell->parts[i].assumed = true;
             pointer[i] = ir_u32(&p->b, cell->parts[i].value);
         } else {
@@ -77,17 +77,17 @@ void spirv_consult_cell(struct spirv_parser *p, struct spirv_cell *cell, struct 
     }
 }
 
-void spirv_note_write(struct spirv_parser *p, const struct spirv_object *object)
+void opencl_note_write(struct spirv_parser *p, const struct opencl_object *object)
 {
-    struct spirv_object_facts *facts = &p->kernel->facts->objects[object->id];
-    p->kernel->facts->disproved |= facts->assumed_unwritten;
+    struct opencl_object_facts *facts = &opencl_state(p)->facts->objects[object->id];
+    opencl_state(p)->facts->disproved |= facts->assumed_unwritten;
     facts->assumed_unwritten = false;
     facts->written = true;
 }
 
-bool spirv_is_never_written(struct spirv_parser *p, const struct spirv_object *object)
+bool opencl_is_never_written(struct spirv_parser *p, const struct opencl_object *object)
 {
-    struct spirv_object_facts *facts = &p->kernel->facts->objects[object->id];
+    struct opencl_object_facts *facts = &opencl_state(p)->facts->objects[object->id];
     facts->assumed_unwritten = !facts->written;
     return facts->assumed_unwritten;
 }
@@ -106,7 +106,7 @@ static void mark_pointers(struct spirv_parser *p, const struct spirv_type *type,
     }
 }
 
-const bool *spirv_pointer_starts(struct spirv_parser *p, const struct spirv_type *type)
+const bool *opencl_pointer_starts(struct spirv_parser *p, const struct spirv_type *type)
 {
     spirv_charge(p, type->part_count / 8);
     bool *starts = UTIL_NEW(p->arena, bool, type->part_count);

@@ -8,77 +8,77 @@
 #include "opencl/kernel/graph.h"
 
 /* The variables that carry a phi or a result from the edges that set it. */
-struct spirv_carrier {
-    struct spirv_carrier *next;
+struct opencl_carrier {
+    struct opencl_carrier *next;
     struct spirv_instr phi;
     const struct spirv_type *type;
     struct ir_value **variables;
     const bool *pointer_starts;
-    struct spirv_cell *cells; /* By part. */
+    struct opencl_cell *cells; /* By part. */
 };
 
 struct walk {
     struct spirv_parser *p;
-    const struct spirv_graph *graph;
-    struct spirv_carrier *result;
+    const struct opencl_graph *graph;
+    struct opencl_carrier *result;
     struct ir_value
         *destination; /* For dispatchers: a variable with the number of the node that a lane is bound for. */
     uint32_t depth;
 };
 
-static struct spirv_carrier *new_carrier(struct spirv_parser *p, const struct spirv_type *type)
+static struct opencl_carrier *new_carrier(struct spirv_parser *p, const struct spirv_type *type)
 {
-    struct spirv_carrier *carrier = UTIL_NEW(p->arena, struct spirv_carrier, 1);
+    struct opencl_carrier *carrier = UTIL_NEW(p->arena, struct opencl_carrier, 1);
     const struct spirv_type *const *leaves = spirv_leaves(p, type);
-    *carrier = (struct spirv_carrier){NULL, p->instr, type, spirv_new_parts(p, type->part_count),
-                                      spirv_pointer_starts(p, type)};
+    *carrier = (struct opencl_carrier){NULL, p->instr, type, spirv_new_parts(p, type->part_count),
+                                       opencl_pointer_starts(p, type)};
     if (!type->scalar)
-        carrier->cells = spirv_new_cells(p, type->part_count);
+        carrier->cells = opencl_new_cells(p, type->part_count);
     for (uint32_t i = 0; i < type->part_count; i++)
         carrier->variables[i] = ir_variable(&p->b, spirv_ir_type(leaves[i]));
     return carrier;
 }
 
 /* From a word of the current instruction. An undefined pointer may as well be any other. */
-static void set_carrier(struct spirv_parser *p, const struct spirv_carrier *carrier, uint32_t index)
+static void set_carrier(struct spirv_parser *p, const struct opencl_carrier *carrier, uint32_t index)
 {
     struct ir_value **parts = spirv_parts(p, index, carrier->type);
     const bool is_undefined = spirv_instr_at(p, spirv_id(p, spirv_word(p, index))->offset).op == SpvOpUndef;
     for (uint32_t i = 0; i < carrier->type->part_count; i++) {
         ir_set(&p->b, carrier->variables[i], parts[i]);
         if (carrier->pointer_starts[i] && !is_undefined)
-            spirv_fill_cell(p, &carrier->cells[i], parts + i);
+            opencl_fill_cell(p, &carrier->cells[i], parts + i);
     }
 }
 
-static struct ir_value **get_carrier(struct spirv_parser *p, const struct spirv_carrier *carrier)
+static struct ir_value **get_carrier(struct spirv_parser *p, const struct opencl_carrier *carrier)
 {
     struct ir_value **parts = spirv_new_parts(p, carrier->type->part_count);
     for (uint32_t i = carrier->type->part_count; i-- > 0;) {
         parts[i] = ir_get(&p->b, carrier->variables[i]);
         if (carrier->pointer_starts[i])
-            spirv_consult_cell(p, &carrier->cells[i], parts + i);
+            opencl_consult_cell(p, &carrier->cells[i], parts + i);
     }
     return parts;
 }
 
-static void declare_phis(struct spirv_parser *p, struct spirv_node *node)
+static void declare_phis(struct spirv_parser *p, struct opencl_node *node)
 {
     node->phis = NULL;
     for (uint32_t offset = node->block->offset; offset < node->block->end_offset; offset += p->instr.count) {
         p->instr = spirv_instr_at(p, offset);
         spirv_charge(p, 1);
         if (p->instr.op == SpvOpPhi) {
-            struct spirv_carrier *phi = new_carrier(p, spirv_result_type(p));
+            struct opencl_carrier *phi = new_carrier(p, spirv_result_type(p));
             phi->next = node->phis;
             node->phis = phi;
         }
     }
 }
 
-static void set_phis(struct spirv_parser *p, const struct spirv_edge *edge)
+static void set_phis(struct spirv_parser *p, const struct opencl_edge *edge)
 {
-    for (const struct spirv_carrier *phi = edge->target->phis; phi; phi = phi->next) {
+    for (const struct opencl_carrier *phi = edge->target->phis; phi; phi = phi->next) {
         p->instr = phi->phi;
         spirv_charge(p, 1 + p->instr.count / 64);
         uint32_t index = 3;
@@ -92,36 +92,36 @@ static void emit_call(struct walk *w)
 {
     struct spirv_parser *p = w->p;
     const struct spirv_instr call = p->instr;
-    const uint32_t object_count = p->kernel->objects.count;
+    const uint32_t object_count = opencl_state(p)->objects.count;
     struct spirv_function *function = spirv_id_of_kind(p, 3, SPIRV_ID_FUNCTION)->function;
     const struct spirv_type *type = spirv_result_type(p);
 
-    for (uint32_t offset = function->offset, index = 4; spirv_next_parameter(p, function, &offset); index++) {
+    for (uint32_t offset = function->offset, index = 4; opencl_next_parameter(p, function, &offset); index++) {
         const struct spirv_instr parameter = p->instr;
         p->instr = call;
         const struct spirv_value value = spirv_operand(p, index);
         if (spirv_decorations(p, parameter.words[2]).flags & SPIRV_BY_VALUE) {
             const struct spirv_type *pointee;
-            const struct spirv_kernel_pointer source = spirv_read_pointer(p, index, &pointee);
+            const struct opencl_pointer source = opencl_read_pointer(p, index, &pointee);
             p->instr = parameter;
-            spirv_kernel_copy(p, spirv_create_private(p), source, ir_u32(&p->b, pointee->size_bytes),
-                              pointee->alignment_bytes);
+            opencl_copy(p, opencl_create_private(p), source, ir_u32(&p->b, pointee->size_bytes),
+                        pointee->alignment_bytes);
         } else {
             p->instr = parameter;
             spirv_define_value(p, value);
         }
     }
     p->instr = call;
-    struct ir_value **result = spirv_emit_kernel_function(p, function, type, w->depth);
-    spirv_end_objects(p, object_count);
+    struct ir_value **result = opencl_emit_function(p, function, type, w->depth);
+    opencl_end_objects(p, object_count);
     p->instr = call;
     spirv_define(p, result, type->part_count);
 }
 
-static void emit_block(struct walk *w, const struct spirv_node *node)
+static void emit_block(struct walk *w, const struct opencl_node *node)
 {
     struct spirv_parser *p = w->p;
-    for (const struct spirv_carrier *phi = node->phis; phi; phi = phi->next) {
+    for (const struct opencl_carrier *phi = node->phis; phi; phi = phi->next) {
         p->instr = phi->phi;
         spirv_define(p, get_carrier(p, phi), phi->type->part_count);
     }
@@ -134,7 +134,7 @@ static void emit_block(struct walk *w, const struct spirv_node *node)
         else if (p->instr.op == SpvOpVariable)
             SPIRV_REQUIRE(p, node == w->graph->entry, "a variable stands outside the first block");
         else if (p->instr.op != SpvOpPhi)
-            spirv_emit_kernel_instruction(p);
+            opencl_emit_instruction(p);
     }
     p->instr = spirv_instr_at(p, node->block->end_offset);
     if (p->instr.op == SpvOpReturnValue && w->result)
@@ -145,7 +145,7 @@ static struct ir_value *case_condition(struct spirv_parser *p, uint32_t label)
 {
     struct ir_builder *b = &p->b;
     const struct spirv_numbers selector = spirv_read(p, 1, SPIRV_AS_UNSIGNED);
-    const uint32_t step = spirv_case_words(p);
+    const uint32_t step = opencl_case_words(p);
     struct ir_value *chosen = ir_bool(b, false);
     spirv_charge(p, p->instr.count / 64);
     for (uint32_t i = 3; i + step <= p->instr.count; i += step) {
@@ -159,7 +159,7 @@ static struct ir_value *case_condition(struct spirv_parser *p, uint32_t label)
 }
 
 /* Whether a lane takes an edge. A node's first edge needs no condition: it takes what the others leave. */
-static struct ir_value *edge_condition(struct walk *w, const struct spirv_edge *edge)
+static struct ir_value *edge_condition(struct walk *w, const struct opencl_edge *edge)
 {
     struct spirv_parser *p = w->p;
     if (!edge->from->block)
@@ -170,13 +170,13 @@ static struct ir_value *edge_condition(struct walk *w, const struct spirv_edge *
     return ir_inot(&p->b, spirv_read_condition(p, 1));
 }
 
-static bool is_inlined_by(const struct spirv_edge *edge)
+static bool is_inlined_by(const struct opencl_edge *edge)
 {
     return edge->to->is_inline && edge->to->number > edge->from->number;
 }
 
 /* Returns the node that is to be written next in this scope, if any. */
-static struct spirv_node *take_edge(struct walk *w, const struct spirv_edge *edge, const struct spirv_node *follow)
+static struct opencl_node *take_edge(struct walk *w, const struct opencl_edge *edge, const struct opencl_node *follow)
 {
     struct ir_builder *b = &w->p->b;
     if (edge->from->block)
@@ -190,22 +190,23 @@ static struct spirv_node *take_edge(struct walk *w, const struct spirv_edge *edg
     return NULL;
 }
 
-static void emit_nodes(struct walk *w, struct spirv_node *node, const struct spirv_node *follow);
+static void emit_nodes(struct walk *w, struct opencl_node *node, const struct opencl_node *follow);
 
-static void emit_arm(struct walk *w, const struct spirv_edge *edge, const struct spirv_node *follow)
+static void emit_arm(struct walk *w, const struct opencl_edge *edge, const struct opencl_node *follow)
 {
     emit_nodes(w, take_edge(w, edge, follow), follow);
 }
 
-static bool needs_break(const struct spirv_edge *edge, const struct spirv_node *follow)
+static bool needs_break(const struct opencl_edge *edge, const struct opencl_node *follow)
 {
     return !is_inlined_by(edge) && edge->to != follow;
 }
 
-static struct spirv_node *emit_two_ways(struct walk *w, const struct spirv_node *node, const struct spirv_node *follow)
+static struct opencl_node *emit_two_ways(struct walk *w, const struct opencl_node *node,
+                                         const struct opencl_node *follow)
 {
     struct ir_builder *b = &w->p->b;
-    const struct spirv_edge *first = &node->edges[0], *second = &node->edges[1];
+    const struct opencl_edge *first = &node->edges[0], *second = &node->edges[1];
     struct ir_value *condition = edge_condition(w, second);
     if (needs_break(second, follow) || first->to == follow) {
         first = &node->edges[1];
@@ -226,7 +227,7 @@ static struct spirv_node *emit_two_ways(struct walk *w, const struct spirv_node 
     return NULL;
 }
 
-static struct spirv_node *emit_code(struct walk *w, const struct spirv_node *node, const struct spirv_node *follow)
+static struct opencl_node *emit_code(struct walk *w, const struct opencl_node *node, const struct opencl_node *follow)
 {
     struct ir_builder *b = &w->p->b;
     if (node == w->graph->end)
@@ -249,10 +250,10 @@ static void descend(struct walk *w)
                   SPIRV_MAX_NESTING);
 }
 
-static struct spirv_node *emit_with_followers(struct walk *w, struct spirv_node *node, struct spirv_node *last,
-                                              bool whole_loop, const struct spirv_node *follow);
+static struct opencl_node *emit_with_followers(struct walk *w, struct opencl_node *node, struct opencl_node *last,
+                                               bool whole_loop, const struct opencl_node *follow);
 
-static void emit_loop(struct walk *w, struct spirv_node *header)
+static void emit_loop(struct walk *w, struct opencl_node *header)
 {
     struct ir_builder *b = &w->p->b;
     ir_push_loop(b, IR_LOOP_UNBOUNDED);
@@ -263,8 +264,8 @@ static void emit_loop(struct walk *w, struct spirv_node *header)
 }
 
 /* A node's code or its whole loop, and the nodes that follow that, of which `last` is left for the caller to write. */
-static struct spirv_node *emit_with_followers(struct walk *w, struct spirv_node *node, struct spirv_node *last,
-                                              bool whole_loop, const struct spirv_node *follow)
+static struct opencl_node *emit_with_followers(struct walk *w, struct opencl_node *node, struct opencl_node *last,
+                                               bool whole_loop, const struct opencl_node *follow)
 {
     if (!last && !whole_loop)
         return emit_code(w, node, follow);
@@ -280,7 +281,7 @@ static struct spirv_node *emit_with_followers(struct walk *w, struct spirv_node 
     return last;
 }
 
-static void emit_nodes(struct walk *w, struct spirv_node *node, const struct spirv_node *follow)
+static void emit_nodes(struct walk *w, struct opencl_node *node, const struct opencl_node *follow)
 {
     descend(w);
     while (node) {
@@ -297,19 +298,19 @@ static void emit_variables(struct spirv_parser *p, const struct spirv_block *ent
     for (uint32_t offset = entry->offset; offset < entry->end_offset; offset += p->instr.count) {
         p->instr = spirv_instr_at(p, offset);
         if (p->instr.op == SpvOpVariable)
-            spirv_emit_kernel_instruction(p);
+            opencl_emit_instruction(p);
     }
 }
 
-struct ir_value **spirv_emit_kernel_function(struct spirv_parser *p, struct spirv_function *function,
-                                             const struct spirv_type *result_type, uint32_t depth)
+struct ir_value **opencl_emit_function(struct spirv_parser *p, struct spirv_function *function,
+                                       const struct spirv_type *result_type, uint32_t depth)
 {
     SPIRV_REQUIRE(p, !function->call, "recursion is not allowed");
     function->call = 1;
-    if (!function->graph)
-        function->graph = spirv_build_graph(p, function);
-    struct walk w = {p, function->graph, result_type ? new_carrier(p, result_type) : NULL, .depth = depth};
-    const uint32_t object_count = p->kernel->objects.count, private_bytes = p->private_bytes;
+    if (!function->dialect_data)
+        function->dialect_data = opencl_build_graph(p, function);
+    struct walk w = {p, function->dialect_data, result_type ? new_carrier(p, result_type) : NULL, .depth = depth};
+    const uint32_t object_count = opencl_state(p)->objects.count, private_bytes = p->private_bytes;
 
     ir_push_block(&p->b);
     if (w.graph->has_dispatchers)
@@ -322,7 +323,7 @@ struct ir_value **spirv_emit_kernel_function(struct spirv_parser *p, struct spir
     emit_nodes(&w, w.graph->entry, NULL);
     ir_pop(&p->b);
 
-    spirv_end_objects(p, object_count);
+    opencl_end_objects(p, object_count);
     p->private_bytes = private_bytes;
     function->call = 0;
     return w.result ? get_carrier(p, w.result) : NULL;

@@ -9,44 +9,44 @@
 
 struct builder {
     struct spirv_parser *p;
-    struct spirv_graph *graph;
+    struct opencl_graph *graph;
     uint32_t mark;
 };
 
 struct nodes {
-    UTIL_ARRAY(struct spirv_node *) list;
+    UTIL_ARRAY(struct opencl_node *) list;
 };
 
-static void add(struct builder *g, struct nodes *nodes, struct spirv_node *node)
+static void add(struct builder *g, struct nodes *nodes, struct opencl_node *node)
 {
     spirv_charge(g->p, 1);
     UTIL_PUSH(g->p->arena, &nodes->list) = node;
 }
 
-static struct spirv_node *new_node(struct builder *g, const struct spirv_block *block)
+static struct opencl_node *new_node(struct builder *g, const struct spirv_block *block)
 {
-    struct spirv_node *node = UTIL_NEW(g->p->arena, struct spirv_node, 1);
+    struct opencl_node *node = UTIL_NEW(g->p->arena, struct opencl_node, 1);
     node->block = block;
     return node;
 }
 
-static void lead_to(struct spirv_edge *edge, struct spirv_node *to)
+static void lead_to(struct opencl_edge *edge, struct opencl_node *to)
 {
     edge->to = to;
     edge->next_in = to->first_in;
     to->first_in = edge;
 }
 
-static void add_edge(struct spirv_node *from, struct spirv_node *to)
+static void add_edge(struct opencl_node *from, struct opencl_node *to)
 {
     if (to->first_in && to->first_in->from == from)
         return;
-    struct spirv_edge *edge = &from->edges[from->edge_count++];
-    *edge = (struct spirv_edge){.target = to, .from = from};
+    struct opencl_edge *edge = &from->edges[from->edge_count++];
+    *edge = (struct opencl_edge){.target = to, .from = from};
     lead_to(edge, to);
 }
 
-uint32_t spirv_case_words(struct spirv_parser *p)
+uint32_t opencl_case_words(struct spirv_parser *p)
 {
     /* The graph is built before the selector has a value, so its type comes from its definition. */
     const struct spirv_instr current = p->instr;
@@ -58,24 +58,24 @@ uint32_t spirv_case_words(struct spirv_parser *p)
     return bits == 64 ? 3 : 2;
 }
 
-static void add_label(struct builder *g, struct nodes *found, struct spirv_node *from, uint32_t index)
+static void add_label(struct builder *g, struct nodes *found, struct opencl_node *from, uint32_t index)
 {
     struct spirv_block *block = spirv_id_of_kind(g->p, index, SPIRV_ID_BLOCK)->block;
     SPIRV_REQUIRE(g->p, block->function == from->block->function && block != block->function->entry,
                   "label %u cannot be branched to", block->id);
-    if (!block->node) {
-        block->node = new_node(g, block);
-        add(g, found, block->node);
+    if (!block->dialect_data) {
+        block->dialect_data = new_node(g, block);
+        add(g, found, block->dialect_data);
     }
-    add_edge(from, block->node);
+    add_edge(from, block->dialect_data);
 }
 
-static void read_edges(struct builder *g, struct nodes *found, struct spirv_node *node)
+static void read_edges(struct builder *g, struct nodes *found, struct opencl_node *node)
 {
     struct spirv_parser *p = g->p;
     p->instr = spirv_instr_at(p, node->block->end_offset);
     spirv_charge(p, p->instr.count);
-    node->edges = UTIL_NEW(p->arena, struct spirv_edge, p->instr.count);
+    node->edges = UTIL_NEW(p->arena, struct opencl_edge, p->instr.count);
     switch (p->instr.op) {
     case SpvOpBranch: add_label(g, found, node, 1); break;
     case SpvOpBranchConditional:
@@ -84,7 +84,7 @@ static void read_edges(struct builder *g, struct nodes *found, struct spirv_node
         break;
     case SpvOpSwitch:
         add_label(g, found, node, 2);
-        for (uint32_t step = spirv_case_words(p), i = 2 + step; i < p->instr.count; i += step)
+        for (uint32_t step = opencl_case_words(p), i = 2 + step; i < p->instr.count; i += step)
             add_label(g, found, node, i);
         break;
     default: add_edge(node, g->graph->end);
@@ -93,20 +93,20 @@ static void read_edges(struct builder *g, struct nodes *found, struct spirv_node
 
 /* The nodes that `root` reaches, each after all that it leads to but for those in a cycle with it. With `in_loop`, only
  * those whose `loop` is the root's. */
-static struct nodes postorder(struct builder *g, struct spirv_node *root, bool in_loop)
+static struct nodes postorder(struct builder *g, struct opencl_node *root, bool in_loop)
 {
     struct nodes path = {0}, order = {0};
     root->mark = ++g->mark;
     root->visited_edges = 0;
     add(g, &path, root);
     while (path.list.count) {
-        struct spirv_node *node = path.list.items[path.list.count - 1];
+        struct opencl_node *node = path.list.items[path.list.count - 1];
         if (node->visited_edges == node->edge_count) {
             add(g, &order, node);
             path.list.count--;
             continue;
         }
-        struct spirv_node *next = node->edges[node->visited_edges++].to;
+        struct opencl_node *next = node->edges[node->visited_edges++].to;
         spirv_charge(g->p, 1);
         if (next->mark != g->mark && (!in_loop || next->loop == root->loop)) {
             next->mark = g->mark;
@@ -119,13 +119,13 @@ static struct nodes postorder(struct builder *g, struct spirv_node *root, bool i
 
 /* Kosaraju's second step: the nodes of the region that lead to `first` and are in no earlier component. It gives them a
  * new mark; those that are still free have `free_mark`. */
-static struct nodes connected_with(struct builder *g, struct spirv_node *first, uint32_t free_mark)
+static struct nodes connected_with(struct builder *g, struct opencl_node *first, uint32_t free_mark)
 {
     struct nodes component = {0};
     first->mark = ++g->mark;
     add(g, &component, first);
     for (uint32_t i = 0; i < component.list.count; i++) {
-        for (struct spirv_edge *edge = component.list.items[i]->first_in; edge; edge = edge->next_in) {
+        for (struct opencl_edge *edge = component.list.items[i]->first_in; edge; edge = edge->next_in) {
             spirv_charge(g->p, 1);
             if (edge->from->mark == free_mark) {
                 edge->from->mark = g->mark;
@@ -136,23 +136,23 @@ static struct nodes connected_with(struct builder *g, struct spirv_node *first, 
     return component;
 }
 
-static bool has_edge_from(const struct spirv_node *node, uint32_t mark, bool inside)
+static bool has_edge_from(const struct opencl_node *node, uint32_t mark, bool inside)
 {
-    for (const struct spirv_edge *edge = node->first_in; edge; edge = edge->next_in) {
+    for (const struct opencl_edge *edge = node->first_in; edge; edge = edge->next_in) {
         if ((edge->from->mark == mark) == inside)
             return true;
     }
     return false;
 }
 
-static struct spirv_node *add_dispatcher(struct builder *g, const struct nodes *entries)
+static struct opencl_node *add_dispatcher(struct builder *g, const struct nodes *entries)
 {
-    struct spirv_node *dispatcher = new_node(g, NULL);
-    dispatcher->edges = UTIL_NEW(g->p->arena, struct spirv_edge, entries->list.count);
+    struct opencl_node *dispatcher = new_node(g, NULL);
+    dispatcher->edges = UTIL_NEW(g->p->arena, struct opencl_edge, entries->list.count);
     for (uint32_t i = 0; i < entries->list.count; i++) {
-        struct spirv_node *entry = entries->list.items[i];
+        struct opencl_node *entry = entries->list.items[i];
         while (entry->first_in) {
-            struct spirv_edge *edge = entry->first_in;
+            struct opencl_edge *edge = entry->first_in;
             entry->first_in = edge->next_in;
             lead_to(edge, dispatcher);
         }
@@ -162,14 +162,14 @@ static struct spirv_node *add_dispatcher(struct builder *g, const struct nodes *
     return dispatcher;
 }
 
-static struct spirv_node *make_loop(struct builder *g, const struct nodes *component, struct spirv_node *outer)
+static struct opencl_node *make_loop(struct builder *g, const struct nodes *component, struct opencl_node *outer)
 {
     struct nodes entries = {0};
     for (uint32_t i = 0; i < component->list.count; i++) {
         if (has_edge_from(component->list.items[i], g->mark, false))
             add(g, &entries, component->list.items[i]);
     }
-    struct spirv_node *header = entries.list.count == 1 ? entries.list.items[0] : add_dispatcher(g, &entries);
+    struct opencl_node *header = entries.list.count == 1 ? entries.list.items[0] : add_dispatcher(g, &entries);
     header->loop = header;
     header->outer = outer;
     header->loop_depth = outer ? outer->loop_depth + 1 : 1;
@@ -185,12 +185,12 @@ static void find_loops(struct builder *g)
     struct nodes roots = {0};
     add(g, &roots, g->graph->entry);
     for (uint32_t next = 0; next < roots.list.count; next++) {
-        struct spirv_node *root = roots.list.items[next];
+        struct opencl_node *root = roots.list.items[next];
         const struct nodes order = postorder(g, root, true);
         const uint32_t free_mark = g->mark;
         root->mark = 0;
         for (uint32_t i = order.list.count; i-- > 0;) {
-            struct spirv_node *node = order.list.items[i];
+            struct opencl_node *node = order.list.items[i];
             if (node->mark != free_mark)
                 continue;
             const struct nodes component = connected_with(g, node, free_mark);
@@ -200,7 +200,7 @@ static void find_loops(struct builder *g)
     }
 }
 
-static struct spirv_node *common_dominator(struct builder *g, struct spirv_node *x, struct spirv_node *y)
+static struct opencl_node *common_dominator(struct builder *g, struct opencl_node *x, struct opencl_node *y)
 {
     for (uint32_t steps = 1; x != y; steps++) {
         spirv_charge(g->p, steps % 16 == 0);
@@ -212,39 +212,39 @@ static struct spirv_node *common_dominator(struct builder *g, struct spirv_node 
     return x;
 }
 
-static bool is_in_loop(const struct spirv_node *node, const struct spirv_node *header)
+static bool is_in_loop(const struct opencl_node *node, const struct opencl_node *header)
 {
-    const struct spirv_node *loop = node->loop;
+    const struct opencl_node *loop = node->loop;
     while (loop && loop->loop_depth > header->loop_depth)
         loop = loop->outer;
     return loop == header;
 }
 
 /* In a reducible graph, an edge from a node with a number no lower is a loop's way back, and dominates nothing. */
-static void place(struct builder *g, struct spirv_node *node)
+static void place(struct builder *g, struct opencl_node *node)
 {
     uint32_t forward_edges = 0;
-    for (const struct spirv_edge *edge = node->first_in; edge; edge = edge->next_in) {
+    for (const struct opencl_edge *edge = node->first_in; edge; edge = edge->next_in) {
         if (edge->from->number < node->number)
             node->dominator = forward_edges++ ? common_dominator(g, node->dominator, edge->from) : edge->from;
     }
 
-    struct spirv_node *left_loop = NULL;
-    for (struct spirv_node *loop = node->dominator->loop; loop && !is_in_loop(node, loop); loop = loop->outer) {
+    struct opencl_node *left_loop = NULL;
+    for (struct opencl_node *loop = node->dominator->loop; loop && !is_in_loop(node, loop); loop = loop->outer) {
         spirv_charge(g->p, 1 + loop->loop_depth / 16);
         left_loop = loop;
     }
     node->is_inline = forward_edges == 1 && !left_loop;
     if (!node->is_inline) {
-        struct spirv_node **list = left_loop ? &left_loop->first_after_loop : &node->dominator->first_after_code;
+        struct opencl_node **list = left_loop ? &left_loop->first_after_loop : &node->dominator->first_after_code;
         node->next_after = *list;
         *list = node;
     }
 }
 
-struct spirv_graph *spirv_build_graph(struct spirv_parser *p, const struct spirv_function *function)
+struct opencl_graph *opencl_build_graph(struct spirv_parser *p, const struct spirv_function *function)
 {
-    struct spirv_graph *graph = UTIL_NEW(p->arena, struct spirv_graph, 1);
+    struct opencl_graph *graph = UTIL_NEW(p->arena, struct opencl_graph, 1);
     struct builder g = {p, graph};
     graph->entry = new_node(&g, function->entry);
     graph->end = new_node(&g, NULL);
@@ -257,7 +257,7 @@ struct spirv_graph *spirv_build_graph(struct spirv_parser *p, const struct spirv
 
     const struct nodes order = postorder(&g, graph->entry, false);
     graph->node_count = order.list.count;
-    graph->nodes = UTIL_NEW(p->arena, struct spirv_node *, graph->node_count);
+    graph->nodes = UTIL_NEW(p->arena, struct opencl_node *, graph->node_count);
     for (uint32_t i = 0; i < graph->node_count; i++) {
         graph->nodes[i] = order.list.items[graph->node_count - 1 - i];
         graph->nodes[i]->number = i;

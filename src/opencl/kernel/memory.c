@@ -1,6 +1,9 @@
 /* A kernel's loads, stores and copies. Memory has no type: any access may read what any other wrote, also where a
  * variable is in registers. */
+#include "compiler/spirv/memory/memory.h"
 #include "compiler/lower/texel/format.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/numbers/numbers.h"
 #include "opencl/kernel/kernel.h"
 
 enum { WORD_BYTES = 4, POINTER_BYTES = 8, MAX_UNROLLED_BYTES = 1024 };
@@ -8,7 +11,7 @@ enum { WORD_BYTES = 4, POINTER_BYTES = 8, MAX_UNROLLED_BYTES = 1024 };
 /* One load or store of a whole value. A store only reads `parts`. */
 struct transfer {
     struct spirv_parser *p;
-    struct spirv_place place;
+    struct opencl_place place;
     bool writes;
 };
 
@@ -28,7 +31,7 @@ static struct ir_value *move_bytes(struct ir_builder *b, struct ir_value *from, 
 static void access_registers(const struct transfer *t, uint32_t at, uint32_t bytes, struct ir_value **value)
 {
     struct ir_builder *b = &t->p->b;
-    const struct spirv_object *object = t->place.in_registers;
+    const struct opencl_object *object = t->place.in_registers;
     const uint32_t register_bytes = object->register_bytes;
     if (!t->writes)
         *value = bytes == 8 ? ir_u64(b, 0) : ir_u32(b, 0);
@@ -64,7 +67,7 @@ static void access_integer(const struct transfer *t, uint32_t at, uint32_t bytes
         access_registers(t, at, bytes, value);
     } else if (t->place.interleaved && at % WORD_BYTES && at % WORD_BYTES + bytes > WORD_BYTES) {
         /* A member of a packed struct. */
-        spirv_demand_placement(t->p, t->place.id, SPIRV_CONTIGUOUS);
+        opencl_demand_placement(t->p, t->place.id, OPENCL_CONTIGUOUS);
         *value = bytes == 8 ? ir_u64(b, 0) : ir_u32(b, 0);
     } else if (bytes <= WORD_BYTES) {
         access_words(t, at, bytes, value);
@@ -92,27 +95,27 @@ static void touch_cells(const struct transfer *t, uint32_t at, uint32_t bytes)
     const uint32_t first = t->place.first_byte + at;
     for (uint32_t i = first / POINTER_BYTES; t->place.in_registers && i * POINTER_BYTES < first + bytes; i++) {
         if (t->writes)
-            spirv_fill_cell(t->p, &t->place.in_registers->cells[i], NULL);
+            opencl_fill_cell(t->p, &t->place.in_registers->cells[i], NULL);
         else
-            spirv_expose_cell(t->p, &t->place.in_registers->cells[i]);
+            opencl_expose_cell(t->p, &t->place.in_registers->cells[i]);
     }
 }
 
 static void access_pointer(const struct transfer *t, uint32_t at, struct ir_value **parts)
 {
-    struct ir_value *bits = t->writes ? spirv_pointer_bits(&t->p->b, parts) : NULL;
+    struct ir_value *bits = t->writes ? opencl_pointer_bits(&t->p->b, parts) : NULL;
     access_integer(t, at, POINTER_BYTES, &bits);
     if (!t->writes)
-        spirv_pointer_from_bits(&t->p->b, bits, parts);
+        opencl_pointer_from_bits(&t->p->b, bits, parts);
 
     const uint32_t first = t->place.first_byte + at;
     if (!t->place.in_registers || first % POINTER_BYTES) {
         touch_cells(t, at, POINTER_BYTES);
-        spirv_lose_track(t->p, parts[SPIRV_POINTER_OBJECT]);
+        opencl_lose_track(t->p, parts[OPENCL_POINTER_OBJECT]);
     } else if (t->writes) {
-        spirv_fill_cell(t->p, &t->place.in_registers->cells[first / POINTER_BYTES], parts);
+        opencl_fill_cell(t->p, &t->place.in_registers->cells[first / POINTER_BYTES], parts);
     } else {
-        spirv_consult_cell(t->p, &t->place.in_registers->cells[first / POINTER_BYTES], parts);
+        opencl_consult_cell(t->p, &t->place.in_registers->cells[first / POINTER_BYTES], parts);
     }
 }
 
@@ -165,7 +168,7 @@ static void access_value(const struct transfer *t, const struct spirv_type *type
     }
 }
 
-static void access_through(struct spirv_parser *p, struct spirv_kernel_pointer pointer, const struct spirv_type *type,
+static void access_through(struct spirv_parser *p, struct opencl_pointer pointer, const struct spirv_type *type,
                            struct ir_value **parts, uint32_t alignment_bytes, uint32_t access)
 {
     SPIRV_REQUIRE(p, type->size_bytes < SPIRV_HUGE, "the value is too large");
@@ -174,12 +177,12 @@ static void access_through(struct spirv_parser *p, struct spirv_kernel_pointer p
     if (!size_bytes)
         return;
     const struct transfer t = {
-        p, spirv_find_place(p, pointer, size_bytes, alignment_bytes ? alignment_bytes : type->alignment_bytes, access),
-        access & SPIRV_WRITES};
+        p, opencl_find_place(p, pointer, size_bytes, alignment_bytes ? alignment_bytes : type->alignment_bytes, access),
+        access & OPENCL_WRITES};
     access_value(&t, type, 0, parts);
 }
 
-static struct ir_value **load_built_in(struct spirv_parser *p, const struct spirv_object *object,
+static struct ir_value **load_built_in(struct spirv_parser *p, const struct opencl_object *object,
                                        const struct ir_value *offset, const struct spirv_type *type)
 {
     const struct spirv_decorations decorations = spirv_decorations(p, object->id);
@@ -191,15 +194,15 @@ static struct ir_value **load_built_in(struct spirv_parser *p, const struct spir
     SPIRV_REQUIRE(p, first_axis + type->part_count <= 3, "a built-in has three components at most");
     struct ir_value **parts = spirv_new_parts(p, type->part_count);
     for (uint32_t i = 0; i < type->part_count; i++)
-        parts[i] = spirv_resize(&p->b, spirv_kernel_built_in(p, decorations.built_in, first_axis + i),
-                                type->scalar->bits, false);
+        parts[i] =
+            spirv_resize(&p->b, opencl_built_in(p, decorations.built_in, first_axis + i), type->scalar->bits, false);
     return parts;
 }
 
-struct ir_value **spirv_kernel_load(struct spirv_parser *p, struct spirv_kernel_pointer pointer,
-                                    const struct spirv_type *type, uint32_t alignment_bytes, uint32_t access)
+struct ir_value **opencl_load(struct spirv_parser *p, struct opencl_pointer pointer, const struct spirv_type *type,
+                              uint32_t alignment_bytes, uint32_t access)
 {
-    const struct spirv_object *object = spirv_known_object(p, pointer.object);
+    const struct opencl_object *object = opencl_known_object(p, pointer.object);
     if (object && object->storage == SpvStorageClassInput)
         return load_built_in(p, object, pointer.offset, type);
     struct ir_value **parts = spirv_zero_parts(p, type);
@@ -207,26 +210,26 @@ struct ir_value **spirv_kernel_load(struct spirv_parser *p, struct spirv_kernel_
     return parts;
 }
 
-void spirv_kernel_store(struct spirv_parser *p, struct spirv_kernel_pointer pointer, const struct spirv_type *type,
-                        struct ir_value *const *parts, uint32_t alignment_bytes, uint32_t access)
+void opencl_store(struct spirv_parser *p, struct opencl_pointer pointer, const struct spirv_type *type,
+                  struct ir_value *const *parts, uint32_t alignment_bytes, uint32_t access)
 {
-    access_through(p, pointer, type, (struct ir_value **)parts, alignment_bytes, access | SPIRV_WRITES);
+    access_through(p, pointer, type, (struct ir_value **)parts, alignment_bytes, access | OPENCL_WRITES);
 }
 
-static void copy_unit(struct spirv_parser *p, struct spirv_kernel_pointer target, struct spirv_kernel_pointer source,
+static void copy_unit(struct spirv_parser *p, struct opencl_pointer target, struct opencl_pointer source,
                       struct ir_value *at, uint32_t bytes, uint32_t alignment_bytes)
 {
     struct ir_value *value = NULL;
-    for (uint32_t access = SPIRV_READS; access <= SPIRV_WRITES; access++) {
-        const struct spirv_kernel_pointer pointer = spirv_advance(p, access == SPIRV_WRITES ? target : source, at, 1);
-        const struct transfer t = {p, spirv_find_place(p, pointer, bytes, alignment_bytes, access), access};
+    for (uint32_t access = OPENCL_READS; access <= OPENCL_WRITES; access++) {
+        const struct opencl_pointer pointer = opencl_advance(p, access == OPENCL_WRITES ? target : source, at, 1);
+        const struct transfer t = {p, opencl_find_place(p, pointer, bytes, alignment_bytes, access), access};
         access_integer(&t, 0, bytes, &value);
         touch_cells(&t, 0, bytes);
     }
 }
 
-void spirv_kernel_copy(struct spirv_parser *p, struct spirv_kernel_pointer target, struct spirv_kernel_pointer source,
-                       struct ir_value *size_bytes, uint32_t alignment_bytes)
+void opencl_copy(struct spirv_parser *p, struct opencl_pointer target, struct opencl_pointer source,
+                 struct ir_value *size_bytes, uint32_t alignment_bytes)
 {
     struct ir_builder *b = &p->b;
     const bool is_constant = ir_is_constant(size_bytes);
@@ -242,14 +245,15 @@ void spirv_kernel_copy(struct spirv_parser *p, struct spirv_kernel_pointer targe
     ir_pop_for(b, &loop);
 }
 
-struct spirv_pointer spirv_kernel_atomic_pointer(struct spirv_parser *p, uint32_t index)
+struct spirv_pointer opencl_atomic_pointer(struct spirv_parser *p, uint32_t index)
 {
     const struct spirv_type *type;
-    const struct spirv_kernel_pointer pointer = spirv_read_pointer(p, index, &type);
-    struct ir_address address = spirv_find_place(p, pointer, type->size_bytes, 0, SPIRV_WRITES | SPIRV_ATOMIC).address;
+    const struct opencl_pointer pointer = opencl_read_pointer(p, index, &type);
+    struct ir_address address =
+        opencl_find_place(p, pointer, type->size_bytes, 0, OPENCL_WRITES | OPENCL_ATOMIC).address;
     /* A lock across two cache lines would stall the machine, or fault. */
     address.offset = ir_iand_imm(&p->b, address.offset, -(int64_t)type->size_bytes);
-    struct spirv_pointer checked = spirv_checked_pointer(p, pointer, type);
+    struct spirv_pointer checked = opencl_checked_pointer(p, pointer, type);
     checked.address = address;
     return checked;
 }
@@ -262,17 +266,17 @@ static struct memory_operands read_memory_operands(struct spirv_parser *p, uint3
 {
     const uint32_t mask = index < p->instr.count ? spirv_word(p, index) : 0;
     return (struct memory_operands){mask & SpvMemoryAccessAlignedMask ? spirv_word(p, index + 1) : 0,
-                                    mask & SpvMemoryAccessVolatileMask ? SPIRV_VOLATILE : 0};
+                                    mask & SpvMemoryAccessVolatileMask ? OPENCL_VOLATILE : 0};
 }
 
 static void emit_copy(struct spirv_parser *p, bool sized)
 {
     const struct spirv_type *type;
-    const struct spirv_kernel_pointer target = spirv_read_pointer(p, 1, &type);
-    const struct spirv_kernel_pointer source = spirv_read_pointer(p, 2, NULL);
+    const struct opencl_pointer target = opencl_read_pointer(p, 1, &type);
+    const struct opencl_pointer source = opencl_read_pointer(p, 2, NULL);
     struct ir_value *size_bytes =
-        sized ? spirv_read_low_word(p, 3, SPIRV_AS_UNSIGNED) : ir_u32(&p->b, type->size_bytes);
-    spirv_kernel_copy(p, target, source, size_bytes, read_memory_operands(p, sized ? 4 : 3).alignment_bytes);
+        sized ? opencl_read_low_word(p, 3, SPIRV_AS_UNSIGNED) : ir_u32(&p->b, type->size_bytes);
+    opencl_copy(p, target, source, size_bytes, read_memory_operands(p, sized ? 4 : 3).alignment_bytes);
 }
 
 /* The work-items share the elements out and copy them at once, so waiting for any event is a barrier. */
@@ -282,11 +286,11 @@ static void emit_async_copy(struct spirv_parser *p)
     const struct spirv_type *type;
     const uint32_t *size = p->shader->info.workgroup.size;
     SPIRV_REQUIRE(p, spirv_read_constant(p, 3) == SpvScopeWorkgroup, "only a workgroup can copy");
-    struct spirv_kernel_pointer target = spirv_read_pointer(p, 4, &type);
-    struct spirv_kernel_pointer source = spirv_read_pointer(p, 5, NULL);
-    struct ir_value *count = ir_umin_imm(b, spirv_read_low_word(p, 6, SPIRV_AS_UNSIGNED), ABI_MAX_BUFFER_RANGE);
-    struct ir_value *stride = spirv_read_low_word(p, 7, SPIRV_AS_UNSIGNED);
-    struct ir_value *own = spirv_kernel_built_in(p, SpvBuiltInLocalInvocationIndex, 0);
+    struct opencl_pointer target = opencl_read_pointer(p, 4, &type);
+    struct opencl_pointer source = opencl_read_pointer(p, 5, NULL);
+    struct ir_value *count = ir_umin_imm(b, opencl_read_low_word(p, 6, SPIRV_AS_UNSIGNED), ABI_MAX_BUFFER_RANGE);
+    struct ir_value *stride = opencl_read_low_word(p, 7, SPIRV_AS_UNSIGNED);
+    struct ir_value *own = opencl_built_in(p, SpvBuiltInLocalInvocationIndex, 0);
 
     struct ir_for loop;
     struct ir_value *first = ir_push_for(b, &loop, ir_u32(b, 0), count, size[0] * size[1] * size[2]);
@@ -294,9 +298,9 @@ static void emit_async_copy(struct spirv_parser *p)
     struct ir_value *strided = ir_imul(b, element, stride);
     const bool gathers = target.storage == SpvStorageClassWorkgroup;
     ir_push_if(b, ir_ult(b, element, count));
-    target = spirv_advance(p, target, gathers ? element : strided, type->size_bytes);
-    source = spirv_advance(p, source, gathers ? strided : element, type->size_bytes);
-    spirv_kernel_copy(p, target, source, ir_u32(b, type->size_bytes), type->alignment_bytes);
+    target = opencl_advance(p, target, gathers ? element : strided, type->size_bytes);
+    source = opencl_advance(p, source, gathers ? strided : element, type->size_bytes);
+    opencl_copy(p, target, source, ir_u32(b, type->size_bytes), type->alignment_bytes);
     ir_pop(b);
     ir_pop_for(b, &loop);
 
@@ -307,7 +311,7 @@ static void emit_async_copy(struct spirv_parser *p)
 static void emit_flag(struct spirv_parser *p, bool sets)
 {
     struct ir_builder *b = &p->b;
-    struct spirv_pointer pointer = spirv_kernel_atomic_pointer(p, sets ? 3 : 1);
+    struct spirv_pointer pointer = opencl_atomic_pointer(p, sets ? 3 : 1);
     pointer.is_atomic = true;
     SPIRV_REQUIRE(p, pointer.type->kind == SPIRV_INT && pointer.type->bits == 32, "a flag is an integer of 32 bits");
     ir_fence(b);
@@ -317,28 +321,27 @@ static void emit_flag(struct spirv_parser *p, bool sets)
         spirv_write_scalar(p, ir_ine_imm(b, old, 0));
 }
 
-bool spirv_emit_kernel_memory(struct spirv_parser *p)
+bool opencl_emit_memory(struct spirv_parser *p)
 {
     const struct spirv_type *type;
     switch (p->instr.op) {
     case SpvOpVariable: {
-        const struct spirv_kernel_pointer pointer = spirv_create_private(p);
+        const struct opencl_pointer pointer = opencl_create_private(p);
         type = spirv_result_type(p)->element;
         if (p->instr.count > 4)
-            spirv_kernel_store(p, pointer, type, spirv_parts(p, 4, type), 0, SPIRV_WRITES);
+            opencl_store(p, pointer, type, spirv_parts(p, 4, type), 0, OPENCL_WRITES);
         break;
     }
     case SpvOpLoad: {
-        const struct spirv_kernel_pointer pointer = spirv_read_pointer(p, 3, &type);
+        const struct opencl_pointer pointer = opencl_read_pointer(p, 3, &type);
         const struct memory_operands operands = read_memory_operands(p, 4);
-        spirv_define(p, spirv_kernel_load(p, pointer, type, operands.alignment_bytes, operands.access),
-                     type->part_count);
+        spirv_define(p, opencl_load(p, pointer, type, operands.alignment_bytes, operands.access), type->part_count);
         break;
     }
     case SpvOpStore: {
-        const struct spirv_kernel_pointer pointer = spirv_read_pointer(p, 1, &type);
+        const struct opencl_pointer pointer = opencl_read_pointer(p, 1, &type);
         const struct memory_operands operands = read_memory_operands(p, 3);
-        spirv_kernel_store(p, pointer, type, spirv_parts(p, 2, type), operands.alignment_bytes, operands.access);
+        opencl_store(p, pointer, type, spirv_parts(p, 2, type), operands.alignment_bytes, operands.access);
         break;
     }
     case SpvOpCopyMemory: emit_copy(p, false); break;

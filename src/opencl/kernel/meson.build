@@ -1,4 +1,4 @@
-core_sources += files(
+opencl_sources += files(
   'facts.c',
   'flow.c',
   'graph.c',

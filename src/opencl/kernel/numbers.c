@@ -1,5 +1,6 @@
 /* What kernels can do with numbers that shaders cannot: saturate and choose the rounding in a conversion, classify
  * floats, and take exact remainders. */
+#include "compiler/spirv/numbers/numbers.h"
 #include "compiler/lower/numbers/math.h"
 #include "opencl/kernel/kernel.h"
 #include "opencl/precise/precise.h"
@@ -19,7 +20,7 @@ static struct ir_value *redirect(struct ir_builder *b, struct ir_value *nearest,
     }
 }
 
-struct ir_value *spirv_round_float(struct ir_builder *b, struct ir_value *x, uint32_t bits, uint32_t rounding)
+struct ir_value *opencl_round_float(struct ir_builder *b, struct ir_value *x, uint32_t bits, uint32_t rounding)
 {
     if (bits == 64)
         return x->type == IR_F64 ? x : ir_f2f64(b, x);
@@ -27,7 +28,7 @@ struct ir_value *spirv_round_float(struct ir_builder *b, struct ir_value *x, uin
         return x;
     struct ir_value *nearest = bits == 16 ? lower_to_half(b, x, false) : ir_as_u32(b, ir_f2f32(b, x));
     struct ir_value *value = bits == 16 ? ir_half2f(b, nearest) : ir_as_f32(b, nearest);
-    value = spirv_round_float(b, value, 8 * ir_type_bytes(x->type), rounding);
+    value = opencl_round_float(b, value, 8 * ir_type_bytes(x->type), rounding);
 
     struct ir_value *is_above = ir_flt(b, x, value);
     struct ir_value *is_below = ir_flt(b, value, x);
@@ -53,7 +54,7 @@ static struct ir_value *round_integer(struct ir_builder *b, struct ir_value *x, 
     /* An odd last bit keeps an inexact number off the ties of a second rounding. */
     if (bits < 64)
         rounded = ir_select(b, ir_fne_imm(b, error, 0), ir_ior_imm(b, rounded, 1), rounded);
-    return spirv_round_float(b, ir_as_f64(b, rounded), bits, rounding);
+    return opencl_round_float(b, ir_as_f64(b, rounded), bits, rounding);
 }
 
 struct conversion {
@@ -125,7 +126,7 @@ static bool emit_conversion(struct spirv_parser *p)
     struct ir_value **parts = spirv_new_parts(p, x.count);
     for (uint32_t i = 0; i < x.count; i++) {
         if (to_float)
-            parts[i] = from_float ? spirv_round_float(b, x.at[i], c.bits, c.rounding)
+            parts[i] = from_float ? opencl_round_float(b, x.at[i], c.bits, c.rounding)
                                   : round_integer(b, x.at[i], c.from_signed, c.bits, c.rounding);
         else
             parts[i] = spirv_narrow(p, from_float ? float_to_integer(b, x.at[i], &c) : saturate_integer(b, x.at[i], &c),
@@ -165,12 +166,12 @@ static struct ir_value *ordered(struct ir_builder *b, struct ir_value *x, struct
 
 static struct ir_value *exact_remainder(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
 {
-    struct ir_value *dividend = spirv_round_float(b, x, 64, SpvFPRoundingModeRTE);
-    struct ir_value *rest = lower_precise_fmod(b, dividend, spirv_round_float(b, y, 64, SpvFPRoundingModeRTE));
-    return spirv_round_float(b, rest, 8 * ir_type_bytes(x->type), SpvFPRoundingModeRTE);
+    struct ir_value *dividend = opencl_round_float(b, x, 64, SpvFPRoundingModeRTE);
+    struct ir_value *rest = opencl_precise_fmod(b, dividend, opencl_round_float(b, y, 64, SpvFPRoundingModeRTE));
+    return opencl_round_float(b, rest, 8 * ir_type_bytes(x->type), SpvFPRoundingModeRTE);
 }
 
-bool spirv_emit_kernel_number(struct spirv_parser *p)
+bool opencl_emit_number(struct spirv_parser *p)
 {
     switch (p->instr.op) {
     case SpvOpConvertFToS:
@@ -184,7 +185,7 @@ bool spirv_emit_kernel_number(struct spirv_parser *p)
     case SpvOpSatConvertUToS: return emit_conversion(p);
     case SpvOpIsFinite: spirv_map1(p, 3, SPIRV_AS_FLOAT, is_finite); return true;
     case SpvOpIsNormal: emit_is_normal(p); return true;
-    case SpvOpSignBitSet: spirv_map1(p, 3, SPIRV_AS_FLOAT, lower_has_minus); return true;
+    case SpvOpSignBitSet: spirv_map1(p, 3, SPIRV_AS_FLOAT, opencl_has_minus); return true;
     case SpvOpOrdered: spirv_map2(p, 3, SPIRV_AS_FLOAT, ordered); return true;
     case SpvOpUnordered: spirv_map2(p, 3, SPIRV_AS_FLOAT, unordered); return true;
     case SpvOpFRem: spirv_map2(p, 3, SPIRV_AS_FLOAT, exact_remainder); return true;

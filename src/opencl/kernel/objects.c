@@ -1,26 +1,27 @@
 /* Where a kernel's objects are, and how a pointer leads into one. No access leaves its object: one that would reads
  * zero and writes nothing. */
+#include "compiler/spirv/checks/checks.h"
 #include "opencl/kernel/kernel.h"
 
 enum { MAX_REGISTER_BYTES = 1024, WORD_BYTES = 4, ROW_BYTES = WORD_BYTES * ABI_LANES, LINE_BYTES = 64 };
 
-struct spirv_object *spirv_new_object(struct spirv_parser *p, SpvStorageClass storage, const struct spirv_type *type)
+struct opencl_object *opencl_new_object(struct spirv_parser *p, SpvStorageClass storage, const struct spirv_type *type)
 {
-    struct spirv_object *object = UTIL_NEW(p->arena, struct spirv_object, 1);
-    *object = (struct spirv_object){spirv_word(p, 2), storage, type};
+    struct opencl_object *object = UTIL_NEW(p->arena, struct opencl_object, 1);
+    *object = (struct opencl_object){spirv_word(p, 2), storage, type};
     object->variable = (struct spirv_variable){.storage = storage, .name = spirv_id(p, object->id)->name};
-    spirv_id(p, object->id)->object = object;
-    UTIL_PUSH(p->arena, &p->kernel->objects) = object;
+    spirv_id(p, object->id)->dialect_data = object;
+    UTIL_PUSH(p->arena, &opencl_state(p)->objects) = object;
     return object;
 }
 
-void spirv_end_objects(struct spirv_parser *p, uint32_t count)
+void opencl_end_objects(struct spirv_parser *p, uint32_t count)
 {
-    while (p->kernel->objects.count > count)
-        spirv_id(p, p->kernel->objects.items[--p->kernel->objects.count]->id)->object = NULL;
+    while (opencl_state(p)->objects.count > count)
+        spirv_id(p, opencl_state(p)->objects.items[--opencl_state(p)->objects.count]->id)->dialect_data = NULL;
 }
 
-static void place_in_registers(struct spirv_parser *p, struct spirv_object *object)
+static void place_in_registers(struct spirv_parser *p, struct opencl_object *object)
 {
     const struct spirv_type *element = object->type;
     while (element->kind == SPIRV_ARRAY || element->kind == SPIRV_VECTOR)
@@ -32,12 +33,12 @@ static void place_in_registers(struct spirv_parser *p, struct spirv_object *obje
         object->registers[i] = ir_variable(&p->b, object->register_bytes == 8 ? IR_U64 : IR_U32);
 }
 
-static uint32_t lane_bytes(const struct spirv_object *object)
+static uint32_t lane_bytes(const struct opencl_object *object)
 {
     return (uint32_t)util_align(object->size_bytes, WORD_BYTES);
 }
 
-static void place_in_scratch(struct spirv_parser *p, struct spirv_object *object)
+static void place_in_scratch(struct spirv_parser *p, struct opencl_object *object)
 {
     struct ir_builder *b = &p->b;
     SPIRV_REQUIRE(p, (uint64_t)p->private_bytes + lane_bytes(object) <= SPIRV_MAX_PRIVATE_BYTES,
@@ -52,34 +53,35 @@ static void place_in_scratch(struct spirv_parser *p, struct spirv_object *object
     ir_pop_for(b, &loop);
 }
 
-struct spirv_kernel_pointer spirv_create_private(struct spirv_parser *p)
+struct opencl_pointer opencl_create_private(struct spirv_parser *p)
 {
-    struct spirv_object *object = spirv_new_object(p, SpvStorageClassFunction, spirv_pointee(p, spirv_result_type(p)));
+    struct opencl_object *object =
+        opencl_new_object(p, SpvStorageClassFunction, spirv_pointee(p, spirv_result_type(p)));
     object->size_bytes = object->type->size_bytes;
-    object->placement = p->kernel->facts->objects[object->id].placement;
+    object->placement = opencl_state(p)->facts->objects[object->id].placement;
     if (object->size_bytes > MAX_REGISTER_BYTES)
-        object->placement = MAX(object->placement, SPIRV_INTERLEAVED);
+        object->placement = MAX(object->placement, OPENCL_INTERLEAVED);
     else
-        object->cells = spirv_new_cells(p, DIV_ROUND_UP(object->size_bytes, sizeof(uint64_t)));
+        object->cells = opencl_new_cells(p, DIV_ROUND_UP(object->size_bytes, sizeof(uint64_t)));
 
-    if (object->placement == SPIRV_IN_REGISTERS)
+    if (object->placement == OPENCL_IN_REGISTERS)
         place_in_registers(p, object);
     else
         place_in_scratch(p, object);
-    const struct spirv_kernel_pointer start = {ir_u32(&p->b, object->id), ir_u32(&p->b, 0), SpvStorageClassFunction};
-    spirv_define_kernel_pointer(p, start.object, start.offset);
+    const struct opencl_pointer start = {ir_u32(&p->b, object->id), ir_u32(&p->b, 0), SpvStorageClassFunction};
+    opencl_define_pointer(p, start.object, start.offset);
     return start;
 }
 
-struct spirv_object *spirv_known_object(struct spirv_parser *p, const struct ir_value *object)
+struct opencl_object *opencl_known_object(struct spirv_parser *p, const struct ir_value *object)
 {
     if (!ir_is_constant(object) || !object->imm.bits || object->imm.bits >= p->id_bound)
         return NULL;
-    return spirv_id(p, (uint32_t)object->imm.bits)->object;
+    return spirv_id(p, (uint32_t)object->imm.bits)->dialect_data;
 }
 
 /* Space is given on first use, since a module holds the local variables of all its kernels. */
-static struct ir_address local_memory(struct spirv_parser *p, struct spirv_object *object)
+static struct ir_address local_memory(struct spirv_parser *p, struct opencl_object *object)
 {
     if (!object->has_start) {
         const uint32_t size_bytes = object->size_bytes;
@@ -96,24 +98,24 @@ static struct ir_address local_memory(struct spirv_parser *p, struct spirv_objec
                                .limit = ir_u32(&p->b, object->size_bytes), .flags = IR_OWNED | IR_READABLE};
 }
 
-static struct ir_address global_memory(struct spirv_parser *p, const struct spirv_object *object, uint32_t access)
+static struct ir_address global_memory(struct spirv_parser *p, const struct opencl_object *object, uint32_t access)
 {
-    struct ir_address address = spirv_kernel_range(p, object->range);
-    if (object->range == ABI_KERNEL_VARIABLES) {
+    struct ir_address address = opencl_range(p, object->range);
+    if (object->range == OPENCL_RANGE_VARIABLES) {
         address.base = ir_iadd_imm(&p->b, address.base, object->start_bytes);
         address.limit = ir_u32(&p->b, object->size_bytes);
     }
-    if (access & SPIRV_WRITES) {
+    if (access & OPENCL_WRITES) {
         p->shader->info.has_side_effects = true;
-        spirv_note_write(p, object);
-    } else if (spirv_is_never_written(p, object)) {
+        opencl_note_write(p, object);
+    } else if (opencl_is_never_written(p, object)) {
         address.flags |= IR_CONSTANT;
     }
     return address;
 }
 
 /* The whole of an object whose bytes are in a row. */
-static struct ir_address linear_memory(struct spirv_parser *p, struct spirv_object *object, uint32_t access)
+static struct ir_address linear_memory(struct spirv_parser *p, struct opencl_object *object, uint32_t access)
 {
     struct ir_builder *b = &p->b;
     if (object->storage == SpvStorageClassWorkgroup)
@@ -125,9 +127,9 @@ static struct ir_address linear_memory(struct spirv_parser *p, struct spirv_obje
                                .flags = IR_OWNED | IR_READABLE};
 }
 
-static bool may_point_to(SpvStorageClass storage, const struct spirv_object *object)
+static bool may_point_to(SpvStorageClass storage, const struct opencl_object *object)
 {
-    if (object->storage == SpvStorageClassFunction && object->placement != SPIRV_CONTIGUOUS)
+    if (object->storage == SpvStorageClassFunction && object->placement != OPENCL_CONTIGUOUS)
         return false;
     if (storage == SpvStorageClassGeneric)
         return object->storage != SpvStorageClassUniformConstant && object->storage != SpvStorageClassInput;
@@ -135,14 +137,14 @@ static bool may_point_to(SpvStorageClass storage, const struct spirv_object *obj
 }
 
 /* Each lane chooses among the objects that are alive. One that finds none has a limit of zero. */
-static struct ir_address any_memory(struct spirv_parser *p, struct spirv_kernel_pointer pointer, uint32_t access)
+static struct ir_address any_memory(struct spirv_parser *p, struct opencl_pointer pointer, uint32_t access)
 {
     struct ir_builder *b = &p->b;
-    struct ir_address chosen = {spirv_kernel_range(p, ABI_KERNEL_PRINTS).base, .limit = ir_u32(b, 0),
+    struct ir_address chosen = {opencl_range(p, OPENCL_RANGE_PRINTS).base, .limit = ir_u32(b, 0),
                                 .flags = IR_OWNED | IR_READABLE};
-    spirv_charge(p, p->kernel->objects.count / 8);
-    for (uint32_t i = 0; i < p->kernel->objects.count; i++) {
-        struct spirv_object *object = p->kernel->objects.items[i];
+    spirv_charge(p, opencl_state(p)->objects.count / 8);
+    for (uint32_t i = 0; i < opencl_state(p)->objects.count; i++) {
+        struct opencl_object *object = opencl_state(p)->objects.items[i];
         if (!may_point_to(pointer.storage, object))
             continue;
         const struct ir_address memory = linear_memory(p, object, access);
@@ -154,7 +156,7 @@ static struct ir_address any_memory(struct spirv_parser *p, struct spirv_kernel_
     return chosen;
 }
 
-static struct ir_address interleaved_memory(struct spirv_parser *p, const struct spirv_object *object,
+static struct ir_address interleaved_memory(struct spirv_parser *p, const struct opencl_object *object,
                                             struct ir_value *offset, uint32_t size_bytes)
 {
     struct ir_builder *b = &p->b;
@@ -173,66 +175,66 @@ static struct ir_address interleaved_memory(struct spirv_parser *p, const struct
 }
 
 /* The loosest placement of a private variable that allows this access. */
-static enum spirv_placement placement_for(const struct spirv_object *object, struct spirv_kernel_pointer pointer,
-                                          uint32_t size_bytes, uint32_t alignment_bytes, uint32_t access)
+static enum opencl_placement placement_for(const struct opencl_object *object, struct opencl_pointer pointer,
+                                           uint32_t size_bytes, uint32_t alignment_bytes, uint32_t access)
 {
-    if (access & SPIRV_ATOMIC)
-        return SPIRV_CONTIGUOUS;
+    if (access & OPENCL_ATOMIC)
+        return OPENCL_CONTIGUOUS;
     const bool is_constant = ir_is_constant(pointer.offset);
-    if (is_constant && object->placement == SPIRV_IN_REGISTERS &&
+    if (is_constant && object->placement == OPENCL_IN_REGISTERS &&
         pointer.offset->imm.bits + size_bytes <= object->size_bytes)
-        return SPIRV_IN_REGISTERS;
+        return OPENCL_IN_REGISTERS;
     if (is_constant)
         alignment_bytes = 1U << __builtin_ctz((uint32_t)pointer.offset->imm.bits | WORD_BYTES);
-    return alignment_bytes >= MIN(size_bytes, WORD_BYTES) ? SPIRV_INTERLEAVED : SPIRV_CONTIGUOUS;
+    return alignment_bytes >= MIN(size_bytes, WORD_BYTES) ? OPENCL_INTERLEAVED : OPENCL_CONTIGUOUS;
 }
 
-struct spirv_pointer spirv_checked_pointer(struct spirv_parser *p, struct spirv_kernel_pointer pointer,
-                                           const struct spirv_type *type)
+struct spirv_pointer opencl_checked_pointer(struct spirv_parser *p, struct opencl_pointer pointer,
+                                            const struct spirv_type *type)
 {
-    struct spirv_object *object = spirv_known_object(p, pointer.object);
+    struct opencl_object *object = opencl_known_object(p, pointer.object);
     return (struct spirv_pointer){SPIRV_SPACE_MEMORY, type, object ? &object->variable : NULL,
                                   .is_shared =
                                       (object ? object->storage : pointer.storage) == SpvStorageClassWorkgroup};
 }
 
 /* An atomic is checked where a shader's is. */
-static void check(struct spirv_parser *p, struct spirv_kernel_pointer pointer, struct ir_address address,
-                  uint32_t size_bytes, uint32_t access)
+static void check(struct spirv_parser *p, struct opencl_pointer pointer, struct ir_address address, uint32_t size_bytes,
+                  uint32_t access)
 {
-    if (!p->request->checks || access & SPIRV_ATOMIC)
+    if (!p->request->checks || access & OPENCL_ATOMIC)
         return;
     const struct spirv_type bytes = {.size_bytes = size_bytes};
-    const struct spirv_pointer checked = spirv_checked_pointer(p, pointer, &bytes);
-    spirv_check_memory(p, &checked, &address, access & SPIRV_WRITES);
+    const struct spirv_pointer checked = opencl_checked_pointer(p, pointer, &bytes);
+    spirv_check_memory(p, &checked, &address, access & OPENCL_WRITES);
 }
 
-struct spirv_place spirv_find_place(struct spirv_parser *p, struct spirv_kernel_pointer pointer, uint32_t size_bytes,
-                                    uint32_t alignment_bytes, uint32_t access)
+struct opencl_place opencl_find_place(struct spirv_parser *p, struct opencl_pointer pointer, uint32_t size_bytes,
+                                      uint32_t alignment_bytes, uint32_t access)
 {
-    struct spirv_object *object = spirv_known_object(p, pointer.object);
+    struct opencl_object *object = opencl_known_object(p, pointer.object);
     SPIRV_REQUIRE(p, !object || object->storage != SpvStorageClassInput, "a built-in can only be loaded");
     if (object && object->storage == SpvStorageClassFunction) {
-        const enum spirv_placement needed = placement_for(object, pointer, size_bytes, alignment_bytes, access);
+        const enum opencl_placement needed = placement_for(object, pointer, size_bytes, alignment_bytes, access);
         if (needed > object->placement) {
             /* This round's code will be thrown away. */
-            spirv_demand_placement(p, object->id, needed);
+            opencl_demand_placement(p, object->id, needed);
             object = NULL;
-        } else if (object->placement == SPIRV_IN_REGISTERS) {
-            return (struct spirv_place){object, (uint32_t)pointer.offset->imm.bits};
-        } else if (object->placement == SPIRV_INTERLEAVED) {
+        } else if (object->placement == OPENCL_IN_REGISTERS) {
+            return (struct opencl_place){object, (uint32_t)pointer.offset->imm.bits};
+        } else if (object->placement == OPENCL_INTERLEAVED) {
             check(p, pointer, (struct ir_address){object->scratch, pointer.offset, ir_u32(&p->b, object->size_bytes)},
                   size_bytes, access);
-            return (struct spirv_place){.address = interleaved_memory(p, object, pointer.offset, size_bytes),
-                                        .interleaved = true,
-                                        .id = object->id};
+            return (struct opencl_place){.address = interleaved_memory(p, object, pointer.offset, size_bytes),
+                                         .interleaved = true,
+                                         .id = object->id};
         }
     }
 
     struct ir_address address = object ? linear_memory(p, object, access) : any_memory(p, pointer, access);
     address.offset = pointer.offset;
     check(p, pointer, address, size_bytes, access);
-    if (access & (SPIRV_VOLATILE | SPIRV_ATOMIC) && !(address.flags & (IR_OWNED | IR_CONSTANT)))
+    if (access & (OPENCL_VOLATILE | OPENCL_ATOMIC) && !(address.flags & (IR_OWNED | IR_CONSTANT)))
         address.flags = IR_VOLATILE;
-    return (struct spirv_place){.address = address};
+    return (struct opencl_place){.address = address};
 }

@@ -1,26 +1,27 @@
 /* Arithmetic, casts and comparisons on a kernel's pointers. No object is longer than 2 GiB, so offsets are worked out
  * in 32 bits, where the shapes that make an access one vector load can be followed. */
+#include "compiler/spirv/numbers/numbers.h"
 #include "opencl/kernel/kernel.h"
 
 enum { LOW_WORD_DEPTH = 6 };
 
-struct spirv_kernel_pointer spirv_read_pointer(struct spirv_parser *p, uint32_t index, const struct spirv_type **type)
+struct opencl_pointer opencl_read_pointer(struct spirv_parser *p, uint32_t index, const struct spirv_type **type)
 {
     const struct spirv_value value = spirv_operand(p, index);
     const struct spirv_type *pointee = spirv_pointee(p, value.type);
     if (type)
         *type = pointee;
-    return (struct spirv_kernel_pointer){value.parts[SPIRV_POINTER_OBJECT], value.parts[SPIRV_POINTER_OFFSET],
-                                         value.type->storage};
+    return (struct opencl_pointer){value.parts[OPENCL_POINTER_OBJECT], value.parts[OPENCL_POINTER_OFFSET],
+                                   value.type->storage};
 }
 
-void spirv_define_kernel_pointer(struct spirv_parser *p, struct ir_value *object, struct ir_value *offset)
+void opencl_define_pointer(struct spirv_parser *p, struct ir_value *object, struct ir_value *offset)
 {
-    struct ir_value **parts = spirv_new_parts(p, SPIRV_POINTER_PARTS);
-    parts[SPIRV_POINTER_OBJECT] = object;
-    parts[SPIRV_POINTER_OFFSET] = offset;
+    struct ir_value **parts = spirv_new_parts(p, OPENCL_POINTER_PARTS);
+    parts[OPENCL_POINTER_OBJECT] = object;
+    parts[OPENCL_POINTER_OFFSET] = offset;
     spirv_pointee(p, spirv_result_type(p));
-    spirv_define(p, parts, SPIRV_POINTER_PARTS);
+    spirv_define(p, parts, OPENCL_POINTER_PARTS);
 }
 
 /* Kernels index with size_t. The low half of most operations depends on their operands' low halves alone. */
@@ -58,39 +59,39 @@ static struct ir_value *low_word(struct ir_builder *b, struct ir_value *x, uint3
     return ir_narrow(b, x);
 }
 
-struct ir_value *spirv_read_low_word(struct spirv_parser *p, uint32_t index, enum spirv_class class)
+struct ir_value *opencl_read_low_word(struct spirv_parser *p, uint32_t index, enum spirv_class class)
 {
     const struct spirv_numbers numbers = spirv_read(p, index, class);
     SPIRV_REQUIRE(p, numbers.count == 1, "id %u is not a scalar", spirv_word(p, index));
     return low_word(&p->b, numbers.at[0], LOW_WORD_DEPTH);
 }
 
-struct spirv_kernel_pointer spirv_advance(struct spirv_parser *p, struct spirv_kernel_pointer pointer,
-                                          struct ir_value *count, uint32_t stride_bytes)
+struct opencl_pointer opencl_advance(struct spirv_parser *p, struct opencl_pointer pointer, struct ir_value *count,
+                                     uint32_t stride_bytes)
 {
     pointer.offset = ir_iadd(&p->b, pointer.offset, ir_imul_imm(&p->b, count, stride_bytes));
     return pointer;
 }
 
 /* The offset has a sign, so that a pointer to just before its object still compares as lower. */
-struct ir_value *spirv_pointer_bits(struct ir_builder *b, struct ir_value *const *pointer)
+struct ir_value *opencl_pointer_bits(struct ir_builder *b, struct ir_value *const *pointer)
 {
-    struct ir_value *start = ir_ishl_imm(b, ir_zext(b, pointer[SPIRV_POINTER_OBJECT]), 32);
-    return ir_iadd(b, start, ir_sext(b, pointer[SPIRV_POINTER_OFFSET]));
+    struct ir_value *start = ir_ishl_imm(b, ir_zext(b, pointer[OPENCL_POINTER_OBJECT]), 32);
+    return ir_iadd(b, start, ir_sext(b, pointer[OPENCL_POINTER_OFFSET]));
 }
 
-void spirv_pointer_from_bits(struct ir_builder *b, struct ir_value *bits, struct ir_value **pointer)
+void opencl_pointer_from_bits(struct ir_builder *b, struct ir_value *bits, struct ir_value **pointer)
 {
-    pointer[SPIRV_POINTER_OBJECT] = ir_high32(b, ir_iadd_imm(b, bits, INT64_C(1) << 31));
-    pointer[SPIRV_POINTER_OFFSET] = low_word(b, bits, LOW_WORD_DEPTH);
+    pointer[OPENCL_POINTER_OBJECT] = ir_high32(b, ir_iadd_imm(b, bits, INT64_C(1) << 31));
+    pointer[OPENCL_POINTER_OFFSET] = low_word(b, bits, LOW_WORD_DEPTH);
 }
 
 static void emit_access_chain(struct spirv_parser *p, bool has_element)
 {
     const struct spirv_type *type;
-    struct spirv_kernel_pointer pointer = spirv_read_pointer(p, 3, &type);
+    struct opencl_pointer pointer = opencl_read_pointer(p, 3, &type);
     if (has_element)
-        pointer = spirv_advance(p, pointer, spirv_read_low_word(p, 4, SPIRV_AS_SIGNED), type->size_bytes);
+        pointer = opencl_advance(p, pointer, opencl_read_low_word(p, 4, SPIRV_AS_SIGNED), type->size_bytes);
     spirv_charge(p, p->instr.count / 4);
     for (uint32_t i = has_element ? 5 : 4; i < p->instr.count; i++) {
         if (type->kind == SPIRV_STRUCT) {
@@ -101,17 +102,17 @@ static void emit_access_chain(struct spirv_parser *p, bool has_element)
         } else {
             SPIRV_REQUIRE(p, type->kind == SPIRV_ARRAY || type->kind == SPIRV_VECTOR,
                           "it has more indices than the type has levels");
-            pointer = spirv_advance(p, pointer, spirv_read_low_word(p, i, SPIRV_AS_SIGNED), type->stride_bytes);
+            pointer = opencl_advance(p, pointer, opencl_read_low_word(p, i, SPIRV_AS_SIGNED), type->stride_bytes);
             type = type->element;
         }
     }
-    spirv_define_kernel_pointer(p, pointer.object, pointer.offset);
+    opencl_define_pointer(p, pointer.object, pointer.offset);
 }
 
 static struct ir_value *read_pointer_bits(struct spirv_parser *p, uint32_t index)
 {
-    const struct spirv_kernel_pointer pointer = spirv_read_pointer(p, index, NULL);
-    return spirv_pointer_bits(&p->b, (struct ir_value *[]){pointer.object, pointer.offset});
+    const struct opencl_pointer pointer = opencl_read_pointer(p, index, NULL);
+    return opencl_pointer_bits(&p->b, (struct ir_value *[]){pointer.object, pointer.offset});
 }
 
 /* To one integer, or by a bit cast, to a vector of them. */
@@ -120,7 +121,7 @@ static void emit_to_integer(struct spirv_parser *p)
     const struct spirv_type *type = spirv_result_type(p);
     const uint32_t bits = spirv_result_scalar(p)->bits;
     struct ir_value *address = read_pointer_bits(p, 3);
-    spirv_lose_track(p, spirv_read_pointer(p, 3, NULL).object);
+    opencl_lose_track(p, opencl_read_pointer(p, 3, NULL).object);
     SPIRV_REQUIRE(p, type->part_count * bits <= 64, "the result is wider than a pointer");
     spirv_define(p, spirv_repack(p, &address, 64, type->part_count * bits, bits), type->part_count);
 }
@@ -131,9 +132,9 @@ static void emit_from_integer(struct spirv_parser *p)
     SPIRV_REQUIRE(p, x.count == 1 || x.count * x.bits == 64, "the operand is not as wide as a pointer");
     struct ir_value *bits =
         x.count == 1 ? spirv_resize(&p->b, x.at[0], 64, false) : spirv_repack(p, x.at, x.bits, 64, 64)[0];
-    struct ir_value *parts[SPIRV_POINTER_PARTS];
-    spirv_pointer_from_bits(&p->b, bits, parts);
-    spirv_define_kernel_pointer(p, parts[SPIRV_POINTER_OBJECT], parts[SPIRV_POINTER_OFFSET]);
+    struct ir_value *parts[OPENCL_POINTER_PARTS];
+    opencl_pointer_from_bits(&p->b, bits, parts);
+    opencl_define_pointer(p, parts[OPENCL_POINTER_OBJECT], parts[OPENCL_POINTER_OFFSET]);
 }
 
 static bool emit_cast(struct spirv_parser *p)
@@ -141,7 +142,7 @@ static bool emit_cast(struct spirv_parser *p)
     const bool from_pointer = spirv_operand(p, 3).type->kind == SPIRV_POINTER;
     const bool to_pointer = spirv_result_type(p)->kind == SPIRV_POINTER;
     if (from_pointer && to_pointer)
-        spirv_define(p, spirv_operand(p, 3).parts, SPIRV_POINTER_PARTS);
+        spirv_define(p, spirv_operand(p, 3).parts, OPENCL_POINTER_PARTS);
     else if (from_pointer)
         emit_to_integer(p);
     else if (to_pointer)
@@ -152,10 +153,10 @@ static bool emit_cast(struct spirv_parser *p)
 static struct ir_value *is_in_storage(struct spirv_parser *p, struct ir_value *object, SpvStorageClass storage)
 {
     struct ir_value *found = ir_bool(&p->b, false);
-    spirv_charge(p, p->kernel->objects.count / 8);
-    for (uint32_t i = 0; i < p->kernel->objects.count; i++) {
-        if (p->kernel->objects.items[i]->storage == storage)
-            found = ir_ior(&p->b, found, ir_ieq_imm(&p->b, object, p->kernel->objects.items[i]->id));
+    spirv_charge(p, opencl_state(p)->objects.count / 8);
+    for (uint32_t i = 0; i < opencl_state(p)->objects.count; i++) {
+        if (opencl_state(p)->objects.items[i]->storage == storage)
+            found = ir_ior(&p->b, found, ir_ieq_imm(&p->b, object, opencl_state(p)->objects.items[i]->id));
     }
     return found;
 }
@@ -163,16 +164,16 @@ static struct ir_value *is_in_storage(struct spirv_parser *p, struct ir_value *o
 static void emit_checked_cast(struct spirv_parser *p)
 {
     struct ir_builder *b = &p->b;
-    const struct spirv_kernel_pointer pointer = spirv_read_pointer(p, 3, NULL);
+    const struct opencl_pointer pointer = opencl_read_pointer(p, 3, NULL);
     struct ir_value *fits = is_in_storage(p, pointer.object, (SpvStorageClass)spirv_word(p, 4));
     struct ir_value *object = ir_select(b, fits, pointer.object, ir_u32(b, 0));
-    spirv_define_kernel_pointer(p, object, ir_select(b, fits, pointer.offset, ir_u32(b, 0)));
+    opencl_define_pointer(p, object, ir_select(b, fits, pointer.offset, ir_u32(b, 0)));
 }
 
 static void emit_memory_semantics(struct spirv_parser *p)
 {
     struct ir_builder *b = &p->b;
-    struct ir_value *is_local = is_in_storage(p, spirv_read_pointer(p, 3, NULL).object, SpvStorageClassWorkgroup);
+    struct ir_value *is_local = is_in_storage(p, opencl_read_pointer(p, 3, NULL).object, SpvStorageClassWorkgroup);
     spirv_write_scalar(p, ir_select(b, is_local, ir_u32(b, SpvMemorySemanticsWorkgroupMemoryMask),
                                     ir_u32(b, SpvMemorySemanticsCrossWorkgroupMemoryMask)));
 }
@@ -197,12 +198,12 @@ static void watch_selection(struct spirv_parser *p)
     const struct spirv_type *type = spirv_result_type(p);
     if (type->scalar)
         return;
-    const bool *starts = spirv_pointer_starts(p, type);
+    const bool *starts = opencl_pointer_starts(p, type);
     struct ir_value **first = spirv_parts(p, 4, type), **second = spirv_parts(p, 5, type);
     for (uint32_t i = 0; i < type->part_count; i++) {
         if (starts[i] && first[i] != second[i]) {
-            spirv_lose_track(p, first[i]);
-            spirv_lose_track(p, second[i]);
+            opencl_lose_track(p, first[i]);
+            opencl_lose_track(p, second[i]);
         }
     }
 }
@@ -213,11 +214,11 @@ static bool emit_truncation(struct spirv_parser *p)
     if (type->kind != SPIRV_INT || type->bits > 32 || spirv_decorations(p, spirv_word(p, 2)).flags & SPIRV_SATURATED)
         return false;
     spirv_write_scalar(p,
-                       spirv_read_low_word(p, 3, p->instr.op == SpvOpSConvert ? SPIRV_AS_SIGNED : SPIRV_AS_UNSIGNED));
+                       opencl_read_low_word(p, 3, p->instr.op == SpvOpSConvert ? SPIRV_AS_SIGNED : SPIRV_AS_UNSIGNED));
     return true;
 }
 
-bool spirv_emit_kernel_pointer(struct spirv_parser *p)
+bool opencl_emit_pointer(struct spirv_parser *p)
 {
     switch (p->instr.op) {
     case SpvOpAccessChain:

@@ -1,6 +1,6 @@
-core_headers += custom_target('precise_constants', input: 'generate_constants.py',
+opencl_headers += custom_target('precise_constants', input: 'generate_constants.py',
                               output: 'precise_constants.h', command: [python, '@INPUT@', '@OUTPUT@'])
-core_sources += files(
+opencl_sources += files(
   'exp.c',
   'pair.c',
   'special.c',

@@ -4,45 +4,47 @@
 #pragma once
 #include "compiler/ir/builder.h"
 
-typedef struct ir_value *lower_unary_fn(struct ir_builder *b, struct ir_value *x);
-typedef struct ir_value *lower_binary_fn(struct ir_builder *b, struct ir_value *x, struct ir_value *y);
+typedef struct ir_value *opencl_unary_fn(struct ir_builder *b, struct ir_value *x);
+typedef struct ir_value *opencl_binary_fn(struct ir_builder *b, struct ir_value *x, struct ir_value *y);
 
 /* F32 or F64. */
-lower_unary_fn lower_precise_exp, lower_precise_exp2, lower_precise_exp10, lower_precise_expm1;
-lower_unary_fn lower_precise_log, lower_precise_log2, lower_precise_log10, lower_precise_log1p;
-lower_unary_fn lower_precise_sinh, lower_precise_cosh, lower_precise_tanh;
-lower_unary_fn lower_precise_asinh, lower_precise_acosh, lower_precise_atanh;
-lower_unary_fn lower_precise_sin, lower_precise_cos, lower_precise_tan;
-lower_unary_fn lower_precise_sinpi, lower_precise_cospi, lower_precise_tanpi;
+opencl_unary_fn opencl_precise_exp, opencl_precise_exp2, opencl_precise_exp10, opencl_precise_expm1;
+opencl_unary_fn opencl_precise_log, opencl_precise_log2, opencl_precise_log10, opencl_precise_log1p;
+opencl_unary_fn opencl_precise_sinh, opencl_precise_cosh, opencl_precise_tanh;
+opencl_unary_fn opencl_precise_asinh, opencl_precise_acosh, opencl_precise_atanh;
+opencl_unary_fn opencl_precise_sin, opencl_precise_cos, opencl_precise_tan;
+opencl_unary_fn opencl_precise_sinpi, opencl_precise_cospi, opencl_precise_tanpi;
 
 /* F64 only: a caller with floats widens them, and rounds the result. */
-lower_unary_fn lower_precise_asin, lower_precise_acos, lower_precise_atan;
-lower_unary_fn lower_precise_cbrt, lower_precise_erf, lower_precise_erfc, lower_precise_tgamma, lower_precise_lgamma;
+opencl_unary_fn opencl_precise_asin, opencl_precise_acos, opencl_precise_atan;
+opencl_unary_fn opencl_precise_cbrt, opencl_precise_erf, opencl_precise_erfc, opencl_precise_tgamma,
+    opencl_precise_lgamma;
 /* The first operand of atan2 is the ordinate, and the second of rootn a whole number. */
-lower_binary_fn lower_precise_atan2, lower_precise_hypot, lower_precise_pow, lower_precise_powr, lower_precise_rootn;
+opencl_binary_fn opencl_precise_atan2, opencl_precise_hypot, opencl_precise_pow, opencl_precise_powr,
+    opencl_precise_rootn;
 
 /* The sign of the gamma function, as a U32: 1, -1, or 0 at a pole. */
-lower_unary_fn lower_precise_gamma_sign;
+opencl_unary_fn opencl_precise_gamma_sign;
 
 /* Exact. `quotient` gets a U32 with the quotient's sign and its lowest 31 bits. */
-lower_binary_fn lower_precise_fmod;
-struct ir_value *lower_precise_remquo(struct ir_builder *b, struct ir_value *x, struct ir_value *y,
-                                      struct ir_value **quotient);
+opencl_binary_fn opencl_precise_fmod;
+struct ir_value *opencl_precise_remquo(struct ir_builder *b, struct ir_value *x, struct ir_value *y,
+                                       struct ir_value **quotient);
 
 /* `number` where the condition holds. */
-static inline struct ir_value *lower_override(struct ir_builder *b, struct ir_value *value, struct ir_value *condition,
-                                              double number)
+static inline struct ir_value *opencl_override(struct ir_builder *b, struct ir_value *value, struct ir_value *condition,
+                                               double number)
 {
     return ir_select(b, condition, ir_float_like(b, value, number), value);
 }
 
-static inline struct ir_value *lower_reciprocal(struct ir_builder *b, struct ir_value *x)
+static inline struct ir_value *opencl_reciprocal(struct ir_builder *b, struct ir_value *x)
 {
     return ir_fdiv(b, ir_float_like(b, x, 1), x);
 }
 
 /* True for minus zero too. */
-static inline struct ir_value *lower_has_minus(struct ir_builder *b, struct ir_value *x)
+static inline struct ir_value *opencl_has_minus(struct ir_builder *b, struct ir_value *x)
 {
     return ir_ilt_imm(b, ir_bitcast(b, x, x->type == IR_F64 ? IR_U64 : IR_U32), 0);
 }

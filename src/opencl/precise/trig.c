@@ -15,7 +15,7 @@ enum { WINDOW_WORDS = 6, DOUBLE_MANTISSA_BITS = 52, DOUBLE_EXPONENT_BIAS = 1023 
 static void load_window(struct ir_builder *b, struct ir_value *exponent_field, struct ir_value *window[WINDOW_WORDS])
 {
     /* Highest first, after two words of zeros. */
-    static const uint32_t two_over_pi[] = LOWER_TWO_OVER_PI_WORDS;
+    static const uint32_t two_over_pi[] = OPENCL_TWO_OVER_PI_WORDS;
     const int32_t first_field = DOUBLE_EXPONENT_BIAS + DOUBLE_MANTISSA_BITS + 2 - 64;
     struct ir_value *first_bit = ir_isub_imm(b, ir_umax_imm(b, exponent_field, first_field), first_field);
     struct ir_value *shift = ir_isub(b, ir_u32(b, 32), ir_iand_imm(b, first_bit, 31));
@@ -57,19 +57,19 @@ static struct angle reduce_large(struct ir_builder *b, struct ir_value *x)
     struct ir_value *quadrant = ir_ushr_imm(b, ir_iadd_imm(b, high, INT64_C(1) << 61), 62);
     high = ir_isub(b, high, ir_ishl_imm(b, quadrant, 62));
 
-    struct lower_pair rest = {ir_i2f64(b, high)};
+    struct opencl_pair rest = {ir_i2f64(b, high)};
     struct ir_value *dropped = ir_i2f64(b, ir_isub(b, high, ir_f2i64(b, rest.high)));
     rest.low = ir_ffma(b, ir_i2f64(b, low), ir_f64(b, 0x1p-64), dropped);
-    rest = lower_pair_multiply(b, rest, lower_pair_constant(b, x, LOWER_PI));
+    rest = opencl_pair_multiply(b, rest, opencl_pair_constant(b, x, OPENCL_PI));
     struct angle angle = {ir_narrow(b, quadrant)};
-    angle.rest = ir_fmul_imm(b, lower_pair_round(b, rest), 0x1p-63);
+    angle.rest = ir_fmul_imm(b, opencl_pair_round(b, rest), 0x1p-63);
     return angle;
 }
 
 /* For a magnitude. Up to 2^17, three parts of pi / 2 are enough, and the first product cancels exactly. */
 static struct angle reduce(struct ir_builder *b, struct ir_value *x)
 {
-    double parts[] = LOWER_HALF_PI_PARTS;
+    double parts[] = OPENCL_HALF_PI_PARTS;
     if (x->type == IR_F32) {
         const double rest = parts[0] - (float)parts[0];
         parts[2] = rest - (float)rest + parts[1];
@@ -82,7 +82,7 @@ static struct angle reduce(struct ir_builder *b, struct ir_value *x)
     struct ir_value *rest = ir_variable_from(b, small);
 
     struct ir_value *is_finite = ir_flt_imm(b, x, INFINITY);
-    ir_push_if_odds(b, ir_iand(b, is_finite, lower_exceeds(b, x, 0x1p17)), IR_RARELY);
+    ir_push_if_odds(b, ir_iand(b, is_finite, opencl_exceeds(b, x, 0x1p17)), IR_RARELY);
     struct angle large = reduce_large(b, x->type == IR_F32 ? ir_f2f64(b, x) : x);
     ir_set(b, quadrant, large.quadrant);
     ir_set(b, rest, x->type == IR_F32 ? ir_f2f32(b, large.rest) : large.rest);
@@ -99,7 +99,7 @@ static struct angle reduce_half_turns(struct ir_builder *b, struct ir_value *x)
     x = ir_ffma(b, ir_fround(b, ir_fmul_imm(b, x, 0.5)), ir_float_like(b, x, -2), x);
     struct ir_value *whole = ir_fround(b, ir_fadd(b, x, x));
     struct ir_value *rest = ir_ffma(b, whole, ir_float_like(b, x, -0.5), x);
-    struct lower_pair pi = lower_pair_constant(b, x, LOWER_PI);
+    struct opencl_pair pi = opencl_pair_constant(b, x, OPENCL_PI);
     struct angle angle = {ir_f2i32(b, whole)};
     angle.rest = ir_ffma(b, rest, pi.high, ir_fmul(b, rest, pi.low));
     return angle;
@@ -108,7 +108,7 @@ static struct angle reduce_half_turns(struct ir_builder *b, struct ir_value *x)
 /* The sine, so many quadrants further on: one for the cosine. */
 static struct ir_value *sine(struct ir_builder *b, struct angle angle, uint32_t more_quadrants)
 {
-    static const double sin_series[] = LOWER_SIN_SERIES, cos_series[] = LOWER_COS_SERIES;
+    static const double sin_series[] = OPENCL_SIN_SERIES, cos_series[] = OPENCL_COS_SERIES;
     struct ir_value *x = angle.rest, *square = ir_fmul(b, x, x);
     const bool wide = x->type == IR_F64;
     struct ir_value *sin_tail = lower_polynomial(b, square, sin_series, wide ? ARRAY_COUNT(sin_series) : 4);
@@ -126,7 +126,7 @@ static struct ir_value *sine(struct ir_builder *b, struct angle angle, uint32_t 
 static struct ir_value *signed_sine(struct ir_builder *b, struct angle of_magnitude, struct ir_value *x)
 {
     struct ir_value *value = sine(b, of_magnitude, 0);
-    return lower_negate_if(b, value, lower_has_minus(b, x));
+    return opencl_negate_if(b, value, opencl_has_minus(b, x));
 }
 
 static struct ir_value *tangent(struct ir_builder *b, struct angle of_magnitude, struct ir_value *x)
@@ -135,32 +135,32 @@ static struct ir_value *tangent(struct ir_builder *b, struct angle of_magnitude,
     return ir_fdiv(b, sin, sine(b, of_magnitude, 1));
 }
 
-struct ir_value *lower_precise_sin(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_sin(struct ir_builder *b, struct ir_value *x)
 {
     return signed_sine(b, reduce(b, ir_fabs(b, x)), x);
 }
 
-struct ir_value *lower_precise_cos(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_cos(struct ir_builder *b, struct ir_value *x)
 {
     return sine(b, reduce(b, ir_fabs(b, x)), 1);
 }
 
-struct ir_value *lower_precise_tan(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_tan(struct ir_builder *b, struct ir_value *x)
 {
     return tangent(b, reduce(b, ir_fabs(b, x)), x);
 }
 
-struct ir_value *lower_precise_sinpi(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_sinpi(struct ir_builder *b, struct ir_value *x)
 {
     return signed_sine(b, reduce_half_turns(b, ir_fabs(b, x)), x);
 }
 
-struct ir_value *lower_precise_cospi(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_cospi(struct ir_builder *b, struct ir_value *x)
 {
     return sine(b, reduce_half_turns(b, ir_fabs(b, x)), 1);
 }
 
-struct ir_value *lower_precise_tanpi(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_tanpi(struct ir_builder *b, struct ir_value *x)
 {
     return tangent(b, reduce_half_turns(b, ir_fabs(b, x)), x);
 }
@@ -169,9 +169,9 @@ struct ir_value *lower_precise_tanpi(struct ir_builder *b, struct ir_value *x)
  * angle whose tangent is the next multiple of a quarter, which leaves a tangent between -1/16 and 3/16. */
 static struct ir_value *first_octant(struct ir_builder *b, struct ir_value *small, struct ir_value *large)
 {
-    static const double series[] = LOWER_ATAN_SERIES, turns[] = LOWER_ATAN_OF_QUARTERS;
-    struct ir_value *scale = lower_override(b, ir_f64(b, 1), lower_exceeds(b, large, 0x1p1000), 0.25);
-    scale = lower_override(b, scale, ir_flt_imm(b, large, 0x1p-900), 0x1p200);
+    static const double series[] = OPENCL_ATAN_SERIES, turns[] = OPENCL_ATAN_OF_QUARTERS;
+    struct ir_value *scale = opencl_override(b, ir_f64(b, 1), opencl_exceeds(b, large, 0x1p1000), 0.25);
+    scale = opencl_override(b, scale, ir_flt_imm(b, large, 0x1p-900), 0x1p200);
     small = ir_fmul(b, small, scale);
     large = ir_fmul(b, large, scale);
 
@@ -180,11 +180,11 @@ static struct ir_value *first_octant(struct ir_builder *b, struct ir_value *smal
     struct ir_value *across = ir_ffma(b, turn, small, large);
     struct ir_value *t = ir_fdiv(b, ir_ffma(b, ir_fneg(b, turn), large, small), across);
 
-    struct lower_pair known = lower_pair_of(b, ir_f64(b, 0));
+    struct opencl_pair known = opencl_pair_of(b, ir_f64(b, 0));
     for (size_t i = 1; i < ARRAY_COUNT(turns) / 2; i++) {
         struct ir_value *is_this = ir_feq_imm(b, quarters, (double)i);
-        known.high = lower_override(b, known.high, is_this, turns[2 * i]);
-        known.low = lower_override(b, known.low, is_this, turns[2 * i + 1]);
+        known.high = opencl_override(b, known.high, is_this, turns[2 * i]);
+        known.low = opencl_override(b, known.low, is_this, turns[2 * i + 1]);
     }
     struct ir_value *square = ir_fmul(b, t, t);
     struct ir_value *tail = lower_polynomial(b, square, series, ARRAY_COUNT(series));
@@ -196,11 +196,11 @@ static struct ir_value *reflect_if(struct ir_builder *b, struct ir_value *angle,
                                    double share)
 {
     struct ir_value *reflected =
-        ir_fsub(b, ir_f64(b, share * LOWER_PI.high), ir_fsub_imm(b, angle, share * LOWER_PI.low));
+        ir_fsub(b, ir_f64(b, share * OPENCL_PI.high), ir_fsub_imm(b, angle, share * OPENCL_PI.low));
     return ir_select(b, condition, reflected, angle);
 }
 
-struct ir_value *lower_precise_atan2(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
+struct ir_value *opencl_precise_atan2(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
 {
     struct ir_value *up = ir_fabs(b, x), *across = ir_fabs(b, y);
     struct ir_value *is_steep = ir_flt(b, across, up);
@@ -208,17 +208,17 @@ struct ir_value *lower_precise_atan2(struct ir_builder *b, struct ir_value *x, s
 
     struct ir_value *is_infinite = ir_feq_imm(b, large, INFINITY);
     struct ir_value *both_infinite = ir_feq_imm(b, small, INFINITY);
-    struct ir_value *vanished = lower_override(b, ir_fmul_imm(b, small, 0), both_infinite, 1);
+    struct ir_value *vanished = opencl_override(b, ir_fmul_imm(b, small, 0), both_infinite, 1);
     small = ir_select(b, is_infinite, vanished, small);
-    large = lower_override(b, large, ir_ior(b, is_infinite, ir_feq_imm(b, large, 0)), 1);
+    large = opencl_override(b, large, ir_ior(b, is_infinite, ir_feq_imm(b, large, 0)), 1);
 
     struct ir_value *angle = reflect_if(b, first_octant(b, small, large), is_steep, 0.5);
-    return lower_copysign(b, reflect_if(b, angle, lower_has_minus(b, y), 1), x);
+    return lower_copysign(b, reflect_if(b, angle, opencl_has_minus(b, y), 1), x);
 }
 
-struct ir_value *lower_precise_atan(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_atan(struct ir_builder *b, struct ir_value *x)
 {
-    return lower_precise_atan2(b, x, ir_f64(b, 1));
+    return opencl_precise_atan2(b, x, ir_f64(b, 1));
 }
 
 static struct ir_value *other_side(struct ir_builder *b, struct ir_value *x)
@@ -226,12 +226,12 @@ static struct ir_value *other_side(struct ir_builder *b, struct ir_value *x)
     return ir_fsqrt(b, ir_ffma(b, ir_fneg(b, x), x, ir_f64(b, 1)));
 }
 
-struct ir_value *lower_precise_asin(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_asin(struct ir_builder *b, struct ir_value *x)
 {
-    return lower_precise_atan2(b, x, other_side(b, x));
+    return opencl_precise_atan2(b, x, other_side(b, x));
 }
 
-struct ir_value *lower_precise_acos(struct ir_builder *b, struct ir_value *x)
+struct ir_value *opencl_precise_acos(struct ir_builder *b, struct ir_value *x)
 {
-    return lower_precise_atan2(b, other_side(b, x), x);
+    return opencl_precise_atan2(b, other_side(b, x), x);
 }

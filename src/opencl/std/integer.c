@@ -201,7 +201,7 @@ static void emit_function(struct spirv_parser *p, const struct function *functio
     spirv_write(p, &in[0]);
 }
 
-bool spirv_emit_opencl_integer(struct spirv_parser *p, uint32_t instruction)
+bool opencl_emit_std_integer(struct spirv_parser *p, uint32_t instruction)
 {
     for (size_t i = 0; i < ARRAY_COUNT(functions) && instruction < NONE; i++) {
         if (instruction == functions[i].signed_instruction || instruction == functions[i].unsigned_instruction) {

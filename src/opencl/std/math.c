@@ -1,5 +1,6 @@
 /* OpenCL.std: the math and common functions, component by component. Halves are worked out as floats. */
 #include "compiler/lower/numbers/math.h"
+#include "compiler/spirv/numbers/numbers.h"
 #include "opencl/kernel/kernel.h"
 #include "opencl/precise/precise.h"
 #include <math.h>
@@ -10,7 +11,7 @@ enum { X = SPIRV_EXT_OPERANDS, Y, Z };
 
 static struct ir_value *inverse_sqrt(struct ir_builder *b, struct ir_value *x)
 {
-    return lower_reciprocal(b, ir_fsqrt(b, x));
+    return opencl_reciprocal(b, ir_fsqrt(b, x));
 }
 
 static struct ir_value *round_half_away(struct ir_builder *b, struct ir_value *x)
@@ -39,7 +40,7 @@ static struct ir_value *float_logb(struct ir_builder *b, struct ir_value *x)
 {
     struct ir_value *magnitude = ir_fabs(b, x);
     struct ir_value *exponent = ir_i2f64(b, binary_exponent(b, x));
-    exponent = lower_override(b, exponent, ir_feq_imm(b, x, 0), -INFINITY);
+    exponent = opencl_override(b, exponent, ir_feq_imm(b, x, 0), -INFINITY);
     return ir_select(b, ir_flt_imm(b, magnitude, INFINITY), exponent, magnitude);
 }
 
@@ -47,7 +48,7 @@ static struct ir_value *sign(struct ir_builder *b, struct ir_value *x)
 {
     struct ir_value *unit = lower_copysign(b, ir_float_like(b, x, 1), x);
     unit = ir_select(b, ir_feq_imm(b, x, 0), x, unit);
-    return lower_override(b, unit, ir_isnan(b, x), 0);
+    return opencl_override(b, unit, ir_isnan(b, x), 0);
 }
 
 static struct ir_value *degrees(struct ir_builder *b, struct ir_value *x)
@@ -63,7 +64,7 @@ static struct ir_value *radians(struct ir_builder *b, struct ir_value *x)
 static struct ir_value *positive_difference(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
 {
     struct ir_value *difference = ir_fsub(b, x, y);
-    return lower_override(b, difference, ir_fle(b, x, y), 0);
+    return opencl_override(b, difference, ir_fle(b, x, y), 0);
 }
 
 /* The one of larger magnitude, or of smaller, or else `tie`. */
@@ -89,7 +90,7 @@ static struct ir_value *min_magnitude(struct ir_builder *b, struct ir_value *x, 
 static struct ir_value *nearest_remainder(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
 {
     struct ir_value *quotient;
-    return lower_precise_remquo(b, x, y, &quotient);
+    return opencl_precise_remquo(b, x, y, &quotient);
 }
 
 enum {
@@ -100,17 +101,17 @@ enum {
 };
 
 struct function {
-    lower_unary_fn *unary;
-    lower_binary_fn *binary;
+    opencl_unary_fn *unary;
+    opencl_binary_fn *binary;
     uint32_t flags;
 };
 
-static struct function unary(lower_unary_fn *fn, uint32_t flags)
+static struct function unary(opencl_unary_fn *fn, uint32_t flags)
 {
     return (struct function){.unary = fn, .flags = flags};
 }
 
-static struct function binary(lower_binary_fn *fn, uint32_t flags)
+static struct function binary(opencl_binary_fn *fn, uint32_t flags)
 {
     return (struct function){.binary = fn, .flags = flags};
 }
@@ -135,55 +136,55 @@ static struct function native_function(uint32_t instruction)
 static struct function transcendental_function(uint32_t instruction)
 {
     switch (instruction) {
-    case OpenCLstd_Acos: return unary(lower_precise_acos, IN_DOUBLE);
-    case OpenCLstd_Acospi: return unary(lower_precise_acos, IN_DOUBLE | IN_HALF_TURNS);
-    case OpenCLstd_Asin: return unary(lower_precise_asin, IN_DOUBLE);
-    case OpenCLstd_Asinpi: return unary(lower_precise_asin, IN_DOUBLE | IN_HALF_TURNS);
-    case OpenCLstd_Atan: return unary(lower_precise_atan, IN_DOUBLE);
-    case OpenCLstd_Atanpi: return unary(lower_precise_atan, IN_DOUBLE | IN_HALF_TURNS);
-    case OpenCLstd_Atan2: return binary(lower_precise_atan2, IN_DOUBLE);
-    case OpenCLstd_Atan2pi: return binary(lower_precise_atan2, IN_DOUBLE | IN_HALF_TURNS);
-    case OpenCLstd_Acosh: return unary(lower_precise_acosh, 0);
-    case OpenCLstd_Asinh: return unary(lower_precise_asinh, 0);
-    case OpenCLstd_Atanh: return unary(lower_precise_atanh, 0);
-    case OpenCLstd_Cosh: return unary(lower_precise_cosh, 0);
-    case OpenCLstd_Sinh: return unary(lower_precise_sinh, 0);
-    case OpenCLstd_Tanh: return unary(lower_precise_tanh, 0);
-    case OpenCLstd_Cospi: return unary(lower_precise_cospi, 0);
-    case OpenCLstd_Sinpi: return unary(lower_precise_sinpi, 0);
-    case OpenCLstd_Tanpi: return unary(lower_precise_tanpi, 0);
+    case OpenCLstd_Acos: return unary(opencl_precise_acos, IN_DOUBLE);
+    case OpenCLstd_Acospi: return unary(opencl_precise_acos, IN_DOUBLE | IN_HALF_TURNS);
+    case OpenCLstd_Asin: return unary(opencl_precise_asin, IN_DOUBLE);
+    case OpenCLstd_Asinpi: return unary(opencl_precise_asin, IN_DOUBLE | IN_HALF_TURNS);
+    case OpenCLstd_Atan: return unary(opencl_precise_atan, IN_DOUBLE);
+    case OpenCLstd_Atanpi: return unary(opencl_precise_atan, IN_DOUBLE | IN_HALF_TURNS);
+    case OpenCLstd_Atan2: return binary(opencl_precise_atan2, IN_DOUBLE);
+    case OpenCLstd_Atan2pi: return binary(opencl_precise_atan2, IN_DOUBLE | IN_HALF_TURNS);
+    case OpenCLstd_Acosh: return unary(opencl_precise_acosh, 0);
+    case OpenCLstd_Asinh: return unary(opencl_precise_asinh, 0);
+    case OpenCLstd_Atanh: return unary(opencl_precise_atanh, 0);
+    case OpenCLstd_Cosh: return unary(opencl_precise_cosh, 0);
+    case OpenCLstd_Sinh: return unary(opencl_precise_sinh, 0);
+    case OpenCLstd_Tanh: return unary(opencl_precise_tanh, 0);
+    case OpenCLstd_Cospi: return unary(opencl_precise_cospi, 0);
+    case OpenCLstd_Sinpi: return unary(opencl_precise_sinpi, 0);
+    case OpenCLstd_Tanpi: return unary(opencl_precise_tanpi, 0);
     case OpenCLstd_Cos:
-    case OpenCLstd_Half_cos: return unary(lower_precise_cos, 0);
+    case OpenCLstd_Half_cos: return unary(opencl_precise_cos, 0);
     case OpenCLstd_Sin:
-    case OpenCLstd_Half_sin: return unary(lower_precise_sin, 0);
+    case OpenCLstd_Half_sin: return unary(opencl_precise_sin, 0);
     case OpenCLstd_Tan:
-    case OpenCLstd_Half_tan: return unary(lower_precise_tan, 0);
+    case OpenCLstd_Half_tan: return unary(opencl_precise_tan, 0);
     case OpenCLstd_Exp:
-    case OpenCLstd_Half_exp: return unary(lower_precise_exp, 0);
+    case OpenCLstd_Half_exp: return unary(opencl_precise_exp, 0);
     case OpenCLstd_Exp2:
-    case OpenCLstd_Half_exp2: return unary(lower_precise_exp2, 0);
+    case OpenCLstd_Half_exp2: return unary(opencl_precise_exp2, 0);
     case OpenCLstd_Exp10:
     case OpenCLstd_Half_exp10:
-    case OpenCLstd_Native_exp10: return unary(lower_precise_exp10, 0);
-    case OpenCLstd_Expm1: return unary(lower_precise_expm1, 0);
+    case OpenCLstd_Native_exp10: return unary(opencl_precise_exp10, 0);
+    case OpenCLstd_Expm1: return unary(opencl_precise_expm1, 0);
     case OpenCLstd_Log:
-    case OpenCLstd_Half_log: return unary(lower_precise_log, 0);
+    case OpenCLstd_Half_log: return unary(opencl_precise_log, 0);
     case OpenCLstd_Log2:
-    case OpenCLstd_Half_log2: return unary(lower_precise_log2, 0);
+    case OpenCLstd_Half_log2: return unary(opencl_precise_log2, 0);
     case OpenCLstd_Log10:
     case OpenCLstd_Half_log10:
-    case OpenCLstd_Native_log10: return unary(lower_precise_log10, 0);
-    case OpenCLstd_Log1p: return unary(lower_precise_log1p, 0);
-    case OpenCLstd_Pow: return binary(lower_precise_pow, IN_DOUBLE);
-    case OpenCLstd_Pown: return binary(lower_precise_pow, IN_DOUBLE | INTEGER_OPERAND);
+    case OpenCLstd_Native_log10: return unary(opencl_precise_log10, 0);
+    case OpenCLstd_Log1p: return unary(opencl_precise_log1p, 0);
+    case OpenCLstd_Pow: return binary(opencl_precise_pow, IN_DOUBLE);
+    case OpenCLstd_Pown: return binary(opencl_precise_pow, IN_DOUBLE | INTEGER_OPERAND);
     case OpenCLstd_Powr:
-    case OpenCLstd_Half_powr: return binary(lower_precise_powr, IN_DOUBLE);
-    case OpenCLstd_Rootn: return binary(lower_precise_rootn, IN_DOUBLE | INTEGER_OPERAND);
-    case OpenCLstd_Cbrt: return unary(lower_precise_cbrt, IN_DOUBLE);
-    case OpenCLstd_Erf: return unary(lower_precise_erf, IN_DOUBLE);
-    case OpenCLstd_Erfc: return unary(lower_precise_erfc, IN_DOUBLE);
-    case OpenCLstd_Lgamma: return unary(lower_precise_lgamma, IN_DOUBLE);
-    case OpenCLstd_Tgamma: return unary(lower_precise_tgamma, IN_DOUBLE);
+    case OpenCLstd_Half_powr: return binary(opencl_precise_powr, IN_DOUBLE);
+    case OpenCLstd_Rootn: return binary(opencl_precise_rootn, IN_DOUBLE | INTEGER_OPERAND);
+    case OpenCLstd_Cbrt: return unary(opencl_precise_cbrt, IN_DOUBLE);
+    case OpenCLstd_Erf: return unary(opencl_precise_erf, IN_DOUBLE);
+    case OpenCLstd_Erfc: return unary(opencl_precise_erfc, IN_DOUBLE);
+    case OpenCLstd_Lgamma: return unary(opencl_precise_lgamma, IN_DOUBLE);
+    case OpenCLstd_Tgamma: return unary(opencl_precise_tgamma, IN_DOUBLE);
     default: return native_function(instruction);
     }
 }
@@ -208,7 +209,7 @@ static struct function find_function(uint32_t instruction)
     case OpenCLstd_Rsqrt:
     case OpenCLstd_Half_rsqrt: return unary(inverse_sqrt, 0);
     case OpenCLstd_Half_recip:
-    case OpenCLstd_Native_recip: return unary(lower_reciprocal, 0);
+    case OpenCLstd_Native_recip: return unary(opencl_reciprocal, 0);
     case OpenCLstd_Half_divide:
     case OpenCLstd_Native_divide: return binary(ir_fdiv, 0);
     case OpenCLstd_Copysign: return binary(lower_copysign, 0);
@@ -217,16 +218,16 @@ static struct function find_function(uint32_t instruction)
     case OpenCLstd_Fmin: return binary(lower_nmin, 0);
     case OpenCLstd_Maxmag: return binary(max_magnitude, 0);
     case OpenCLstd_Minmag: return binary(min_magnitude, 0);
-    case OpenCLstd_Fmod: return binary(lower_precise_fmod, IN_DOUBLE);
+    case OpenCLstd_Fmod: return binary(opencl_precise_fmod, IN_DOUBLE);
     case OpenCLstd_Remainder: return binary(nearest_remainder, IN_DOUBLE);
-    case OpenCLstd_Hypot: return binary(lower_precise_hypot, IN_DOUBLE);
+    case OpenCLstd_Hypot: return binary(opencl_precise_hypot, IN_DOUBLE);
     default: return transcendental_function(instruction);
     }
 }
 
 static struct ir_value *as_float(struct ir_builder *b, struct ir_value *x, uint32_t bits)
 {
-    return spirv_round_float(b, x, MAX(bits, 32), SpvFPRoundingModeRTE);
+    return opencl_round_float(b, x, MAX(bits, 32), SpvFPRoundingModeRTE);
 }
 
 static void emit_function(struct spirv_parser *p, struct function function)
@@ -274,7 +275,7 @@ static struct results two_results(struct ir_builder *b, uint32_t instruction, st
     case OpenCLstd_Modf:
         results.second = ir_ftrunc(b, x);
         results.first = ir_fsub(b, x, results.second);
-        results.first = lower_copysign(b, lower_override(b, results.first, lower_isinf(b, x), 0), x);
+        results.first = lower_copysign(b, opencl_override(b, results.first, lower_isinf(b, x), 0), x);
         break;
     case OpenCLstd_Frexp: {
         results.first = lower_frexp(b, x, &results.second);
@@ -284,14 +285,14 @@ static struct results two_results(struct ir_builder *b, uint32_t instruction, st
         break;
     }
     case OpenCLstd_Sincos:
-        results.first = lower_precise_sin(b, x);
-        results.second = lower_precise_cos(b, x);
+        results.first = opencl_precise_sin(b, x);
+        results.second = opencl_precise_cos(b, x);
         break;
     case OpenCLstd_Lgamma_r:
-        results.first = lower_precise_lgamma(b, as_float(b, x, 64));
-        results.second = lower_precise_gamma_sign(b, as_float(b, x, 64));
+        results.first = opencl_precise_lgamma(b, as_float(b, x, 64));
+        results.second = opencl_precise_gamma_sign(b, as_float(b, x, 64));
         break;
-    default: x = as_float(b, x, 64); results.first = lower_precise_remquo(b, x, as_float(b, y, 64), &results.second);
+    default: x = as_float(b, x, 64); results.first = opencl_precise_remquo(b, x, as_float(b, y, 64), &results.second);
     }
     results.first = as_float(b, results.first, bits);
     return results;
@@ -303,7 +304,7 @@ static void emit_two_results(struct spirv_parser *p, uint32_t instruction)
     struct spirv_numbers x = spirv_read(p, X, SPIRV_AS_FLOAT);
     const struct spirv_numbers y = is_binary ? spirv_read_like(p, Y, SPIRV_AS_FLOAT, &x) : x;
     const struct spirv_type *type;
-    const struct spirv_kernel_pointer pointer = spirv_read_pointer(p, is_binary ? Z : Y, &type);
+    const struct opencl_pointer pointer = opencl_read_pointer(p, is_binary ? Z : Y, &type);
     SPIRV_REQUIRE(p, type->scalar, "its pointer is not to numbers");
 
     struct ir_value *seconds[SPIRV_MAX_NUMBERS];
@@ -313,7 +314,7 @@ static void emit_two_results(struct spirv_parser *p, uint32_t instruction)
         seconds[i] = spirv_narrow(p, results.second, type->scalar);
     }
     spirv_check_parts(p, type, seconds, x.count);
-    spirv_kernel_store(p, pointer, type, seconds, 0, SPIRV_WRITES);
+    opencl_store(p, pointer, type, seconds, 0, OPENCL_WRITES);
     spirv_write(p, &x);
 }
 
@@ -328,7 +329,7 @@ static void emit_next_after(struct spirv_parser *p)
         struct ir_value *bits = spirv_as_integer(b, from[i]);
         struct ir_value *goal = spirv_as_integer(b, toward[i]);
         struct ir_value *rises = ir_flt(b, x.at[i], y.at[i]);
-        struct ir_value *grows = ir_ixor(b, rises, lower_has_minus(b, x.at[i]));
+        struct ir_value *grows = ir_ixor(b, rises, opencl_has_minus(b, x.at[i]));
         struct ir_value *next =
             ir_iadd(b, bits, ir_select(b, grows, ir_int_like(b, bits, 1), ir_int_like(b, bits, -1)));
         struct ir_value *smallest = ir_ior_imm(b, ir_iand_imm(b, goal, (int64_t)(UINT64_C(1) << (x.bits - 1))), 1);
@@ -387,12 +388,12 @@ static void emit_fma(struct spirv_parser *p)
         struct ir_value *first = as_float(b, x.at[i], bits);
         struct ir_value *second = as_float(b, y.at[i], bits);
         struct ir_value *sum = ir_ffma(b, first, second, as_float(b, z.at[i], bits));
-        parts[i] = spirv_round_float(b, sum, x.bits, SpvFPRoundingModeRTE);
+        parts[i] = opencl_round_float(b, sum, x.bits, SpvFPRoundingModeRTE);
     }
     spirv_define(p, parts, x.count);
 }
 
-bool spirv_emit_opencl_math(struct spirv_parser *p, uint32_t instruction)
+bool opencl_emit_std_math(struct spirv_parser *p, uint32_t instruction)
 {
     const struct function function = find_function(instruction);
     if (function.unary || function.binary) {

@@ -11,7 +11,7 @@ enum {
 };
 
 struct vector_access {
-    struct spirv_kernel_pointer pointer;
+    struct opencl_pointer pointer;
     const struct spirv_type *type;
 };
 
@@ -20,7 +20,7 @@ static struct vector_access find_vector(struct spirv_parser *p, uint32_t index, 
                                         uint32_t flags)
 {
     const struct spirv_type *element;
-    const struct spirv_kernel_pointer start = spirv_read_pointer(p, index + 1, &element);
+    const struct opencl_pointer start = opencl_read_pointer(p, index + 1, &element);
     SPIRV_REQUIRE(p, value->scalar && element->scalar == element, "it needs numbers, and a pointer to a scalar");
     SPIRV_REQUIRE(p, !(flags & HALVES) || (spirv_is_half(element) && value->scalar->kind == SPIRV_FLOAT),
                   "it needs floats, and a pointer to halves");
@@ -37,16 +37,16 @@ static struct vector_access find_vector(struct spirv_parser *p, uint32_t index, 
                                 .stride_bytes = element->size_bytes};
     const uint32_t stride_bytes = (flags & PADDED && count == 3 ? 4 : count) * element->size_bytes;
     return (struct vector_access){
-        spirv_advance(p, start, spirv_read_low_word(p, index, SPIRV_AS_UNSIGNED), stride_bytes), type};
+        opencl_advance(p, start, opencl_read_low_word(p, index, SPIRV_AS_UNSIGNED), stride_bytes), type};
 }
 
 static void emit_load(struct spirv_parser *p, uint32_t flags)
 {
     const struct spirv_type *result = spirv_result_type(p);
     const struct vector_access access = find_vector(p, FIRST, result, flags);
-    struct ir_value **parts = spirv_kernel_load(p, access.pointer, access.type, 0, SPIRV_READS);
+    struct ir_value **parts = opencl_load(p, access.pointer, access.type, 0, OPENCL_READS);
     for (uint32_t i = 0; i < result->part_count && flags & HALVES; i++)
-        parts[i] = spirv_round_float(&p->b, ir_half2f(&p->b, parts[i]), result->scalar->bits, SpvFPRoundingModeRTE);
+        parts[i] = opencl_round_float(&p->b, ir_half2f(&p->b, parts[i]), result->scalar->bits, SpvFPRoundingModeRTE);
     spirv_define(p, parts, result->part_count);
 }
 
@@ -54,17 +54,17 @@ static void emit_store(struct spirv_parser *p, uint32_t flags)
 {
     const struct vector_access access = find_vector(p, FIRST + 1, spirv_operand(p, FIRST).type, flags);
     if (!(flags & HALVES)) {
-        spirv_kernel_store(p, access.pointer, access.type, spirv_parts(p, FIRST, access.type), 0, SPIRV_WRITES);
+        opencl_store(p, access.pointer, access.type, spirv_parts(p, FIRST, access.type), 0, OPENCL_WRITES);
         return;
     }
     const uint32_t rounding = flags & ROUNDED ? spirv_word(p, FIRST + 3) : SpvFPRoundingModeRTE;
     struct spirv_numbers x = spirv_read(p, FIRST, SPIRV_AS_FLOAT);
     for (uint32_t i = 0; i < x.count; i++)
-        x.at[i] = spirv_round_float(&p->b, x.at[i], 16, rounding);
-    spirv_kernel_store(p, access.pointer, access.type, x.at, 0, SPIRV_WRITES);
+        x.at[i] = opencl_round_float(&p->b, x.at[i], 16, rounding);
+    opencl_store(p, access.pointer, access.type, x.at, 0, OPENCL_WRITES);
 }
 
-/* Where the next bytes of a record of abi/kernel.h go. */
+/* Where the next bytes of a record of opencl/arguments.h go. */
 struct record {
     struct ir_builder *b;
     struct ir_address address;
@@ -87,19 +87,19 @@ static void append_value(struct spirv_parser *p, struct record *record, struct s
 {
     struct ir_builder *b = &p->b;
     const struct spirv_type *scalar = value.type->scalar;
-    const enum abi_print_kind kind = !scalar                       ? ABI_PRINT_POINTER
-                                     : scalar->kind == SPIRV_FLOAT ? ABI_PRINT_DOUBLE
-                                                                   : ABI_PRINT_INTEGER;
+    const enum opencl_print_kind kind = !scalar                       ? OPENCL_PRINT_POINTER
+                                        : scalar->kind == SPIRV_FLOAT ? OPENCL_PRINT_DOUBLE
+                                                                      : OPENCL_PRINT_INTEGER;
     append(record, ir_u32(b, kind));
     append(record, ir_u32(b, printed_components(p, value.type)));
-    if (kind == ABI_PRINT_POINTER)
-        append(record, spirv_pointer_bits(b, value.parts));
+    if (kind == OPENCL_PRINT_POINTER)
+        append(record, opencl_pointer_bits(b, value.parts));
     for (uint32_t i = 0; scalar && i < value.type->part_count; i++) {
-        if (kind == ABI_PRINT_INTEGER)
+        if (kind == OPENCL_PRINT_INTEGER)
             append(record, spirv_resize(b, value.parts[i], 64, false));
         else
-            append(record, spirv_round_float(b, spirv_widen(b, value.parts[i], scalar->bits, SPIRV_AS_FLOAT), 64,
-                                             SpvFPRoundingModeRTE));
+            append(record, opencl_round_float(b, spirv_widen(b, value.parts[i], scalar->bits, SPIRV_AS_FLOAT), 64,
+                                              SpvFPRoundingModeRTE));
     }
 }
 
@@ -107,26 +107,26 @@ static void append_value(struct spirv_parser *p, struct record *record, struct s
 static void emit_printf(struct spirv_parser *p)
 {
     struct ir_builder *b = &p->b;
-    uint32_t size_bytes = sizeof(struct abi_print);
-    spirv_read_pointer(p, FIRST, NULL);
+    uint32_t size_bytes = sizeof(struct opencl_print);
+    opencl_read_pointer(p, FIRST, NULL);
     for (uint32_t i = FIRST; i < p->instr.count; i++)
         size_bytes +=
-            sizeof(struct abi_print_value) + printed_components(p, spirv_operand(p, i).type) * sizeof(uint64_t);
+            sizeof(struct opencl_print_value) + printed_components(p, spirv_operand(p, i).type) * sizeof(uint64_t);
     p->shader->info.has_side_effects = true;
 
     /* The count stops growing once there is no room, so it cannot wrap. */
-    struct record record = {b, spirv_kernel_range(p, ABI_KERNEL_PRINTS)};
+    struct record record = {b, opencl_range(p, OPENCL_RANGE_PRINTS)};
     record.address.flags = IR_VOLATILE;
     struct ir_value *limit = record.address.limit;
     struct ir_value *has_room = record.address.mask = ir_ult(b, ir_load(b, IR_U32, record.address), limit);
     struct ir_value *used = ir_atomic(b, IR_ATOMIC_ADD, record.address, ir_u32(b, size_bytes), NULL);
-    record.address = (struct ir_address){record.address.base, ir_iadd_imm(b, used, ABI_PRINT_UNIT_BYTES), limit};
+    record.address = (struct ir_address){record.address.base, ir_iadd_imm(b, used, OPENCL_PRINT_UNIT_BYTES), limit};
     has_room = ir_iand(b, has_room, ir_ule(b, ir_iadd_imm(b, record.address.offset, size_bytes), limit));
 
     ir_push_if(b, has_room);
     append(&record, ir_u32(b, size_bytes));
     for (uint32_t axis = 0; axis < 3; axis++)
-        append(&record, spirv_kernel_built_in(p, SpvBuiltInGlobalInvocationId, axis));
+        append(&record, opencl_built_in(p, SpvBuiltInGlobalInvocationId, axis));
     for (uint32_t i = FIRST; i < p->instr.count; i++) {
         spirv_charge(p, 1);
         append_value(p, &record, spirv_operand(p, i));
@@ -135,7 +135,7 @@ static void emit_printf(struct spirv_parser *p)
     spirv_write_scalar(p, ir_select(b, has_room, ir_u32(b, 0), ir_u32(b, UINT32_MAX)));
 }
 
-bool spirv_emit_opencl_memory(struct spirv_parser *p, uint32_t instruction)
+bool opencl_emit_std_memory(struct spirv_parser *p, uint32_t instruction)
 {
     switch (instruction) {
     case OpenCLstd_Vloadn: emit_load(p, 0); break;

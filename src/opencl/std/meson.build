@@ -1,4 +1,4 @@
-core_sources += files(
+opencl_sources += files(
   'integer.c',
   'math.c',
   'memory.c',

@@ -1,5 +1,6 @@
 /* OpenCL.std: the geometric functions, selections and shuffles. */
 #include "compiler/lower/numbers/math.h"
+#include "compiler/spirv/numbers/numbers.h"
 #include "opencl/kernel/kernel.h"
 #include "opencl/precise/precise.h"
 #include <math.h>
@@ -16,8 +17,8 @@ static struct ir_value *safe_scale(struct ir_builder *b, const struct spirv_numb
     for (uint32_t i = 1; i < x->count; i++)
         largest = ir_fmax(b, largest, ir_fabs(b, x->at[i]));
     struct ir_value *is_large = ir_flt(b, ir_float_like(b, largest, wide ? 0x1p500 : 0x1p60), largest);
-    struct ir_value *scale = lower_override(b, ir_float_like(b, largest, 1), is_large, wide ? 0x1p-600 : 0x1p-70);
-    return lower_override(b, scale, ir_flt_imm(b, largest, wide ? 0x1p-450 : 0x1p-45), wide ? 0x1p600 : 0x1p100);
+    struct ir_value *scale = opencl_override(b, ir_float_like(b, largest, 1), is_large, wide ? 0x1p-600 : 0x1p-70);
+    return opencl_override(b, scale, ir_flt_imm(b, largest, wide ? 0x1p-450 : 0x1p-45), wide ? 0x1p600 : 0x1p100);
 }
 
 /* Scales the vector, and returns its length after that. */
@@ -52,7 +53,7 @@ static void tame_infinities(struct ir_builder *b, struct spirv_numbers *x)
         any = ir_ior(b, any, lower_isinf(b, x->at[i]));
     for (uint32_t i = 0; i < x->count; i++) {
         struct ir_value *zero = ir_fmul_imm(b, x->at[i], 0);
-        struct ir_value *unit = lower_override(b, zero, lower_isinf(b, x->at[i]), 1);
+        struct ir_value *unit = opencl_override(b, zero, lower_isinf(b, x->at[i]), 1);
         x->at[i] = ir_select(b, any, lower_copysign(b, unit, x->at[i]), x->at[i]);
     }
 }
@@ -64,7 +65,7 @@ static void emit_normalize(struct spirv_parser *p, bool fast)
     if (!fast)
         tame_infinities(b, &x);
     struct ir_value *length = scaled_length(b, &x, fast ? ir_float_like(b, x.at[0], 1) : safe_scale(b, &x));
-    struct ir_value *inverse = lower_reciprocal(b, lower_override(b, length, ir_feq_imm(b, length, 0), 1));
+    struct ir_value *inverse = opencl_reciprocal(b, opencl_override(b, length, ir_feq_imm(b, length, 0), 1));
     for (uint32_t i = 0; i < x.count; i++)
         x.at[i] = ir_fmul(b, x.at[i], inverse);
     spirv_write(p, &x);
@@ -135,7 +136,7 @@ static void emit_shuffle(struct spirv_parser *p, uint32_t vector_count)
     spirv_define(p, parts, mask.count);
 }
 
-bool spirv_emit_opencl_vector(struct spirv_parser *p, uint32_t instruction)
+bool opencl_emit_std_vector(struct spirv_parser *p, uint32_t instruction)
 {
     switch (instruction) {
     case OpenCLstd_Cross: emit_cross(p); return true;

@@ -1,8 +1,10 @@
 /* SCORIA_CHECK: code that reports what is harmless here and undefined on a GPU.
  *
  * The checks change no result, except that an access through a stray device address is left out. */
+#include "compiler/spirv/checks/checks.h"
 #include "compiler/lower/image/image.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/checks/report.h"
+#include "compiler/spirv/values.h"
 
 const char *spirv_variable_name(struct spirv_parser *p, const struct spirv_variable *variable)
 {

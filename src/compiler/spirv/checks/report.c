@@ -1,6 +1,8 @@
 /* Code that reports to the user: debugPrintfEXT, and the way in which every check names its place and invocation. */
 #include "abi/report.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/checks/report.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/values.h"
 #include <spirv/unified1/NonSemanticDebugPrintf.h>
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 #include <stdarg.h>

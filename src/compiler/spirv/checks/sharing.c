@@ -5,7 +5,8 @@
  * be ordered after all that came before it, whichever atomic it read: a lock is then never reported, at the price of
  * some races between invocations that also use one. */
 #include "abi/report.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/checks/report.h"
 
 uint32_t spirv_shared_history_bytes(uint32_t size_bytes)
 {

@@ -2,7 +2,10 @@
  *
  * A workgroup runs on one thread, in program order. So only an order that reaches beyond the workgroup, for memory
  * that does too, needs a fence. */
-#include "opencl/kernel/kernel.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/dialect.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/values.h"
 
 enum {
     BOTH_WAYS = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask,
@@ -12,7 +15,7 @@ enum {
                     SpvMemorySemanticsCrossWorkgroupMemoryMask,
 };
 
-/* A kernel may work these operands out as it runs, and then gets the strongest. */
+/* A dialect may work these operands out as it runs, and then gets the strongest. */
 static uint32_t constant_or(struct spirv_parser *p, uint32_t index, uint32_t strongest)
 {
     const struct ir_value *value = spirv_read_word(p, index, SPIRV_AS_UNSIGNED);
@@ -34,7 +37,7 @@ static void fence(struct spirv_parser *p, uint32_t scope_word, uint32_t orders)
 
 static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t index)
 {
-    struct spirv_pointer pointer = p->kernel ? spirv_kernel_atomic_pointer(p, index) : spirv_pointer_operand(p, index);
+    struct spirv_pointer pointer = p->dialect ? p->dialect->atomic_pointer(p, index) : spirv_pointer_operand(p, index);
     SPIRV_REQUIRE(p, pointer.space == SPIRV_SPACE_MEMORY, "its pointer is not to a buffer, an image or shared memory");
     SPIRV_REQUIRE(p, (pointer.type->kind == SPIRV_INT || pointer.type->kind == SPIRV_FLOAT) && pointer.type->bits >= 32,
                   "its pointer is not to a number of 32 or 64 bits");

@@ -2,8 +2,9 @@
  *
  * An index is checked against the binding's count and against the size of the bound set, which may hold fewer. What
  * fails either check is null: a buffer of no bytes, or a handle of zero. */
+#include "compiler/spirv/memory/descriptors.h"
 #include "abi/descriptor.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/values.h"
 
 static const struct spirv_binding *find_binding(const struct spirv_request *request, uint32_t set, uint32_t binding)
 {

@@ -1,6 +1,9 @@
 /* Image instructions: their operands, checked and widened to 32 bits, as a request to lower/image/image.h. */
 #include "compiler/lower/image/image.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/memory/descriptors.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/values.h"
 
 enum { HAS_DREF = 1 << 0, PROJECTIVE = 1 << 1 };
 

@@ -1,5 +1,9 @@
 /* Loads and stores, of any type in any space. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/memory/descriptors.h"
+#include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/values.h"
 
 /* Registers. */
 

@@ -2,7 +2,9 @@
  *
  * No index leads outside its variable. In registers it selects among the parts; in scratch and tables it is clamped to
  * its array; and memory is checked against its limit when it is accessed. Only a device address is trusted. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/memory/descriptors.h"
+#include "compiler/spirv/values.h"
 
 static bool is_device_address(const struct spirv_pointer *pointer)
 {

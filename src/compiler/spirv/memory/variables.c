@@ -4,7 +4,11 @@
  * among the parts that it may name, which is cheap for a few and free once a loop has been unrolled. A larger array
  * goes to scratch memory, where a uniform index gives one vector access; and one that only ever holds a constant is a
  * table. The survey that decides this errs on the safe side, and only the choice of a table relies on it. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/memory/descriptors.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/values.h"
 
 enum { MAX_SELECTED_PARTS = 16, MAX_REGISTER_PARTS = 1024 };
 

@@ -1,5 +1,5 @@
 /* The capabilities that the front end implements. A module that declares any other is refused. */
-#include "opencl/kernel/kernel.h"
+#include "compiler/spirv/module/module.h"
 
 static const SpvCapability supported[] = {
     SpvCapabilityMatrix,
@@ -104,8 +104,6 @@ void spirv_read_capability(struct spirv_parser *p)
     p->may_clip |= capability == SpvCapabilityClipDistance;
     p->may_cull |= capability == SpvCapabilityCullDistance;
     p->may_size_points |= capability == SpvCapabilityGeometryPointSize;
-    if (p->kernel && spirv_read_kernel_capability(p, capability))
-        return;
     for (size_t i = 0; i < ARRAY_COUNT(supported); i++) {
         if (supported[i] == capability)
             return;

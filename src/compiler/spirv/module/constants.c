@@ -1,6 +1,8 @@
 /* Constants and their specialization. An operation on constants is emitted like any other, and the builder folds it,
  * so it has the value that it would have at run time. */
-#include "opencl/kernel/kernel.h"
+#include "compiler/spirv/dialect.h"
+#include "compiler/spirv/module/module.h"
+#include "compiler/spirv/numbers/numbers.h"
 
 static uint64_t specialized(struct spirv_parser *p, uint64_t default_bits)
 {
@@ -37,7 +39,7 @@ static void emit_as(struct spirv_parser *p, SpvOp op)
 {
     p->instr.op = op;
     SPIRV_REQUIRE(p,
-                  (p->kernel && spirv_emit_kernel_pointer(p)) || spirv_emit_composite(p) || spirv_emit_arithmetic(p) ||
+                  (p->dialect && p->dialect->emit_constant(p)) || spirv_emit_composite(p) || spirv_emit_arithmetic(p) ||
                       spirv_emit_conversion(p),
                   "it is not supported on constants");
 }

@@ -1,6 +1,6 @@
 /* Decorations come before what they decorate, so each id keeps a list, which is decoded when the id is defined.
  * Those that cannot change what a shader does here, such as RelaxedPrecision and NonUniform, are never looked at. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/module/types.h"
 
 #define WHOLE UINT32_MAX
 

@@ -1,5 +1,7 @@
 /* The entry point's execution modes, as the shader's info. They may name constants, so they are read after those. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/dialect.h"
+#include "compiler/spirv/module/module.h"
+#include "compiler/spirv/values.h"
 
 enum { MAX_PATCH_VERTICES = 32 };
 
@@ -84,8 +86,11 @@ static bool apply_to_stage(struct spirv_parser *p, uint32_t mode, struct shader_
     }
 }
 
-static void check_workgroup(struct spirv_parser *p, struct shader_info *info)
+void spirv_check_workgroup(struct spirv_parser *p)
 {
+    struct shader_info *info = &p->shader->info;
+    if (info->stage != SHADER_COMPUTE)
+        return;
     uint64_t invocations = 1;
     for (uint32_t i = 0; i < 3; i++) {
         if (p->workgroup_size_id)
@@ -103,7 +108,8 @@ void spirv_apply_modes(struct spirv_parser *p)
     const struct spirv_instr entry = spirv_instr_at(p, p->entry_offset);
     bool has_fast_math_default = false;
     for (size_t i = 0; i < ARRAY_COUNT(p->fast_math); i++)
-        p->fast_math[i] = SpvFPFastMathModeAllowContractMask | (p->kernel ? 0 : SpvFPFastMathModeNSZMask);
+        p->fast_math[i] =
+            p->dialect ? p->dialect->fast_math : SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeNSZMask;
 
     for (uint32_t i = 0; i < p->mode_offsets.count; i++) {
         p->instr = spirv_instr_at(p, p->mode_offsets.items[i]);
@@ -137,10 +143,6 @@ void spirv_apply_modes(struct spirv_parser *p)
     }
 
     p->instr = entry;
-    if (p->kernel && !info->workgroup.size[0])
-        memcpy(info->workgroup.size, p->request->kernel->workgroup_size, sizeof(info->workgroup.size));
-    if (info->stage == SHADER_COMPUTE && (!p->kernel || p->request->kernel->dimensions))
-        check_workgroup(p, info);
     if (info->stage == SHADER_GEOMETRY) {
         SPIRV_REQUIRE(p, info->geometry.input && info->geometry.output, "an input or output primitive is missing");
         info->geometry.invocations = MAX(info->geometry.invocations, 1);

@@ -2,7 +2,8 @@
  *
  * It gives every result id a single definition, and checks that functions consist of blocks with terminators. So the
  * later walk can follow labels and step from one instruction to the next without leaving a function. */
-#include "opencl/kernel/kernel.h"
+#include "compiler/spirv/module/module.h"
+#include "compiler/spirv/dialect.h"
 
 struct position {
     struct spirv_function *function;
@@ -27,14 +28,13 @@ static void read_import(struct spirv_parser *p)
         enum spirv_set set;
     } sets[] = {
         {"GLSL.std.450", SPIRV_SET_GLSL},
-        {"OpenCL.std", SPIRV_SET_OPENCL},
         {"SPV_AMD_gcn_shader", SPIRV_SET_AMD_GCN},
         {"SPV_AMD_shader_ballot", SPIRV_SET_AMD_BALLOT},
         {"SPV_AMD_shader_explicit_vertex_parameter", SPIRV_SET_AMD_VERTEX_PARAMETER},
         {"SPV_AMD_shader_trinary_minmax", SPIRV_SET_AMD_TRINARY},
         {"NonSemantic.DebugPrintf", SPIRV_SET_PRINTF},
         {"NonSemantic.Shader.DebugInfo.100", SPIRV_SET_DEBUG_INFO},
-        {"OpenCL.DebugInfo.100", SPIRV_SET_IGNORED},
+        {"OpenCL.DebugInfo.100", SPIRV_SET_IGNORED}, /* Some compilers write this one for Vulkan too. */
         {"DebugInfo", SPIRV_SET_IGNORED},
     };
     static const char non_semantic[] = "NonSemantic.";
@@ -68,7 +68,7 @@ SpvExecutionModel spirv_stage_model(enum shader_stage stage)
 
 static void read_entry_point(struct spirv_parser *p)
 {
-    const SpvExecutionModel model = p->kernel ? SpvExecutionModelKernel : spirv_stage_model(p->request->stage);
+    const SpvExecutionModel model = p->dialect ? p->dialect->model : spirv_stage_model(p->request->stage);
     const char *name = spirv_string(p, 3, NULL);
     if (spirv_word(p, 1) == model && strcmp(name, p->request->entry_point) == 0)
         p->entry_offset = p->instr.offset;
@@ -77,10 +77,6 @@ static void read_entry_point(struct spirv_parser *p)
 static void read_memory_model(struct spirv_parser *p)
 {
     uint32_t addressing = spirv_word(p, 1);
-    if (p->kernel) {
-        SPIRV_REQUIRE(p, addressing == SpvAddressingModelPhysical64, "a kernel must be compiled for 64 bits (spir64)");
-        return;
-    }
     SPIRV_REQUIRE(p, addressing == SpvAddressingModelLogical || addressing == SpvAddressingModelPhysicalStorageBuffer64,
                   "addressing model %u is not supported", addressing);
 }
@@ -128,7 +124,7 @@ static void read_global(struct spirv_parser *p)
     case SpvOpEntryPoint: read_entry_point(p); break;
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId: UTIL_PUSH(p->arena, &p->mode_offsets) = p->instr.offset; break;
-    case SpvOpVariable: (p->kernel ? spirv_declare_kernel_global : read_global_variable)(p); break;
+    case SpvOpVariable: read_global_variable(p); break;
     default:
         SPIRV_REQUIRE(p, spirv_read_decoration(p) || spirv_read_type(p) || spirv_read_constant_instr(p),
                       "opcode %u is not supported outside a function", p->instr.op);
@@ -183,7 +179,7 @@ static void read_in_block(struct spirv_parser *p, struct position *at)
         at->block = NULL;
         break;
     default:
-        if (!p->kernel)
+        if (!p->dialect)
             spirv_survey_variables(p);
     }
 }
@@ -202,7 +198,7 @@ void spirv_read_module(struct spirv_parser *p)
             read_between_blocks(p, &at);
         else if (p->instr.op == SpvOpFunction)
             open_function(p, &at);
-        else
+        else if (!p->dialect || !p->dialect->read_global(p))
             read_global(p);
     }
     SPIRV_REQUIRE(p, !at.function, "the module ends inside a function");

@@ -1,7 +1,8 @@
 /* Types: how many parts a value has, and where each lies in memory.
  *
  * A type can only name earlier ones, pointers aside, and its depth is limited, so recursion over types is safe. */
-#include "opencl/kernel/kernel.h"
+#include "compiler/spirv/dialect.h"
+#include "compiler/spirv/values.h"
 
 static const struct spirv_type word_type = {.kind = SPIRV_INT, .bits = 32};
 static const struct spirv_type address_type = {.kind = SPIRV_INT, .bits = 64};
@@ -70,7 +71,7 @@ static void list_leaves(struct spirv_parser *p, const struct spirv_type *type, c
         leaves[0] = type;
     } else {
         for (uint32_t i = 0; i < type->part_count; i++)
-            leaves[i] = type->kind == SPIRV_POINTER && (i || p->kernel) ? &word_type : &address_type;
+            leaves[i] = type->kind == SPIRV_POINTER && (i || type->part_count == 2) ? &word_type : &address_type;
     }
 }
 
@@ -117,8 +118,6 @@ static void make_vector(struct spirv_parser *p, struct spirv_type *type)
     make_sequence(p, type, SPIRV_VECTOR, spirv_word(p, 3));
     SPIRV_REQUIRE(p, type->scalar == type->element && type->length >= 2 && type->length <= SPIRV_MAX_NUMBERS,
                   "a vector has 2 to %u scalars", SPIRV_MAX_NUMBERS);
-    if (p->kernel)
-        type->size_bytes = type->alignment_bytes = 2U << util_log2(type->size_bytes - 1);
 }
 
 static void make_matrix(struct spirv_parser *p, struct spirv_type *type)
@@ -177,10 +176,6 @@ static void make_pointer(struct spirv_parser *p, struct spirv_type *type)
 {
     type->storage = (SpvStorageClass)spirv_word(p, 2);
     make_opaque(type, SPIRV_POINTER, type->storage == SpvStorageClassPhysicalStorageBuffer ? 1 : 3);
-    if (p->kernel) {
-        type->part_count = SPIRV_POINTER_PARTS;
-        type->size_bytes = sizeof(uint64_t);
-    }
     if (p->instr.op == SpvOpTypePointer)
         type->element = spirv_type(p, 3);
 }
@@ -251,6 +246,8 @@ bool spirv_read_type(struct spirv_parser *p)
     type->stride_bytes = decorations.array_stride_bytes;
     type->alignment_bytes = 1;
     make_type(p, type);
+    if (p->dialect)
+        p->dialect->adjust_type(type);
     SPIRV_REQUIRE(p, type->depth <= SPIRV_MAX_TYPE_DEPTH, "the type passes the limit on depth, %u",
                   SPIRV_MAX_TYPE_DEPTH);
     entry->kind = SPIRV_ID_TYPE;

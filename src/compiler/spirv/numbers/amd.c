@@ -1,8 +1,12 @@
 /* The four AMD instruction sets. The ballot set's reductions are core instructions, and stand with the other groups. */
+#include "compiler/spirv/numbers/amd.h"
 #include "compiler/lower/fragment/interpolate.h"
 #include "compiler/lower/numbers/math.h"
 #include "compiler/lower/sample/sample.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/numbers/numbers.h"
+#include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/stage/stage.h"
 #include <spirv/unified1/AMD_gcn_shader.h>
 #include <spirv/unified1/AMD_shader_ballot.h>
 #include <spirv/unified1/AMD_shader_explicit_vertex_parameter.h>

@@ -3,7 +3,7 @@
  * A sum fuses with a product that is its direct operand, where both instructions allow it. That depends on those two
  * instructions alone, and not on what else uses the product, so equal expressions give equal bits in every shader. */
 #include "compiler/lower/numbers/math.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/numbers/numbers.h"
 
 enum { SWAPPED = 1 << 0, INVERTED = 1 << 1 };
 

@@ -1,6 +1,6 @@
 /* Integer instructions that take several operations: bit fields, carries, wide products and dot products. */
 #include "compiler/lower/numbers/integer.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/numbers/numbers.h"
 
 static void emit_bit_count(struct spirv_parser *p)
 {

@@ -1,5 +1,5 @@
 /* Instructions that only move parts around, and so emit nothing but selects. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/numbers/numbers.h"
 
 static struct ir_value **copy_parts(struct spirv_parser *p, const struct spirv_value *value)
 {

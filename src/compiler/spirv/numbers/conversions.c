@@ -1,6 +1,6 @@
 /* Conversions between numbers, and reinterpretation of their bits. */
 #include "compiler/lower/numbers/math.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/numbers/numbers.h"
 
 static void emit_to_integer(struct spirv_parser *p, bool is_signed)
 {

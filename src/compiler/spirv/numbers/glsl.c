@@ -1,7 +1,9 @@
 /* GLSL.std.450: the functions that work component by component, and packing. */
 #include "compiler/lower/numbers/integer.h"
 #include "compiler/lower/numbers/math.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/numbers/numbers.h"
+#include "compiler/spirv/stage/stage.h"
 #include <math.h>
 #include <spirv/unified1/GLSL.std.450.h>
 

@@ -1,6 +1,6 @@
 /* Subgroup instructions. A subgroup is the 16 lanes, so a ballot is the low half of its first word. */
 #include "compiler/lower/numbers/subgroup.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/numbers/numbers.h"
 
 enum { LAST_LANE = ABI_LANES - 1, QUAD_LANES = 4 };
 

@@ -2,7 +2,7 @@
  *
  * A matrix is its columns, one after the other. Sums run from the first term to the last. */
 #include "compiler/lower/numbers/math.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/numbers/numbers.h"
 #include <spirv/unified1/GLSL.std.450.h>
 
 enum { X = SPIRV_EXT_OPERANDS, Y, Z };

@@ -1,5 +1,7 @@
 /* Built-in variables: the slots of those that a stage supplies, and formulas for the rest. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/numbers/amd.h"
+#include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/values.h"
 
 enum {
     VERTEX = 1 << SHADER_VERTEX,

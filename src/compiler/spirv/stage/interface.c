@@ -2,7 +2,8 @@
  *
  * Inputs are read where they are loaded. Outputs are kept in registers and handed over at the end, or before each
  * vertex that a geometry shader emits; only a tessellation control shader's are written on the spot. */
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/values.h"
 
 /* What holds at one point of the walk through a variable's type. */
 struct cursor {

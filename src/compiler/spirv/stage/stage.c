@@ -1,6 +1,9 @@
 /* Instructions that belong to one stage: derivatives, interpolation and discards, and a geometry shader's vertices. */
+#include "compiler/spirv/stage/stage.h"
 #include "compiler/lower/fragment/interpolate.h"
-#include "compiler/spirv/parser.h"
+#include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/values.h"
 #include <spirv/unified1/GLSL.std.450.h>
 
 static void require_stage(struct spirv_parser *p, enum shader_stage stage)

@@ -2,24 +2,24 @@
 #pragma once
 #include "abi/abi.h"
 
-enum abi_kernel_range {
-    ABI_KERNEL_VARIABLES, /* The program's global and constant variables. */
-    ABI_KERNEL_PRINTS,    /* A U32 that counts the bytes asked for, then from ABI_PRINT_UNIT_BYTES on, the records. */
+enum opencl_range {
+    OPENCL_RANGE_VARIABLES, /* The program's global and constant variables. */
+    OPENCL_RANGE_PRINTS, /* A U32 that counts the bytes asked for, then from OPENCL_PRINT_UNIT_BYTES on, the records. */
     /* One for each argument: what a pointer points to, or else the value. That of local memory is unused. */
-    ABI_KERNEL_FIRST_ARGUMENT,
+    OPENCL_RANGE_FIRST_ARGUMENT,
 };
 
-enum { ABI_PRINT_UNIT_BYTES = 8 };
+enum { OPENCL_PRINT_UNIT_BYTES = 8 };
 
 /* One call of printf. Its values follow, the format first, each with a U64 for every component. */
-struct abi_print {
+struct opencl_print {
     uint32_t size_bytes; /* With the values. Zero where a call found no room. */
     uint32_t global_id[3];
 };
 
-enum abi_print_kind { ABI_PRINT_INTEGER, ABI_PRINT_DOUBLE, ABI_PRINT_POINTER };
+enum opencl_print_kind { OPENCL_PRINT_INTEGER, OPENCL_PRINT_DOUBLE, OPENCL_PRINT_POINTER };
 
-struct abi_print_value {
-    uint32_t kind; /* enum abi_print_kind */
+struct opencl_print_value {
+    uint32_t kind; /* enum opencl_print_kind */
     uint32_t count;
 };

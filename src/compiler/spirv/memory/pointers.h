@@ -1,0 +1,29 @@
+/* Pointers, and the steps of an access chain. */
+#pragma once
+#include "compiler/spirv/memory/variables.h"
+
+struct spirv_pointer {
+    enum spirv_space space;
+    const struct spirv_type *type; /* What it points to. */
+    struct spirv_variable *variable;
+    /* The offset is address.offset, which may be NULL, plus `fixed`. A device address has no limit. */
+    struct ir_address address;
+    uint32_t fixed;
+    uint32_t step, span; /* In registers: address.offset is a multiple of `step`, and `span` at most. */
+    struct ir_value *vertex;
+    /* Inside a matrix or on the way to one; zero where the layout is the tightest. */
+    uint32_t column_stride_bytes, component_stride_bytes;
+    uint32_t qualifiers; /* enum spirv_decoration_flag, gathered along the way. */
+    bool is_shared, is_read_only, is_texel, is_atomic;
+    struct ir_value *stray, *stray_index; /* For the checks: whether an index was outside its array, and which. */
+};
+
+struct spirv_pointer spirv_pointer_operand(struct spirv_parser *p, uint32_t index);
+void spirv_define_pointer(struct spirv_parser *p, const struct spirv_pointer *pointer);
+struct ir_value **spirv_pointer_parts(struct spirv_parser *p, const struct spirv_pointer *pointer);
+/* Moves to a member or element. */
+void spirv_step(struct spirv_parser *p, struct spirv_pointer *pointer, uint32_t index);
+struct ir_value *spirv_offset(struct spirv_parser *p, const struct spirv_pointer *pointer);
+
+/* Returns false for an instruction that is not about pointers. */
+bool spirv_emit_pointer(struct spirv_parser *p);
