@@ -333,21 +333,31 @@ static void add_case(struct walk *w, struct construct *cases, struct spirv_block
     }
 }
 
-/* The operands list a case before the one that it falls through to; only the default's place is left open. */
-static void place_default(struct walk *w, struct construct *cases, struct spirv_block *fallback)
+/* Puts each case right before the one that it falls through to. The operands need not list them so: the default has no
+ * place among them, and a target may be named several times. Cases that fall into each other in a ring are refused. */
+static void order_cases(struct walk *w, struct construct *cases)
 {
-    struct spirv_block **blocks = cases->cases.blocks;
-    const struct spirv_block *next = fallback->falls_in ? fall_through_of(w, fallback) : NULL;
-    uint32_t at = cases->cases.count;
-    while (at && blocks[at - 1] != fallback)
-        at--;
-    for (uint32_t i = 0; i + 1 < at; i++) {
-        if (blocks[i] == next) {
-            memmove(blocks + i + 1, blocks + i, (at - 1 - i) * sizeof(*blocks));
-            blocks[i] = fallback;
-            break;
+    struct spirv_block **listed = cases->cases.blocks;
+    const uint32_t count = cases->cases.count;
+    for (uint32_t i = 0; i < count; i++) {
+        struct spirv_block *next = listed[i]->falls_to = fall_through_of(w, listed[i]);
+        if (next) {
+            SPIRV_REQUIRE(w->p, next->fallen_into != this_call(w), "two cases fall through to label %u", next->id);
+            next->fallen_into = this_call(w);
         }
     }
+
+    cases->cases.blocks = UTIL_NEW(w->p->arena, struct spirv_block *, count);
+    uint32_t placed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (listed[i]->fallen_into == this_call(w))
+            continue;
+        for (struct spirv_block *block = listed[i]; block; block = block->falls_to) {
+            SPIRV_REQUIRE(w->p, placed < count, "the fall-through to label %u is not structured", block->id);
+            cases->cases.blocks[placed++] = block;
+        }
+    }
+    SPIRV_REQUIRE(w->p, placed == count, "its cases fall through in a ring");
 }
 
 static void close_construct(struct walk *w);
@@ -392,7 +402,7 @@ static void emit_switch(struct walk *w)
         add_case(w, innermost(w), label(w, i + literal_words), chosen);
     }
     add_case(w, innermost(w), label(w, 2), ir_inot(b, any));
-    place_default(w, innermost(w), label(w, 2));
+    order_cases(w, innermost(w));
     open_next_case(w);
 }
 

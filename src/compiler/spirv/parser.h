@@ -117,6 +117,11 @@ struct spirv_parser *spirv_new_parser(struct util_arena *arena, const struct spi
 /* Checks the header and the instructions' lengths. */
 void spirv_open_module(struct spirv_parser *p);
 
+static inline bool spirv_stage_has(const struct spirv_parser *p, enum shader_trait trait)
+{
+    return shader_stage_has(p->shader->info.stage, trait);
+}
+
 /* Word indices count from the opcode's word. */
 
 PRINTF_LIKE(2) _Noreturn void spirv_fail(struct spirv_parser *p, const char *format, ...);

@@ -19,15 +19,10 @@ static const char *copy_name(struct spirv_parser *p, const char *name)
 static struct spirv_entry read_entry(struct spirv_parser *p)
 {
     const uint32_t model = spirv_word(p, 1);
-    struct spirv_entry entry = {copy_name(p, spirv_string(p, 3, NULL)), spirv_model_name(model), SHADER_COMPUTE};
-    entry.is_kernel = entry.is_supported = model == SpvExecutionModelKernel;
-    for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
-        if (spirv_stage_model(stage) == model) {
-            entry.stage = stage;
-            entry.is_supported = true;
-        }
-    }
-    return entry;
+    const bool is_kernel = model == SpvExecutionModelKernel;
+    const enum shader_stage stage = is_kernel ? SHADER_COMPUTE : shader_stage_of_model(model);
+    return (struct spirv_entry){copy_name(p, spirv_string(p, 3, NULL)), spirv_model_name(model), stage, is_kernel,
+                                stage != SHADER_STAGE_COUNT};
 }
 
 static const struct spirv_entry *list_entries(struct spirv_parser *p, uint32_t *count)

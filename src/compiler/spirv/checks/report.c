@@ -114,7 +114,7 @@ static void add_inputs(struct spirv_parser *p, struct arguments *arguments, uint
 
 static const char *describe_invocation(struct spirv_parser *p, struct arguments *arguments)
 {
-    static const struct {
+    static const struct description {
         char format[64];
         uint16_t slots[2], counts[2];
     } stages[SHADER_STAGE_COUNT] = {
@@ -127,14 +127,14 @@ static const char *describe_invocation(struct spirv_parser *p, struct arguments 
                              {SHADER_SLOT_INVOCATION_ID, SHADER_SLOT_PRIMITIVE_ID},
                              {1, 1}},
         [SHADER_FRAGMENT] = {"the fragment at (%v2u)", {SHADER_SLOT_FRAG_COORD}, {2}},
-        [SHADER_COMPUTE] = {"invocation (%v3u) of workgroup (%v3u)",
-                            {SHADER_SLOT_LOCAL_ID, SHADER_SLOT_WORKGROUP_ID},
-                            {3, 3}},
     };
-    const uint32_t stage = p->shader->info.stage;
+    static const struct description in_workgroup = {
+        "invocation (%v3u) of workgroup (%v3u)", {SHADER_SLOT_LOCAL_ID, SHADER_SLOT_WORKGROUP_ID}, {3, 3}};
+    const struct description *who =
+        spirv_stage_has(p, SHADER_HAS_WORKGROUP) ? &in_workgroup : &stages[p->shader->info.stage];
     for (uint32_t i = 0; i < 2; i++)
-        add_inputs(p, arguments, stages[stage].slots[i], stages[stage].counts[i]);
-    return stages[stage].format;
+        add_inputs(p, arguments, who->slots[i], who->counts[i]);
+    return who->format;
 }
 
 void spirv_report_fault(struct spirv_parser *p, struct ir_value *condition, struct ir_value *const *values,

@@ -21,7 +21,7 @@ void spirv_begin_checks(struct spirv_parser *p)
     p->order.has_fenced = ir_variable(b, IR_BOOL);
     p->order.releases_seen = ir_variable(b, IR_U32);
     p->order.releases_acquired = ir_variable(b, IR_U32);
-    if (p->shader->info.stage == SHADER_COMPUTE)
+    if (spirv_stage_has(p, SHADER_HAS_WORKGROUP))
         p->order.releases_offset_bytes = spirv_take_shared(p, sizeof(uint32_t), sizeof(uint32_t));
 }
 
@@ -38,7 +38,7 @@ static struct ir_address release_count(struct spirv_parser *p)
 
 static bool checks_order(const struct spirv_parser *p)
 {
-    return p->request->checks & SPIRV_CHECK_SHARING && p->shader->info.stage == SHADER_COMPUTE;
+    return p->request->checks & SPIRV_CHECK_SHARING && spirv_stage_has(p, SHADER_HAS_WORKGROUP);
 }
 
 void spirv_note_fence(struct spirv_parser *p, bool acquires, bool releases)
@@ -114,7 +114,7 @@ void spirv_check_barrier(struct spirv_parser *p, bool of_workgroup)
     struct ir_builder *b = &p->b;
     const struct shader_info *info = &p->shader->info;
     ir_set(b, p->order.subgroup_barriers, ir_iadd_imm(b, ir_get(b, p->order.subgroup_barriers), 1));
-    if (of_workgroup && info->stage == SHADER_COMPUTE) {
+    if (of_workgroup && spirv_stage_has(p, SHADER_HAS_WORKGROUP)) {
         const uint32_t *size = info->workgroup.size;
         ir_set(b, p->order.barriers, ir_iadd_imm(b, ir_get(b, p->order.barriers), 1));
         struct ir_value *offset = ir_u32(b, spirv_take_shared(p, sizeof(uint32_t), sizeof(uint32_t)));

@@ -73,12 +73,11 @@ static void emit_update(struct spirv_parser *p, enum ir_atomic atomic)
 
 static void emit_control_barrier(struct spirv_parser *p)
 {
-    const uint32_t stage = p->shader->info.stage;
     const bool waits = spirv_read_constant(p, 1) == SpvScopeWorkgroup;
     if (p->request->checks & SPIRV_CHECK_SHARING)
         spirv_check_barrier(p, waits);
     fence(p, 2, ACQUIRES | RELEASES);
-    if (waits && (stage == SHADER_COMPUTE || stage == SHADER_TESS_CONTROL))
+    if (waits && spirv_stage_has(p, SHADER_HAS_BARRIERS))
         ir_barrier(&p->b);
 }
 

@@ -160,7 +160,7 @@ static void finish(struct spirv_parser *p, const struct operation *op, uint32_t 
     SPIRV_REQUIRE(p, x.count <= result_count && (scalar->kind == SPIRV_INT || scalar->bits <= 32),
                   "the result has the wrong type");
     if ((r->op == LOWER_IMAGE_SAMPLE || r->op == LOWER_IMAGE_QUERY_LOD) && !r->lod && !r->ddx[0]) {
-        SPIRV_REQUIRE(p, p->shader->info.stage == SHADER_FRAGMENT, "only a fragment shader has derivatives");
+        SPIRV_REQUIRE(p, spirv_stage_has(p, SHADER_HAS_QUADS), "this stage has no derivatives");
         p->shader->info.fragment.needs_helpers = true;
     }
     spirv_check_image(p, r, op->resource);

@@ -198,7 +198,7 @@ static void bind_global(struct spirv_parser *p, struct spirv_id *entry, const st
 static void initialize_output(struct spirv_parser *p, struct spirv_pointer pointer)
 {
     const struct spirv_variable *variable = pointer.variable;
-    if (!variable->initializer || p->shader->info.stage != SHADER_TESS_CONTROL) {
+    if (!variable->initializer || !spirv_stage_has(p, SHADER_SHARED_OUTPUTS)) {
         initialize(p, &pointer);
         return;
     }
@@ -218,7 +218,8 @@ void spirv_create_globals(struct spirv_parser *p)
         p->instr = entry_point;
         struct spirv_id *entry = spirv_id(p, spirv_word(p, i));
         if (entry->kind != SPIRV_ID_GLOBAL ||
-            (entry->variable->storage != SpvStorageClassInput && entry->variable->storage != SpvStorageClassOutput))
+            (entry->variable->storage != SpvStorageClassInput && entry->variable->storage != SpvStorageClassOutput) ||
+            spirv_is_foreign_built_in(p, entry->variable))
             continue;
         p->instr = spirv_instr_at(p, entry->offset);
         spirv_create_interface(p, entry->variable);
@@ -252,7 +253,8 @@ static struct spirv_pointer shared_pointer(struct spirv_parser *p, struct spirv_
     enum { CACHE_LINE_BYTES = 64 };
     struct ir_builder *b = &p->b;
     const uint32_t size_bytes = variable->type->size_bytes;
-    SPIRV_REQUIRE(p, p->shader->info.stage == SHADER_COMPUTE, "only a compute shader has workgroup memory");
+    SPIRV_REQUIRE(p, spirv_stage_has(p, SHADER_HAS_WORKGROUP), "a %s shader has no workgroup memory",
+                  shader_stages[p->shader->info.stage].name);
     if (!variable->has_shared_offset) {
         SPIRV_REQUIRE(p, size_bytes <= ABI_SHARED_MEMORY_BYTES - p->declared_shared_bytes,
                       "the shader passes the limit on workgroup memory, %u bytes", ABI_SHARED_MEMORY_BYTES);
@@ -293,7 +295,10 @@ struct spirv_pointer spirv_global_pointer(struct spirv_parser *p, struct spirv_v
     case SpvStorageClassUniformConstant:
     case SpvStorageClassStorageBuffer: return spirv_descriptor_pointer(p, variable);
     case SpvStorageClassInput:
-    case SpvStorageClassOutput: spirv_fail(p, "a variable is missing from the entry point's interface");
+    case SpvStorageClassOutput:
+        SPIRV_REQUIRE(p, !spirv_is_foreign_built_in(p, variable), "built-in %u (%s) is not supported in this stage",
+                      variable->decorations.built_in, spirv_built_in_name(variable->decorations.built_in));
+        spirv_fail(p, "a variable is missing from the entry point's interface");
     default: spirv_fail(p, "a variable of storage class %s cannot be used here", spirv_storage_name(variable->storage));
     }
 }

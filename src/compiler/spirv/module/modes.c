@@ -64,7 +64,7 @@ static bool apply_fragment(uint32_t mode, struct shader_info *info)
     }
 }
 
-static bool apply_compute(struct spirv_parser *p, uint32_t mode, struct shader_info *info)
+static bool apply_workgroup(struct spirv_parser *p, uint32_t mode, struct shader_info *info)
 {
     if (mode != SpvExecutionModeLocalSize && mode != SpvExecutionModeLocalSizeId)
         return false;
@@ -76,12 +76,13 @@ static bool apply_compute(struct spirv_parser *p, uint32_t mode, struct shader_i
 
 static bool apply_to_stage(struct spirv_parser *p, uint32_t mode, struct shader_info *info)
 {
+    if (spirv_stage_has(p, SHADER_HAS_WORKGROUP) && apply_workgroup(p, mode, info))
+        return true;
     switch (info->stage) {
     case SHADER_TESS_CONTROL:
     case SHADER_TESS_EVALUATION: return apply_tessellation(p, mode, info);
     case SHADER_GEOMETRY: return apply_geometry(p, mode, info);
     case SHADER_FRAGMENT: return apply_fragment(mode, info);
-    case SHADER_COMPUTE: return apply_compute(p, mode, info);
     default: return false;
     }
 }
@@ -89,7 +90,7 @@ static bool apply_to_stage(struct spirv_parser *p, uint32_t mode, struct shader_
 void spirv_check_workgroup(struct spirv_parser *p)
 {
     struct shader_info *info = &p->shader->info;
-    if (info->stage != SHADER_COMPUTE)
+    if (!spirv_stage_has(p, SHADER_HAS_WORKGROUP))
         return;
     uint64_t invocations = 1;
     for (uint32_t i = 0; i < 3; i++) {

@@ -33,11 +33,10 @@ static void read_import(struct spirv_parser *p)
         {"SPV_AMD_shader_explicit_vertex_parameter", SPIRV_SET_AMD_VERTEX_PARAMETER},
         {"SPV_AMD_shader_trinary_minmax", SPIRV_SET_AMD_TRINARY},
         {"NonSemantic.DebugPrintf", SPIRV_SET_PRINTF},
-        {"NonSemantic.Shader.DebugInfo.100", SPIRV_SET_DEBUG_INFO},
         {"OpenCL.DebugInfo.100", SPIRV_SET_IGNORED}, /* Some compilers write this one for Vulkan too. */
         {"DebugInfo", SPIRV_SET_IGNORED},
     };
-    static const char non_semantic[] = "NonSemantic.";
+    static const char non_semantic[] = "NonSemantic.", debug_info[] = "NonSemantic.Shader.DebugInfo.";
 
     const char *name = spirv_string(p, 2, NULL);
     struct spirv_id *entry = spirv_id(p, spirv_word(p, 1));
@@ -50,25 +49,13 @@ static void read_import(struct spirv_parser *p)
     }
     SPIRV_REQUIRE(p, strncmp(name, non_semantic, sizeof(non_semantic) - 1) == 0,
                   "the instruction set \"%.64s\" is not supported", name);
-    entry->set = SPIRV_SET_IGNORED;
-}
-
-SpvExecutionModel spirv_stage_model(enum shader_stage stage)
-{
-    static const SpvExecutionModel models[SHADER_STAGE_COUNT] = {
-        [SHADER_VERTEX] = SpvExecutionModelVertex,
-        [SHADER_TESS_CONTROL] = SpvExecutionModelTessellationControl,
-        [SHADER_TESS_EVALUATION] = SpvExecutionModelTessellationEvaluation,
-        [SHADER_GEOMETRY] = SpvExecutionModelGeometry,
-        [SHADER_FRAGMENT] = SpvExecutionModelFragment,
-        [SHADER_COMPUTE] = SpvExecutionModelGLCompute,
-    };
-    return models[stage];
+    /* Each version of the debug information only adds to those before it. */
+    entry->set = strncmp(name, debug_info, sizeof(debug_info) - 1) == 0 ? SPIRV_SET_DEBUG_INFO : SPIRV_SET_IGNORED;
 }
 
 static void read_entry_point(struct spirv_parser *p)
 {
-    const SpvExecutionModel model = p->dialect ? p->dialect->model : spirv_stage_model(p->request->stage);
+    const uint32_t model = p->dialect ? p->dialect->model : shader_stages[p->request->stage].model;
     const char *name = spirv_string(p, 3, NULL);
     if (spirv_word(p, 1) == model && strcmp(name, p->request->entry_point) == 0)
         p->entry_offset = p->instr.offset;

@@ -14,17 +14,17 @@ struct spirv_block {
     struct spirv_function *function;
     uint32_t id;
     uint32_t offset, merge_offset, end_offset; /* Of its first instruction, its merge (or zero), its terminator. */
-    /* The call in which it was last branched to, emitted, and given variables for its phis. */
-    uint32_t reached, emitted, declared;
+    /* The call in which it was last branched to, emitted, given variables for its phis, and fallen into. */
+    uint32_t reached, emitted, declared, fallen_into;
     struct ir_value **phis;
-    struct ir_value *exit;     /* While a branch here is a break: the scope that it leaves. */
-    struct ir_value *falls_in; /* While its switch is open: a variable, set by the case that falls through to it. */
-    struct ir_value *selected; /* Likewise: whether the selector chose it. */
+    struct ir_value *exit;        /* While a branch here is a break: the scope that it leaves. */
+    struct ir_value *falls_in;    /* While its switch is open: a variable, set by the case that falls through to it. */
+    struct ir_value *selected;    /* Likewise: whether the selector chose it. */
+    struct spirv_block *falls_to; /* Likewise: the case that it falls through to, or NULL. */
     void *dialect_data;
 };
 
 void spirv_read_module(struct spirv_parser *p);
-SpvExecutionModel spirv_stage_model(enum shader_stage stage);
 void spirv_read_capability(struct spirv_parser *p);
 void spirv_apply_modes(struct spirv_parser *p);
 /* Once the modes are applied, in a stage that has workgroups: settles their size. */

@@ -3,30 +3,33 @@
 #include "compiler/spirv/stage/interface.h"
 #include "compiler/spirv/values.h"
 
+/* A built-in belongs to stages by name, or to all that have a trait or a bind point. */
 enum {
     VERTEX = 1 << SHADER_VERTEX,
     CONTROL = 1 << SHADER_TESS_CONTROL,
     EVALUATION = 1 << SHADER_TESS_EVALUATION,
     GEOMETRY = 1 << SHADER_GEOMETRY,
     FRAGMENT = 1 << SHADER_FRAGMENT,
-    COMPUTE = 1 << SHADER_COMPUTE,
-    GRAPHICS = COMPUTE - 1,
-    ANY_STAGE = GRAPHICS | COMPUTE,
-    DERIVED = SPIRV_NO_SLOT,
+    MAKES_VERTICES = 1 << SHADER_STAGE_COUNT,
+    HAS_WORKGROUP = MAKES_VERTICES << 1,
+    GRAPHICS = MAKES_VERTICES << 2,
+    ANY_STAGE = MAKES_VERTICES << 3,
 };
+
+enum { DERIVED = SPIRV_NO_SLOT };
 
 static const struct built_in {
     SpvBuiltIn name;
-    uint16_t slot;
-    uint8_t count, stages;
+    uint16_t slot, count;
+    uint32_t stages;
 } built_ins[] = {
-    {SpvBuiltInPosition, SHADER_SLOT_POSITION, 4, GRAPHICS & ~FRAGMENT},
-    {SpvBuiltInPointSize, SHADER_SLOT_POINT_SIZE, 1, GRAPHICS & ~FRAGMENT},
+    {SpvBuiltInPosition, SHADER_SLOT_POSITION, 4, MAKES_VERTICES},
+    {SpvBuiltInPointSize, SHADER_SLOT_POINT_SIZE, 1, MAKES_VERTICES},
     {SpvBuiltInClipDistance, SHADER_SLOT_CLIP_DISTANCE, SHADER_MAX_DISTANCES, GRAPHICS},
     {SpvBuiltInCullDistance, SHADER_SLOT_CULL_DISTANCE, SHADER_MAX_DISTANCES, GRAPHICS},
     {SpvBuiltInLayer, SHADER_SLOT_LAYER, 1, GRAPHICS},
     {SpvBuiltInViewportIndex, SHADER_SLOT_VIEWPORT_INDEX, 1, GRAPHICS},
-    {SpvBuiltInPrimitiveId, SHADER_SLOT_PRIMITIVE_ID, 1, GRAPHICS & ~VERTEX},
+    {SpvBuiltInPrimitiveId, SHADER_SLOT_PRIMITIVE_ID, 1, CONTROL | EVALUATION | GEOMETRY | FRAGMENT},
     {SpvBuiltInViewIndex, SHADER_SLOT_VIEW_INDEX, 1, GRAPHICS},
     {SpvBuiltInVertexIndex, SHADER_SLOT_VERTEX_INDEX, 1, VERTEX},
     {SpvBuiltInInstanceIndex, SHADER_SLOT_INSTANCE_INDEX, 1, VERTEX},
@@ -54,14 +57,14 @@ static const struct built_in {
     {SpvBuiltInBaryCoordSmoothCentroidAMD, DERIVED, 0, FRAGMENT},
     {SpvBuiltInBaryCoordSmoothSampleAMD, DERIVED, 0, FRAGMENT},
     {SpvBuiltInBaryCoordPullModelAMD, DERIVED, 0, FRAGMENT},
-    {SpvBuiltInNumWorkgroups, SHADER_SLOT_WORKGROUP_COUNT, 3, COMPUTE},
-    {SpvBuiltInWorkgroupId, SHADER_SLOT_WORKGROUP_ID, 3, COMPUTE},
-    {SpvBuiltInLocalInvocationId, SHADER_SLOT_LOCAL_ID, 3, COMPUTE},
-    {SpvBuiltInLocalInvocationIndex, SHADER_SLOT_LOCAL_INDEX, 1, COMPUTE},
-    {SpvBuiltInSubgroupId, SHADER_SLOT_SUBGROUP_ID, 1, COMPUTE},
-    {SpvBuiltInGlobalInvocationId, DERIVED, 0, COMPUTE},
-    {SpvBuiltInWorkgroupSize, DERIVED, 0, COMPUTE},
-    {SpvBuiltInNumSubgroups, DERIVED, 0, COMPUTE},
+    {SpvBuiltInNumWorkgroups, SHADER_SLOT_WORKGROUP_COUNT, 3, HAS_WORKGROUP},
+    {SpvBuiltInWorkgroupId, SHADER_SLOT_WORKGROUP_ID, 3, HAS_WORKGROUP},
+    {SpvBuiltInLocalInvocationId, SHADER_SLOT_LOCAL_ID, 3, HAS_WORKGROUP},
+    {SpvBuiltInLocalInvocationIndex, SHADER_SLOT_LOCAL_INDEX, 1, HAS_WORKGROUP},
+    {SpvBuiltInSubgroupId, SHADER_SLOT_SUBGROUP_ID, 1, HAS_WORKGROUP},
+    {SpvBuiltInGlobalInvocationId, DERIVED, 0, HAS_WORKGROUP},
+    {SpvBuiltInWorkgroupSize, DERIVED, 0, HAS_WORKGROUP},
+    {SpvBuiltInNumSubgroups, DERIVED, 0, HAS_WORKGROUP},
     {SpvBuiltInDeviceIndex, DERIVED, 0, ANY_STAGE},
     {SpvBuiltInSubgroupSize, DERIVED, 0, ANY_STAGE},
     {SpvBuiltInSubgroupLocalInvocationId, DERIVED, 0, ANY_STAGE},
@@ -72,17 +75,27 @@ static const struct built_in {
     {SpvBuiltInSubgroupLtMask, DERIVED, 0, ANY_STAGE},
 };
 
-uint32_t spirv_built_in_slot(struct spirv_parser *p, uint32_t built_in, uint32_t *count)
+bool spirv_find_built_in(const struct spirv_parser *p, uint32_t built_in, uint32_t *slot, uint32_t *count)
 {
-    if (built_in == SpvBuiltInViewIndex && p->request->view_index_is_zero)
-        return SPIRV_NO_SLOT;
+    const enum shader_stage stage = p->shader->info.stage;
+    const uint32_t here = ANY_STAGE | 1U << stage | (spirv_stage_has(p, SHADER_MAKES_VERTICES) ? MAKES_VERTICES : 0) |
+                          (spirv_stage_has(p, SHADER_HAS_WORKGROUP) ? HAS_WORKGROUP : 0) |
+                          (shader_stages[stage].bind_point == SHADER_BIND_GRAPHICS ? GRAPHICS : 0);
     for (size_t i = 0; i < ARRAY_COUNT(built_ins); i++) {
-        if (built_ins[i].name == built_in && built_ins[i].stages >> p->shader->info.stage & 1) {
+        if (built_ins[i].name == built_in && built_ins[i].stages & here) {
+            *slot = built_in == SpvBuiltInViewIndex && p->request->view_index_is_zero ? DERIVED : built_ins[i].slot;
             *count = built_ins[i].count;
-            return built_ins[i].slot;
+            return true;
         }
     }
-    spirv_fail(p, "built-in %u (%s) is not supported in this stage", built_in, spirv_built_in_name(built_in));
+    return false;
+}
+
+bool spirv_is_foreign_built_in(const struct spirv_parser *p, const struct spirv_variable *variable)
+{
+    uint32_t slot = 0, count = 0;
+    return variable->decorations.flags & SPIRV_HAS_BUILT_IN &&
+           !spirv_find_built_in(p, variable->decorations.built_in, &slot, &count);
 }
 
 static struct ir_value *lane_mask(struct ir_builder *b, uint32_t built_in)

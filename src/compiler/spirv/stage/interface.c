@@ -71,8 +71,11 @@ static void assign(struct spirv_parser *p, struct cursor *at, uint32_t slot, con
 static void assign_built_in(struct spirv_parser *p, struct cursor *at, const struct spirv_type *scalar)
 {
     const uint32_t built_in = at->decorations.built_in, component = at->built_in_component++;
-    uint32_t count = 0;
-    const uint32_t first = spirv_built_in_slot(p, built_in, &count);
+    uint32_t first = 0, count = 0;
+    if (!spirv_find_built_in(p, built_in, &first, &count)) {
+        assign(p, at, SPIRV_NO_SLOT, scalar);
+        return;
+    }
     if (first == SPIRV_NO_SLOT) {
         SPIRV_REQUIRE(p, !is_output(at->variable), "%s is not an output", spirv_built_in_name(built_in));
         at->variable->registers[at->part] = spirv_derive_built_in(p, built_in, component, scalar);
@@ -150,12 +153,10 @@ static void assign_type(struct spirv_parser *p, struct cursor *at, const struct 
 
 static bool is_per_vertex(const struct spirv_parser *p, const struct spirv_variable *variable)
 {
-    const uint32_t stage = p->shader->info.stage;
     const struct spirv_decorations *d = &variable->decorations;
     const struct spirv_type *type = variable->type;
     const bool stage_has_arrays =
-        stage == SHADER_TESS_CONTROL ||
-        (!is_output(variable) && (stage == SHADER_TESS_EVALUATION || stage == SHADER_GEOMETRY));
+        spirv_stage_has(p, is_output(variable) ? SHADER_SHARED_OUTPUTS : SHADER_ARRAYED_INPUTS);
     if (!stage_has_arrays || type->kind != SPIRV_ARRAY || d->flags & SPIRV_PATCH)
         return false;
     if (d->flags & SPIRV_HAS_BUILT_IN)
@@ -200,7 +201,7 @@ void spirv_create_interface(struct spirv_parser *p, struct spirv_variable *varia
     struct cursor at = {variable, variable->decorations, .location = variable->decorations.location,
                         .xfb_offset_bytes = variable->decorations.offset_bytes};
     assign_type(p, &at, type, true);
-    if (is_output(variable) && p->shader->info.stage != SHADER_TESS_CONTROL)
+    if (is_output(variable) && !spirv_stage_has(p, SHADER_SHARED_OUTPUTS))
         create_output_registers(p, variable);
 }
 

@@ -11,8 +11,11 @@ void spirv_write_slot(struct spirv_parser *p, uint32_t slot, struct ir_value *ve
 /* Hands the outputs that are kept in registers to the stage. */
 void spirv_flush_outputs(struct spirv_parser *p);
 
-/* builtins.c. The first slot of a built-in and how many it has, or SPIRV_NO_SLOT for one that is derived. */
-uint32_t spirv_built_in_slot(struct spirv_parser *p, uint32_t built_in, uint32_t *count);
+/* The first slot of a built-in and how many it has, or SPIRV_NO_SLOT for one that is derived. Returns false if the
+ * stage lacks it. */
+bool spirv_find_built_in(const struct spirv_parser *p, uint32_t built_in, uint32_t *slot, uint32_t *count);
+/* An entry point may list the built-ins of other stages, as long as it does not use them. */
+bool spirv_is_foreign_built_in(const struct spirv_parser *p, const struct spirv_variable *variable);
 /* A variable that holds one component of a derived built-in. */
 struct ir_value *spirv_derive_built_in(struct spirv_parser *p, uint32_t built_in, uint32_t component,
                                        const struct spirv_type *scalar);

@@ -24,7 +24,7 @@ static struct ir_value *difference(struct ir_builder *b, struct ir_value *x, uin
 static void emit_derivative(struct spirv_parser *p, uint32_t axes, bool coarse)
 {
     struct ir_builder *b = &p->b;
-    require_stage(p, SHADER_FRAGMENT);
+    SPIRV_REQUIRE(p, spirv_stage_has(p, SHADER_HAS_QUADS), "this stage has no derivatives");
     p->shader->info.fragment.needs_helpers = true;
     struct spirv_numbers x = spirv_read(p, 3, SPIRV_AS_FLOAT);
     for (uint32_t i = 0; i < x.count; i++) {
