@@ -59,17 +59,23 @@ __attribute__((destructor)) static void stop_at_unload(void)
     pthread_mutex_unlock(&current_lock);
 }
 
+static void cancel_for_fault(void *context, const char *reason)
+{
+    program_cancel(context, reason);
+}
+
 struct program_context *program_context_create(void)
 {
     struct program_context *context = calloc(1, sizeof(*context));
     if (!context)
         return NULL;
-    context->store = join_store();
+    context->reports = check_reports_create(cancel_for_fault, context);
+    context->store = context->reports ? join_store() : NULL;
     if (!context->store) {
+        check_reports_destroy(context->reports);
         free(context);
         return NULL;
     }
-    program_reports_init(&context->reports);
     return context;
 }
 
@@ -77,9 +83,14 @@ void program_context_destroy(struct program_context *context)
 {
     if (!context)
         return;
-    program_reports_finish(&context->reports);
+    check_reports_destroy(context->reports);
     leave_store(context->store);
     free(context);
+}
+
+struct check_reports *program_reports(const struct program_context *context)
+{
+    return context->reports;
 }
 
 void program_cancel(struct program_context *context, const char *reason)

@@ -31,7 +31,7 @@ static uint64_t quick_hash(const struct lower_image_routine_key *key)
 
 uint64_t program_image_service(struct abi_worker *abi, uint64_t frame_address, uint64_t site, uint32_t lanes)
 {
-    struct program_worker *worker = CONTAINER_OF(abi, struct program_worker, abi);
+    struct program_worker *worker = CONTAINER_OF(abi, struct program_worker, base.abi);
     struct lower_image_frame *frame = (struct lower_image_frame *)(uintptr_t)frame_address;
     /* A texel buffer's descriptor is shorter than an image's, but starts in the same way. */
     const struct abi_texel_buffer_descriptor *head = (const void *)frame->image;

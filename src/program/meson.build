@@ -6,8 +6,6 @@ core_sources += files(
   'image.c',
   'jit.c',
   'jit_module.c',
-  'races.c',
-  'report.c',
   'routine.c',
   'shader.c',
   'tiering.c',

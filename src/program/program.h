@@ -7,6 +7,7 @@
  * Failure:   running returns nothing. Code that cannot get memory or a routine marks the context as failed, which
  *            cancels all running code, and the caller asks program_failure() when its work is done. */
 #pragma once
+#include "check/reports.h"
 #include "compiler/lower/recipe.h"
 #include <stdatomic.h>
 
@@ -29,6 +30,9 @@ void program_context_destroy(struct program_context *context);
 
 /* For util_pool_create(): the processors that compilers leave to the workers just now. It lasts as the context does. */
 const atomic_uint *program_spare_processors(const struct program_context *context);
+
+/* What its shaders have reported. */
+struct check_reports *program_reports(const struct program_context *context);
 
 /* Ends all unbounded loops, now and later. The first reason is kept. */
 void program_cancel(struct program_context *context, const char *reason);

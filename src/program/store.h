@@ -29,20 +29,9 @@ struct program_store {
     atomic_bool jit_has_failed; /* And the user has been told. */
 };
 
-/* The lock guards the rest, and is taken before the store's. */
-struct program_reports {
-    pthread_mutex_t lock;
-    struct program_line *lines, **end;
-    atomic_uint line_count;
-    struct program_resource *resources;
-    uint64_t faults[256]; /* Hashes of those already reported. */
-    uint32_t fault_count;
-    bool is_held;
-};
-
 struct program_context {
     struct program_store *store;
-    struct program_reports reports;
+    struct check_reports *reports;
     atomic_uint cancelled;
     _Atomic(const char *) failure;
     char reason[320];
@@ -99,7 +88,7 @@ struct program_routine {
 };
 
 struct program_worker {
-    struct abi_worker abi;
+    struct check_worker base;
     struct program_context *context;
     struct util_arena stack;                               /* Scratch and registers. */
     struct program_routine *running;                       /* The outermost routine. */
@@ -148,8 +137,3 @@ void program_stop_compilers(struct program_store *store);
 void program_run_lanes(struct program_routine *routine, struct program_worker *worker, const void *arguments,
                        uint32_t lanes);
 abi_service_fn program_image_service;
-
-/* report.c and races.c */
-void program_reports_init(struct program_reports *reports);
-void program_reports_finish(struct program_reports *reports);
-abi_service_fn program_report_service, program_check_addresses_service, program_check_shared_service;

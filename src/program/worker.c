@@ -17,7 +17,7 @@ static void interpret(const struct program_part *part, struct program_worker *wo
     uint8_t *registers = push(worker, part->register_bytes + part->scratch_bytes);
     if (registers) {
         uint64_t count =
-            interp_run(part->code, registers, arguments, &worker->abi, registers + part->register_bytes, lanes);
+            interp_run(part->code, registers, arguments, &worker->base.abi, registers + part->register_bytes, lanes);
         worker->interpreted += count;
     }
     util_arena_release(&worker->stack, mark);
@@ -33,7 +33,7 @@ static void run_first_tier(struct program_routine *routine, struct program_worke
     interpret(routine->part, worker, arguments, lanes);
     worker->interpreting = !outermost;
     /* A loop that had to be cancelled must not start a compile that nobody will use. */
-    if (outermost && !atomic_load_explicit(worker->abi.cancel, memory_order_relaxed))
+    if (outermost && !atomic_load_explicit(worker->base.abi.cancel, memory_order_relaxed))
         program_add_work(routine, worker->interpreted - before, worker->progress);
 }
 
@@ -48,7 +48,7 @@ void program_run_lanes(struct program_routine *routine, struct program_worker *w
     struct util_arena_mark mark = util_arena_mark(&worker->stack);
     void *scratch = push(worker, routine->scratch_bytes);
     if (scratch)
-        entry(arguments, &worker->abi, scratch, lanes);
+        entry(arguments, &worker->base.abi, scratch, lanes);
     util_arena_release(&worker->stack, mark);
 }
 
@@ -72,14 +72,14 @@ bool program_worker_runs(const struct program_worker *worker, const struct progr
 
 static uint64_t run_body(struct abi_worker *abi, uint64_t frame, uint64_t unused, uint32_t lanes)
 {
-    struct program_worker *worker = CONTAINER_OF(abi, struct program_worker, abi);
+    struct program_worker *worker = CONTAINER_OF(abi, struct program_worker, base.abi);
     interpret(worker->running->body, worker, (const void *)(uintptr_t)frame, lanes);
     return 0;
 }
 
 static uint64_t decode_blocks(struct abi_worker *abi, uint64_t fetch, uint64_t format_and_taps, uint32_t lanes)
 {
-    format_fetch_texels(&CONTAINER_OF(abi, struct program_worker, abi)->blocks, fetch, format_and_taps, lanes);
+    format_fetch_texels(&CONTAINER_OF(abi, struct program_worker, base.abi)->blocks, fetch, format_and_taps, lanes);
     return 0;
 }
 
@@ -93,14 +93,12 @@ struct program_worker *program_worker_create(struct program_context *context)
     struct program_worker *worker = calloc(1, sizeof(*worker));
     if (!worker)
         return NULL;
-    worker->abi.services[ABI_SERVICE_RUN_BODY] = run_body;
-    worker->abi.services[ABI_SERVICE_IMAGE] = program_image_service;
-    worker->abi.services[ABI_SERVICE_DECODE_BLOCKS] = decode_blocks;
-    worker->abi.services[ABI_SERVICE_CLOCK] = read_clock;
-    worker->abi.services[ABI_SERVICE_REPORT] = program_report_service;
-    worker->abi.services[ABI_SERVICE_CHECK_ADDRESSES] = program_check_addresses_service;
-    worker->abi.services[ABI_SERVICE_CHECK_SHARED] = program_check_shared_service;
-    worker->abi.cancel = &context->cancelled;
+    worker->base.abi.services[ABI_SERVICE_RUN_BODY] = run_body;
+    worker->base.abi.services[ABI_SERVICE_IMAGE] = program_image_service;
+    worker->base.abi.services[ABI_SERVICE_DECODE_BLOCKS] = decode_blocks;
+    worker->base.abi.services[ABI_SERVICE_CLOCK] = read_clock;
+    check_worker_init(&worker->base, context->reports);
+    worker->base.abi.cancel = &context->cancelled;
     worker->context = context;
     return worker;
 }

@@ -2,7 +2,6 @@
 #include "exec/exec.h"
 #include "opencl/arguments.h"
 #include "program/program.h"
-#include "program/report.h"
 #include "tool.h"
 #include <stdlib.h>
 
@@ -194,7 +193,7 @@ static uint64_t execute(const struct run *run, uint32_t count)
     if (!queue)
         longjmp(*tool_arena()->on_failure, 1);
     if (!util_options()->check)
-        program_hold_reports(programs);
+        check_hold_reports(program_reports(programs));
     struct program_error error;
     struct program_shader *shader = program_shader_create(programs, &run->program->request, &error);
     if (!shader)

@@ -47,7 +47,7 @@ uint32_t vk_stage_checks(const struct vk_device *device, const void *pipeline_ch
 
 void vk_note_resource(struct vk_device *device, const struct vk_object *object, const void *memory, uint64_t size_bytes)
 {
-    if (!program_add_resource(device->programs, object, object->type == VK_OBJECT_TYPE_BUFFER, memory, size_bytes,
-                              object->name))
+    if (!check_add_resource(program_reports(device->programs), object, object->type == VK_OBJECT_TYPE_BUFFER, memory,
+                            size_bytes, object->name))
         program_cancel(device->programs, "no memory for SCORIA_CHECK to keep track of a resource");
 }

@@ -1,6 +1,6 @@
 /* SCORIA_CHECK: which faults a shader reports, and the resources that its reports can name. */
 #pragma once
-#include "program/report.h"
+#include "program/program.h"
 #include "vk/device/device.h"
 
 /* As enum spirv_check: all but what the enabled robustness features make legal, or none without SCORIA_CHECK. */

@@ -178,7 +178,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_SetDebugUtilsObjectNameEXT(VkDevice device
     }
     vk_free(device, NULL, object->name);
     object->name = name;
-    program_rename_resource(device->programs, object, name);
+    check_rename_resource(program_reports(device->programs), object, name);
     return VK_SUCCESS;
 }
 

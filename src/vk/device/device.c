@@ -127,7 +127,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceGroupPeerMemoryFeatures(VkDevice devi
 
 VkResult vk_device_status(struct vk_device *device)
 {
-    for (struct program_report report; program_take_report(device->programs, &report);)
+    for (struct check_report report; check_take_report(program_reports(device->programs), &report);)
         vk_tell_messengers(device->instance, report.level, report.text);
     const char *reason = program_failure(device->programs);
     if (LIKELY(!reason))

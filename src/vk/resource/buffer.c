@@ -21,7 +21,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBuffer(VkDevice device_handle, const
 VKAPI_ATTR void VKAPI_CALL scoria_DestroyBuffer(VkDevice device, VkBuffer buffer,
                                                 const VkAllocationCallbacks *allocator)
 {
-    program_remove_resource(vk_device_from_handle(device)->programs, vk_buffer_from_handle(buffer));
+    check_remove_resource(program_reports(vk_device_from_handle(device)->programs), vk_buffer_from_handle(buffer));
     vk_object_free(vk_device_from_handle(device), allocator, vk_buffer_from_handle(buffer));
 }
 

@@ -52,7 +52,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const 
 
 VKAPI_ATTR void VKAPI_CALL scoria_DestroyImage(VkDevice device, VkImage image, const VkAllocationCallbacks *allocator)
 {
-    program_remove_resource(vk_device_from_handle(device)->programs, vk_image_from_handle(image));
+    check_remove_resource(program_reports(vk_device_from_handle(device)->programs), vk_image_from_handle(image));
     vk_object_free(vk_device_from_handle(device), allocator, vk_image_from_handle(image));
 }
 

@@ -3,8 +3,8 @@
  * Each byte remembers its last write and its last read. Two accesses race when they come from different invocations,
  * at least one writes, at least one is not atomic, and neither a barrier that includes both nor a release and an
  * acquire lie between them. So a race is found even though one thread runs the whole workgroup. */
+#include "check/races.h"
 #include "abi/report.h"
-#include "program/store.h"
 
 static bool same_subgroup(const struct abi_shared_use *x, const struct abi_shared_use *y)
 {
@@ -36,7 +36,7 @@ static void record(struct abi_shared_use *last, struct abi_shared_use use, uint3
     *last = use;
 }
 
-uint64_t program_check_shared_service(struct abi_worker *abi, uint64_t frame, uint64_t size_and_flags, uint32_t lanes)
+uint64_t check_shared_service(struct abi_worker *abi, uint64_t frame, uint64_t size_and_flags, uint32_t lanes)
 {
     struct abi_shared_access *access = (struct abi_shared_access *)(uintptr_t)frame;
     const bool writes = size_and_flags & ABI_SHARED_WRITES;

@@ -2,85 +2,105 @@
  *
  * A format comes from the application, so it never reaches printf as it is: each conversion is parsed, and printed by
  * a format of our own making for the type that the argument really has. */
-#include "program/report.h"
+#include "check/reports.h"
 #include "abi/report.h"
-#include "program/store.h"
+#include "check/races.h"
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_KEPT_LINES = 4096, NAME_BYTES = 64 };
 
-struct program_line {
-    struct program_line *next;
+struct line {
+    struct line *next;
     enum util_log_level level;
     char text[];
 };
 
-struct program_resource {
-    struct program_resource *next;
+struct resource {
+    struct resource *next;
     const void *owner;
     uint64_t address, size_bytes;
     bool is_buffer;
     char name[NAME_BYTES];
 };
 
-void program_reports_init(struct program_reports *reports)
+struct check_reports {
+    check_cancel_fn *cancel;
+    void *owner;
+    bool is_held;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    struct line *lines, **end;
+    atomic_uint line_count;
+    struct resource *resources;
+    uint64_t faults[256]; /* Hashes of those already reported. */
+    uint32_t fault_count;
+};
+
+struct check_reports *check_reports_create(check_cancel_fn *cancel, void *owner)
 {
+    struct check_reports *reports = malloc(sizeof(*reports));
+    if (!reports)
+        return NULL;
+    *reports = (struct check_reports){cancel, owner, .end = &reports->lines};
     pthread_mutex_init(&reports->lock, NULL);
-    reports->end = &reports->lines;
+    return reports;
 }
 
-void program_reports_finish(struct program_reports *reports)
+void check_reports_destroy(struct check_reports *reports)
 {
-    for (struct program_line *line = reports->lines, *next; line; line = next) {
+    if (!reports)
+        return;
+    for (struct line *line = reports->lines, *next; line; line = next) {
         next = line->next;
         free(line);
     }
-    for (struct program_resource *resource = reports->resources, *next; resource; resource = next) {
+    for (struct resource *resource = reports->resources, *next; resource; resource = next) {
         next = resource->next;
         free(resource);
     }
     pthread_mutex_destroy(&reports->lock);
+    free(reports);
 }
 
 /* Resources. */
 
-bool program_add_resource(struct program_context *context, const void *owner, bool is_buffer, const void *memory,
-                          uint64_t size_bytes, const char *name)
+bool check_add_resource(struct check_reports *reports, const void *owner, bool is_buffer, const void *memory,
+                        uint64_t size_bytes, const char *name)
 {
     if (!util_options()->check)
         return true;
-    struct program_resource *resource = malloc(sizeof(*resource));
+    struct resource *resource = malloc(sizeof(*resource));
     if (!resource)
         return false;
-    struct program_reports *reports = &context->reports;
     pthread_mutex_lock(&reports->lock);
-    *resource = (struct program_resource){reports->resources, owner, (uintptr_t)memory, size_bytes, is_buffer};
+    *resource = (struct resource){reports->resources, owner, (uintptr_t)memory, size_bytes, is_buffer};
     snprintf(resource->name, sizeof(resource->name), "%s", name ? name : "");
     reports->resources = resource;
     pthread_mutex_unlock(&reports->lock);
     return true;
 }
 
-void program_rename_resource(struct program_context *context, const void *owner, const char *name)
+void check_rename_resource(struct check_reports *reports, const void *owner, const char *name)
 {
     if (!util_options()->check)
         return;
-    pthread_mutex_lock(&context->reports.lock);
-    for (struct program_resource *resource = context->reports.resources; resource; resource = resource->next) {
+    pthread_mutex_lock(&reports->lock);
+    for (struct resource *resource = reports->resources; resource; resource = resource->next) {
         if (resource->owner == owner)
             snprintf(resource->name, sizeof(resource->name), "%s", name ? name : "");
     }
-    pthread_mutex_unlock(&context->reports.lock);
+    pthread_mutex_unlock(&reports->lock);
 }
 
-void program_remove_resource(struct program_context *context, const void *owner)
+void check_remove_resource(struct check_reports *reports, const void *owner)
 {
     if (!util_options()->check)
         return;
-    pthread_mutex_lock(&context->reports.lock);
-    for (struct program_resource **link = &context->reports.resources; *link;) {
-        struct program_resource *resource = *link;
+    pthread_mutex_lock(&reports->lock);
+    for (struct resource **link = &reports->resources; *link;) {
+        struct resource *resource = *link;
         if (resource->owner == owner) {
             *link = resource->next;
             free(resource);
@@ -88,29 +108,29 @@ void program_remove_resource(struct program_context *context, const void *owner)
             link = &resource->next;
         }
     }
-    pthread_mutex_unlock(&context->reports.lock);
+    pthread_mutex_unlock(&reports->lock);
 }
 
-static bool holds(const struct program_resource *resource, uint64_t address, uint64_t size_bytes)
+static bool holds(const struct resource *resource, uint64_t address, uint64_t size_bytes)
 {
     return size_bytes <= resource->size_bytes && address - resource->address <= resource->size_bytes - size_bytes;
 }
 
 /* The lock is held. */
-static const struct program_resource *find_resource(const struct program_reports *reports, bool is_buffer,
-                                                    uint64_t address, uint64_t size_bytes)
+static const struct resource *find_resource(const struct check_reports *reports, bool is_buffer, uint64_t address,
+                                            uint64_t size_bytes)
 {
-    const struct program_resource *resource = reports->resources;
+    const struct resource *resource = reports->resources;
     while (resource && !(resource->is_buffer == is_buffer && holds(resource, address, size_bytes)))
         resource = resource->next;
     return resource;
 }
 
-uint64_t program_check_addresses_service(struct abi_worker *abi, uint64_t frame, uint64_t size_bytes, uint32_t lanes)
+static uint64_t check_addresses(struct abi_worker *abi, uint64_t frame, uint64_t size_bytes, uint32_t lanes)
 {
-    struct program_reports *reports = &CONTAINER_OF(abi, struct program_worker, abi)->context->reports;
+    struct check_reports *reports = CONTAINER_OF(abi, struct check_worker, abi)->reports;
     const uint64_t *addresses = (const uint64_t *)(uintptr_t)frame;
-    const struct program_resource *buffer = NULL;
+    const struct resource *buffer = NULL;
     uint64_t strays = 0;
     pthread_mutex_lock(&reports->lock);
     UTIL_FOR_EACH_BIT(lane, lanes) {
@@ -125,12 +145,12 @@ uint64_t program_check_addresses_service(struct abi_worker *abi, uint64_t frame,
 /* Formatting. */
 
 struct printer {
-    const struct program_reports *reports;
+    const struct check_reports *reports;
     const struct abi_report *report;
     const uint64_t *arguments; /* The lane's first. */
     uint32_t next_argument;
     size_t length;
-    char text[PROGRAM_REPORT_BYTES];
+    char text[CHECK_REPORT_BYTES];
 };
 
 PRINTF_LIKE(2) static void append(struct printer *out, const char *format, ...)
@@ -144,7 +164,7 @@ PRINTF_LIKE(2) static void append(struct printer *out, const char *format, ...)
 
 static void append_resource(struct printer *out, bool is_buffer, uint64_t address)
 {
-    const struct program_resource *resource = find_resource(out->reports, is_buffer, address, 1);
+    const struct resource *resource = find_resource(out->reports, is_buffer, address, 1);
     if (!resource && !is_buffer)
         resource = find_resource(out->reports, true, address, 1);
     if (resource && resource->name[0])
@@ -226,30 +246,29 @@ static void print(struct printer *out)
 /* Lines. */
 
 /* The lock is held. A line that cannot be kept has still gone to stderr. */
-static void keep(struct program_reports *reports, enum util_log_level level, const struct printer *out)
+static void keep(struct check_reports *reports, enum util_log_level level, const struct printer *out)
 {
-    struct program_line *line = reports->line_count < MAX_KEPT_LINES ? malloc(sizeof(*line) + out->length + 1) : NULL;
+    struct line *line = reports->line_count < MAX_KEPT_LINES ? malloc(sizeof(*line) + out->length + 1) : NULL;
     if (!line)
         return;
-    *line = (struct program_line){.level = level};
+    *line = (struct line){.level = level};
     memcpy(line->text, out->text, out->length + 1);
     *reports->end = line;
     reports->end = &line->next;
     reports->line_count++;
 }
 
-void program_hold_reports(struct program_context *context)
+void check_hold_reports(struct check_reports *reports)
 {
-    context->reports.is_held = true;
+    reports->is_held = true;
 }
 
-bool program_take_report(struct program_context *context, struct program_report *report)
+bool check_take_report(struct check_reports *reports, struct check_report *report)
 {
-    struct program_reports *reports = &context->reports;
     if (LIKELY(!reports->line_count))
         return false;
     pthread_mutex_lock(&reports->lock);
-    struct program_line *line = reports->lines;
+    struct line *line = reports->lines;
     if (line) {
         reports->lines = line->next;
         if (--reports->line_count == 0)
@@ -265,7 +284,7 @@ bool program_take_report(struct program_context *context, struct program_report 
 }
 
 /* A fault's format names its place in the shader. One that is pushed out of the table is reported again. */
-static bool is_new_fault(struct program_reports *reports, const struct abi_report *report)
+static bool is_new_fault(struct check_reports *reports, const struct abi_report *report)
 {
     const uint64_t hash = util_hash(report->format, strlen(report->format));
     for (uint32_t i = 0; i < MIN(reports->fault_count, ARRAY_COUNT(reports->faults)); i++) {
@@ -276,10 +295,9 @@ static bool is_new_fault(struct program_reports *reports, const struct abi_repor
     return true;
 }
 
-uint64_t program_report_service(struct abi_worker *abi, uint64_t report_address, uint64_t frame, uint32_t lanes)
+static uint64_t make_report(struct abi_worker *abi, uint64_t report_address, uint64_t frame, uint32_t lanes)
 {
-    struct program_context *context = CONTAINER_OF(abi, struct program_worker, abi)->context;
-    struct program_reports *reports = &context->reports;
+    struct check_reports *reports = CONTAINER_OF(abi, struct check_worker, abi)->reports;
     const struct abi_report *report = (const struct abi_report *)(uintptr_t)report_address;
     const enum util_log_level level = report->is_fault ? UTIL_LOG_ERROR : UTIL_LOG_INFO;
 
@@ -294,8 +312,16 @@ uint64_t program_report_service(struct abi_worker *abi, uint64_t report_address,
             util_log_line(level, out.text);
         keep(reports, level, &out);
         if (report->is_fault && (reports->is_held || util_options()->check == UTIL_CHECK_FATAL))
-            program_cancel(context, out.text);
+            reports->cancel(reports->owner, out.text);
     }
     pthread_mutex_unlock(&reports->lock);
     return 0;
+}
+
+void check_worker_init(struct check_worker *worker, struct check_reports *reports)
+{
+    worker->abi.services[ABI_SERVICE_REPORT] = make_report;
+    worker->abi.services[ABI_SERVICE_CHECK_ADDRESSES] = check_addresses;
+    worker->abi.services[ABI_SERVICE_CHECK_SHARED] = check_shared_service;
+    worker->reports = reports;
 }

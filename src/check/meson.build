@@ -1,0 +1,4 @@
+core_sources += files(
+  'races.c',
+  'reports.c',
+)
