@@ -120,8 +120,8 @@ static struct stretch stretch_of(const struct draw_topology *topology, const str
     const struct draw_run *run = &elements->runs[run_index];
     const uint32_t run_end = run_index + 1 < elements->run_count ? run[1].first_primitive : elements->primitive_count;
     struct stretch stretch = {
-        .first_primitive = MAX(range.first_primitive, run->first_primitive) - run->first_primitive,
-        .end_primitive = MIN(range.first_primitive + range.primitive_count, run_end) - run->first_primitive,
+        .first_primitive = MAX(range.first, run->first_primitive) - run->first_primitive,
+        .end_primitive = MIN(range.first + range.count, run_end) - run->first_primitive,
         .run_primitive_count = run_end - run->first_primitive,
         .run_start = run->first_element,
     };
@@ -254,7 +254,7 @@ static uint32_t list_elements(uint32_t *listed, const struct draw_topology *topo
 bool draw_assemble(struct draw_assembled *assembled, struct util_arena *arena, const struct draw_topology *topology,
                    const struct draw_elements *elements, struct draw_range range)
 {
-    const size_t primitive_count = (size_t)range.primitive_count * range.instance_count;
+    const size_t primitive_count = (size_t)range.count * range.instance_count;
     /* A strip with adjacency may look three elements outside the range. */
     const size_t capacity = primitive_count * topology->size + 3 + ABI_LANES;
     const bool listed_in_order = topology->step == topology->size && topology->corner_count == topology->size;
@@ -273,15 +273,15 @@ bool draw_assemble(struct draw_assembled *assembled, struct util_arena *arena, c
         !primitives->ids || (line_strip && !primitives->continues))
         return false;
 
-    const uint32_t first_run = find_run(elements, range.first_primitive);
-    const uint32_t end_run = find_run(elements, range.first_primitive + range.primitive_count - 1) + 1;
+    const uint32_t first_run = find_run(elements, range.first);
+    const uint32_t end_run = find_run(elements, range.first + range.count - 1) + 1;
     const uint32_t listed_count = list_elements(listed_indices, topology, elements, first_run, end_run, range);
     const struct draw_index_functions *functions = UTIL_ISA_PICK(draw_index_functions);
     assembled->vertex_count = (elements->index_bytes ? functions->share : functions->keep_apart)(
         assembled->vertex_indices, listed, listed_indices, listed_count);
 
     if (listed_in_order) {
-        primitives->count = range.primitive_count;
+        primitives->count = range.count;
     } else {
         const uint16_t *next = listed;
         for (uint32_t run = first_run; run < end_run; run++) {
@@ -289,7 +289,7 @@ bool draw_assemble(struct draw_assembled *assembled, struct util_arena *arena, c
             next = pick_stretch(primitives, topology, &stretch, next);
         }
     }
-    functions->count_up(primitives->ids, range.first_primitive, range.primitive_count);
+    functions->count_up(primitives->ids, range.first, range.count);
 
     assembled->instances[0] = range.first_instance;
     if (range.instance_count > 1)

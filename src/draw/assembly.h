@@ -52,9 +52,9 @@ struct draw_assembled {
     uint32_t *instances;
 };
 
-/* A piece of a draw: the same primitives of one or more instances. */
+/* A piece of a draw: the same units of one or more instances. In assembly, a unit is a primitive. */
 struct draw_range {
-    uint32_t first_primitive, primitive_count;
+    uint32_t first, count;
     uint32_t first_instance, instance_count;
 };
 

@@ -1,9 +1,9 @@
 /* Queues draws and shares them out to the workers.
  *
- * The waiting draws are one sequence of pieces, each a batch of input. A worker claims the next few as a job, under a
- * lock, so small draws share a claim and a huge one needs no list of its pieces. Jobs are linked in the order of their
- * claims, which is API order. Once the bins pass their cap no more jobs start; those that have started finish, so what
- * is done is always a prefix, whose tiles are drawn before the rest goes on. No shader runs twice. */
+ * The waiting draws are one sequence of pieces, each a batch of a source. A worker claims the next few as a job, under
+ * a lock, so small draws share a claim and a huge one needs no list of its pieces. Jobs are linked in the order of
+ * their claims, which is API order. Once the bins pass their cap no more jobs start; those that have started finish, so
+ * what is done is always a prefix, whose tiles are drawn before the rest goes on. No shader runs twice. */
 #include "draw/stages.h"
 #include <stdlib.h>
 
@@ -16,8 +16,6 @@ enum {
     JOB_COST = 1024,
     PIECE_COST = 16,
     MAX_JOB_PIECES = JOB_COST / PIECE_COST,
-    /* Below this many elements, an instance would leave too many lanes empty to have a batch of its own. */
-    SMALL_INSTANCE_ELEMENTS = 128,
 };
 
 #define NO_JOB UINT64_MAX
@@ -43,7 +41,7 @@ struct draw_context {
     pthread_mutex_t lock; /* For the members below, and the seats' job numbers. */
     pthread_cond_t job_finished;
     struct draw_item *item; /* The next piece starts here. */
-    uint32_t instance, primitive;
+    uint32_t instance, unit;
     struct job *jobs, **next_job;
     uint64_t job_count;
     size_t bin_bytes;
@@ -94,27 +92,27 @@ static void fail(struct draw_context *draw)
     program_cancel(draw->linker.programs, "no memory for a draw");
 }
 
-static uint64_t cost_of(const struct draw_item *item, uint64_t primitive_count)
+static uint64_t cost_of(const struct draw_source *source, uint64_t unit_count)
 {
-    return PIECE_COST + primitive_count * JOB_COST / item->pipeline->linkage->primitives_per_batch;
+    return PIECE_COST + unit_count * JOB_COST / source->units_per_batch;
 }
 
 static struct piece take_piece(struct draw_context *draw)
 {
     struct draw_item *item = draw->item;
-    const uint32_t primitive_count = item->elements.primitive_count;
+    const struct draw_source *source = &item->source;
     const struct draw_range range = {
-        .first_primitive = draw->primitive,
-        .primitive_count = MIN(primitive_count - draw->primitive, item->pipeline->linkage->primitives_per_batch),
+        .first = draw->unit,
+        .count = MIN(source->unit_count - draw->unit, source->units_per_batch),
         .first_instance = draw->instance,
-        .instance_count = MIN(item->instance_count - draw->instance, item->instances_per_batch),
+        .instance_count = MIN(source->instance_count - draw->instance, source->instances_per_batch),
     };
-    draw->primitive += range.primitive_count;
-    if (draw->primitive == primitive_count) {
-        draw->primitive = 0;
+    draw->unit += range.count;
+    if (draw->unit == source->unit_count) {
+        draw->unit = 0;
         draw->instance += range.instance_count;
     }
-    if (draw->instance == item->instance_count) {
+    if (draw->instance == source->instance_count) {
         draw->instance = 0;
         draw->item = item->next;
     }
@@ -135,7 +133,7 @@ static uint32_t claim_job(struct draw_seat *seat, size_t grown_bytes, struct job
         for (uint64_t cost = 0; draw->item && cost < JOB_COST; count++) {
             const struct piece *piece = &pieces[count];
             pieces[count] = take_piece(draw);
-            cost += cost_of(piece->item, (uint64_t)piece->range.primitive_count * piece->range.instance_count);
+            cost += cost_of(&piece->item->source, (uint64_t)piece->range.count * piece->range.instance_count);
         }
         seat->job_number = draw->job_count++;
         *draw->next_job = job;
@@ -165,7 +163,7 @@ static void run_piece(struct draw_seat *seat, const struct piece *piece)
     const struct util_arena_mark mark = util_arena_mark(&seat->kept);
     struct draw_binned **const first_binned = seat->next_binned;
     seat->item = piece->item;
-    if (!draw_run_vertices(seat, piece->range))
+    if (!piece->item->source.run(seat, piece->range))
         fail(seat->context);
     util_arena_reset(&seat->scratch);
     if (seat->next_binned == first_binned)
@@ -227,7 +225,7 @@ void draw_run_geometry(struct draw_context *draw)
     }
     draw->item = NULL;
     draw->next_item = &draw->item;
-    draw->instance = draw->primitive = 0;
+    draw->instance = draw->unit = 0;
     draw->waiting_cost = 0;
 }
 
@@ -250,44 +248,16 @@ void draw_end_pass(struct draw_context *draw)
     drain(draw, raster_end_pass);
 }
 
-static void count_assembled(const struct draw_item *item, uint32_t view_count)
-{
-    struct draw_counters *counters = item->pipeline->counters;
-    if (!counters)
-        return;
-    const uint64_t repeats = (uint64_t)item->instance_count * view_count;
-    counters->geometry[DRAW_ASSEMBLED_VERTICES] += repeats * item->elements.vertex_count;
-    counters->geometry[DRAW_ASSEMBLED_PRIMITIVES] += repeats * item->elements.primitive_count;
-}
-
 static bool add_items(struct draw_context *draw, const struct draw_call *call)
 {
-    const struct draw_linkage *linkage = draw->pipeline->linkage;
-    struct draw_item first = {
-        .pipeline = draw->pipeline,
-        .base_instance = call->first_instance,
-        .instance_count = call->instance_count,
-        .instances_per_batch = 1,
-        .draw_index = call->draw_index,
-    };
-    if (!draw_find_elements(&first.elements, &draw->state, &linkage->topology, call))
+    struct draw_item first = {.pipeline = draw->pipeline, .draw_index = call->draw_index};
+    const struct draw_source *source = &first.source;
+    if (!draw_start_vertices(&first, &draw->linker, draw->pipeline, call))
         return false;
-    const uint32_t view_mask = call->view_mask ? call->view_mask : 1;
-    count_assembled(&first, (uint32_t)__builtin_popcount(view_mask));
-    if (!first.elements.primitive_count)
+    if (!source->unit_count)
         return true;
 
-    if (call->count < SMALL_INSTANCE_ELEMENTS) {
-        const uint32_t fitting = linkage->primitives_per_batch / first.elements.primitive_count;
-        first.instances_per_batch = CLAMP(fitting, 1, call->instance_count);
-    }
-    first.vertex_routine = draw_vertex_routine(draw->linker.programs, draw->pipeline, first.instances_per_batch > 1);
-    if (!first.vertex_routine)
-        return false;
-    program_expect(first.vertex_routine,
-                   DIV_ROUND_UP((uint64_t)first.elements.primitive_count * call->instance_count, ABI_LANES));
-
-    UTIL_FOR_EACH_BIT(view, view_mask) {
+    UTIL_FOR_EACH_BIT(view, call->view_mask ? call->view_mask : 1) {
         struct draw_item *item = util_arena_copy(&draw->state, &first, sizeof(first));
         if (!item)
             return false;
@@ -295,8 +265,7 @@ static bool add_items(struct draw_context *draw, const struct draw_call *call)
         *draw->next_item = item;
         draw->next_item = &item->next;
         /* Only the number of workers depends on the sum, so a bound on each term does no harm. */
-        draw->waiting_cost +=
-            cost_of(item, MIN((uint64_t)item->elements.primitive_count * item->instance_count, UINT32_MAX));
+        draw->waiting_cost += cost_of(source, MIN((uint64_t)source->unit_count * source->instance_count, UINT32_MAX));
     }
     return true;
 }

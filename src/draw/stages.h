@@ -6,13 +6,26 @@
 #pragma once
 #include "draw/pipeline.h"
 
+struct draw_seat;
+
+/* Where a draw's primitives come from. Its work is some units for each instance, and is cut into ranges by these
+ * numbers alone. `run` hands the primitives of one range to draw_output(), in API order. */
+struct draw_source {
+    bool (*run)(struct draw_seat *seat, struct draw_range range);
+    uint32_t unit_count, units_per_batch;
+    uint32_t instance_count, instances_per_batch;
+};
+
 /* One view of one draw. */
 struct draw_item {
     struct draw_item *next;
     const struct draw_pipeline *pipeline;
-    struct draw_elements elements;
-    struct program_routine *vertex_routine;
-    uint32_t base_instance, instance_count, instances_per_batch;
+    struct draw_source source;
+    struct { /* What the source of vertex batches reads. */
+        struct draw_elements elements;
+        struct program_routine *routine;
+        uint32_t base_instance;
+    } vertices;
     uint32_t draw_index, view_index;
     double stipple_position;
 };
@@ -70,7 +83,9 @@ static inline void draw_fill_lane(struct abi_primitive_rows *rows, uint32_t lane
         rows->corner_offsets[corner][lane] = corners[corner] * 4 * primitives->stride_words;
 }
 
-MUST_USE bool draw_run_vertices(struct draw_seat *seat, struct draw_range range);
+/* Makes vertex batches the item's source. A draw without primitives gets no units. */
+MUST_USE bool draw_start_vertices(struct draw_item *item, const struct draw_linker *linker,
+                                  struct draw_pipeline *pipeline, const struct draw_call *call);
 MUST_USE bool draw_run_tessellation(struct draw_seat *seat, const struct draw_primitives *patches);
 MUST_USE bool draw_run_geometry_shader(struct draw_seat *seat, const struct draw_primitives *input);
 /* Counts, captures and bins what the last stage gave to one stream. */

@@ -25,9 +25,9 @@ static size_t assemble_all(struct util_arena *arena, const struct draw_topology 
         const struct draw_range range = {first, MIN(batch, elements.primitive_count - first), 0, 1};
         struct draw_assembled assembled;
         EXPECT(draw_assemble(&assembled, arena, topology, &elements, range));
-        EXPECT_EQ(assembled.primitives.count, range.primitive_count);
-        EXPECT_EQ(assembled.primitives.ids[range.primitive_count - 1], first + range.primitive_count - 1);
-        for (uint32_t i = 0; i < range.primitive_count * topology->corner_count; i++) {
+        EXPECT_EQ(assembled.primitives.count, range.count);
+        EXPECT_EQ(assembled.primitives.ids[range.count - 1], first + range.count - 1);
+        for (uint32_t i = 0; i < range.count * topology->corner_count; i++) {
             EXPECT(assembled.primitives.corners[i] < assembled.vertex_count);
             corners[count++] = assembled.vertex_indices[assembled.primitives.corners[i]];
         }
