@@ -1,4 +1,4 @@
-/* A batch: shaded vertices and the primitives between them, as the geometry stages hand them to setup. */
+/* A batch: shaded vertices and the primitives between them, as any source of primitives hands them to setup. */
 #pragma once
 #include "abi/abi.h"
 
@@ -44,7 +44,8 @@ enum abi_primitive_flag {
 };
 
 /* The vertices keep the primitive's winding or direction. The provoking one comes first, or last if the rasterization
- * state says so. */
+ * state says so. All that is not interpolated comes from that one: flat inputs, the layer and the viewport. So a source
+ * gives a primitive values of its own by giving it a provoking vertex of its own. */
 struct abi_primitive {
     uint16_t vertices[3];
     uint16_t flags; /* enum abi_primitive_flag */

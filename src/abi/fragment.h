@@ -28,16 +28,10 @@ static inline uint32_t abi_lane_y(uint32_t lane)
     return (lane >> 1 & 1) | (lane >> 2 & 2);
 }
 
-/* The standard sample locations in sixteenths of a pixel, as x | y << 4 with sample 0 in the lowest byte. */
-static inline uint64_t abi_sample_locations(uint32_t samples)
+/* A sample pattern has a byte for each sample, sample 0 lowest: x | y << 4 in sixteenths of a pixel. x is axis 0. */
+static inline uint32_t abi_sample_sixteenths(uint64_t pattern, uint32_t sample, uint32_t axis)
 {
-    return samples == 8 ? 0x1ffb71d3359db759 : samples == 4 ? 0xeaa26e26 : samples == 2 ? 0x44cc : 0x88;
-}
-
-/* An axis of one of them; x is axis 0. */
-static inline uint32_t abi_sample_sixteenths(uint32_t samples, uint32_t sample, uint32_t axis)
-{
-    return abi_sample_locations(samples) >> (8 * sample + 4 * axis) & 15;
+    return pattern >> (8 * sample + 4 * axis) & 15;
 }
 
 /* origin + dx * x + dy * y, where x and y are pixels from the centre of the primitive's origin pixel. */
@@ -45,7 +39,12 @@ struct abi_plane {
     float origin, dx, dy;
 };
 
-enum { ABI_PLANES_VIEWPORT_BITS = 4, ABI_PLANES_BACK_FACING = 1 << ABI_PLANES_VIEWPORT_BITS };
+enum {
+    ABI_PLANES_VIEWPORT_BITS = 4,
+    ABI_PLANES_BACK_FACING = 1 << ABI_PLANES_VIEWPORT_BITS,
+    ABI_PLANES_REBASED = ABI_PLANES_BACK_FACING << 1, /* The vertices are stand-ins; see ABI_OWN_OFFSET_BYTES. */
+};
+static_assert(ABI_MAX_VIEWPORTS <= 1 << ABI_PLANES_VIEWPORT_BITS, "a viewport's index fits the flags");
 
 /* All that is interpolated over a primitive, in four groups of four words. An attribute is
  * a0 + (u * (a1 - a0) + v * (a2 - a0)) / q, and vertex 0 is the provoking one.
@@ -55,21 +54,24 @@ struct abi_planes {
     struct abi_plane z;
     uint16_t origin_x, origin_y;
     struct abi_plane q;      /* 1 / w */
-    uint16_t vertex0, flags; /* The viewport's index, and ABI_PLANES_BACK_FACING. */
+    uint16_t vertex0, flags; /* The viewport's index, and the flags above. */
     struct abi_plane u;
     uint16_t vertex1, vertex2;
     struct abi_plane v;
     uint32_t id;
 };
 
-/* What a smooth line has at ABI_SMOOTH_LINE_OFFSET_BYTES from its planes: distances from its middle, in pixels. */
+/* A primitive may carry a record of its own, this far from its planes. A rebased triangle has the abi_planes of its
+ * three original vertices there, and a smooth line has the struct below. */
+enum { ABI_OWN_OFFSET_BYTES = 96 };
+
+/* Distances from the line's middle, in pixels. */
 struct abi_smooth_line {
     struct abi_plane across;
     float half_width;
     struct abi_plane along;
     float half_length;
 };
-enum { ABI_SMOOTH_LINE_OFFSET_BYTES = 96 };
 
 /* The pixels of one stamp that one primitive covers. In a list, each is followed by abi_sample_mask_words() words of
  * 64 bits, which hold a mask of 16 lanes for each sample. */
@@ -100,6 +102,7 @@ struct abi_quads {
 /* The state that routines read, rather than being built for. */
 struct abi_fragment_constants {
     const struct abi_resources *resources;
+    uint64_t sample_pattern;
     float blend[4];
     float depth_bounds[2];
     struct abi_stencil_face {

@@ -238,9 +238,8 @@ uint32_t UTIL_ISA_NAME(raster_cover)(struct raster_tile *tile, const struct rast
     };
     for (uint32_t i = 0; i < draw->samples; i++) {
         walk.all_samples[i / 4] |= (uint64_t)(draw->sample_mask >> i & 1) * ABI_ALL_LANES << i % 4 * 16;
-        uint32_t pattern = draw->setup.multisampled ? draw->samples : 1;
-        walk.sample_x[i] = (int32_t)abi_sample_sixteenths(pattern, i % pattern, 0) * SETUP_SUBPIXELS / 16;
-        walk.sample_y[i] = (int32_t)abi_sample_sixteenths(pattern, i % pattern, 1) * SETUP_SUBPIXELS / 16;
+        walk.sample_x[i] = (int32_t)abi_sample_sixteenths(draw->setup.coverage_pattern, i, 0) * SETUP_SUBPIXELS / 16;
+        walk.sample_y[i] = (int32_t)abi_sample_sixteenths(draw->setup.coverage_pattern, i, 1) * SETUP_SUBPIXELS / 16;
     }
 
     /* The usual cases get code of their own. */

@@ -256,6 +256,7 @@ struct raster_draw *raster_draw_create(struct raster *raster, struct util_arena 
         raster_out_of_memory(raster);
         return NULL;
     }
+    draw->constants->sample_pattern = draw->setup.sample_pattern;
     draw->counters = info->counters;
     draw->samples = CLAMP(info->state->multisample.samples, 1, raster->samples ? raster->samples : ABI_MAX_SAMPLES);
     draw->sample_mask = info->state->multisample.sample_mask;

@@ -67,12 +67,6 @@ static inline uint32_t setup_viewport_index(const struct setup_output *out, uint
     return index < out->state->viewport_count ? index : 0;
 }
 
-/* How far from a pixel's centre its samples lie, at most. */
-static inline int32_t setup_sample_reach_subpixels(const struct setup_state *state)
-{
-    return state->multisampled ? SETUP_SUBPIXELS * 7 / 16 : 0;
-}
-
 /* The pixel nearest to a coordinate that a framebuffer can have: where planes are measured from. */
 static inline uint16_t setup_origin_pixel(int32_t subpixels)
 {
@@ -88,6 +82,8 @@ struct abi_planes setup_blank_planes(const struct setup_source *source, const st
 /* Adds the primitive unless it covers no pixel of the box. Its corners may run either way round. */
 bool setup_emit(struct setup_output *out, const struct abi_planes *planes, const int32_t x[3], const int32_t y[3],
                 struct setup_box within);
+/* The own record of the primitive that was added last, to be filled; NULL once the arena has failed. */
+struct setup_primitive *setup_add_own_record(struct setup_output *out);
 
 /* clip.c */
 bool setup_culled_by_distance(const struct setup_output *out, const uint16_t *vertices, uint32_t count);

@@ -99,18 +99,15 @@ static void emit_columns(const struct line *line, double from, double to)
 
 static void emit_smooth_distances(const struct line *line, double from, double to)
 {
-    struct setup_primitive *next = setup_reserve(line->out, 1);
-    if (!next)
+    struct setup_primitive *own = setup_add_own_record(line->out);
+    if (!own)
         return;
     double along[3], across[3], middle = (from + to) / 2;
     measure(line, line->delta[0], line->delta[1], along);
     measure(line, -line->delta[1], line->delta[0], across);
-    *next = (struct setup_primitive){
-        .smooth_line = {plane_along(across, 0, line->length), (float)line->width / 2,
-                        plane_along(along, -middle, line->length - middle), (float)(to - from) / 2},
-        .shape.box = {0, 0, -1, -1},
-    };
-    line->out->count++;
+    own->smooth_line =
+        (struct abi_smooth_line){plane_along(across, 0, line->length), (float)line->width / 2,
+                                 plane_along(along, -middle, line->length - middle), (float)(to - from) / 2};
 }
 
 static void emit_rectangle(const struct line *line, double from, double to)

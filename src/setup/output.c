@@ -68,8 +68,8 @@ bool setup_emit(struct setup_output *out, const struct abi_planes *planes, const
     if (area < 0)
         shape = (struct setup_shape){{x[1], x[0], fourth_x}, {y[1], y[0], fourth_y}, within};
     if (state->outline != SETUP_OUTLINE_STRIP) {
-        span_of(x, fourth_x, setup_sample_reach_subpixels(state), &shape.box.x0, &shape.box.x1);
-        span_of(y, fourth_y, setup_sample_reach_subpixels(state), &shape.box.y0, &shape.box.y1);
+        span_of(x, fourth_x, state->reach_subpixels, &shape.box.x0, &shape.box.x1);
+        span_of(y, fourth_y, state->reach_subpixels, &shape.box.y0, &shape.box.y1);
         shape.box = setup_box_intersect(shape.box, within);
     }
     if (area == 0 || setup_box_is_empty(shape.box))
@@ -81,4 +81,14 @@ bool setup_emit(struct setup_output *out, const struct abi_planes *planes, const
     *primitive = (struct setup_primitive){.planes = *planes, .shape = shape};
     out->count++;
     return true;
+}
+
+struct setup_primitive *setup_add_own_record(struct setup_output *out)
+{
+    struct setup_primitive *record = setup_reserve(out, 1);
+    if (record) {
+        *record = (struct setup_primitive){.shape.box = {0, 0, -1, -1}};
+        out->count++;
+    }
+    return record;
 }

@@ -73,14 +73,20 @@ static double fill_planes(const struct setup_viewport *viewport, const struct se
 }
 
 static void fill_fan(struct setup_output *out, const struct setup_source *source, const struct abi_planes *planes,
-                     const struct setup_point *points, uint32_t count, bool clockwise)
+                     const struct abi_planes *original, const struct setup_point *points, uint32_t count,
+                     bool clockwise)
 {
     for (uint32_t i = 2; i < count; i++) {
         const int32_t x[3] = {points[0].x_subpixels, points[i - 1].x_subpixels, points[i].x_subpixels};
         const int32_t y[3] = {points[0].y_subpixels, points[i - 1].y_subpixels, points[i].y_subpixels};
         /* A sliver that snapping has turned over lies on its neighbours. */
-        if (((int64_t)(x[1] - x[0]) * (y[2] - y[0]) > (int64_t)(x[2] - x[0]) * (y[1] - y[0])) == clockwise)
-            setup_emit(out, planes, x, y, source->viewport->scissor);
+        if (((int64_t)(x[1] - x[0]) * (y[2] - y[0]) > (int64_t)(x[2] - x[0]) * (y[1] - y[0])) != clockwise)
+            continue;
+        if (!setup_emit(out, planes, x, y, source->viewport->scissor) || !(planes->flags & ABI_PLANES_REBASED))
+            continue;
+        struct setup_primitive *own = setup_add_own_record(out);
+        if (own)
+            own->planes = *original;
     }
 }
 
@@ -134,12 +140,14 @@ void setup_polygon(struct setup_output *out, const struct abi_primitive *primiti
     if (state->drawn != ABI_TRIANGLES) {
         draw_outline(out, &source);
     } else if (determinant != 0) {
-        struct abi_plane z = planes.z;
+        const struct abi_planes original = planes;
         if (setup_rebase(out, &source, corners, outline, count)) {
             planes = setup_blank_planes(&source, &near);
+            planes.flags |= ABI_PLANES_REBASED;
             fill_planes(source.viewport, corners, &planes);
         }
-        planes.z = (struct abi_plane){z.origin + source.depth_bias, z.dx, z.dy};
-        fill_fan(out, &source, &planes, points, count, determinant > 0);
+        planes.z = original.z;
+        planes.z.origin += source.depth_bias;
+        fill_fan(out, &source, &planes, &original, points, count, determinant > 0);
     }
 }

@@ -3,6 +3,7 @@
  * An attribute's error is a few times 2^-24 of its distance from vertex 0, which for a floor 100,000 units wide is
  * more than a pixel at the viewer's feet. So three corners of the clipped outline become vertices of their own, the
  * nearest first, with attributes worked out in double precision. They lie in the same plane, so nothing else changes.
+ * A shader that asks for the vertices themselves, or for their weights, finds the originals in the own record.
  * A batch's vertices are reached from one address, and are copied the first time that they need room for more. */
 #include "compiler/shader.h"
 #include "setup/internal.h"

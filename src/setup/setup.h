@@ -71,7 +71,9 @@ struct setup_state {
     enum abi_primitive_kind kind;  /* What the batches hold. */
     enum abi_primitive_kind drawn; /* What the polygon mode makes of that. */
     enum setup_outline outline;
-    bool multisampled; /* Coverage is taken at each sample, not at the pixel's centre. */
+    /* Where the samples are, and where coverage is taken for them: there too, or for some lines at the centre. */
+    uint64_t sample_pattern, coverage_pattern;
+    int32_t reach_subpixels; /* How far from a pixel's centre that is, at most. */
     struct abi_vertex_layout layout;
     const uint8_t *interpolation; /* The fragment shader's, for each slot; NULL without one. */
     uint32_t stride_words;
@@ -86,15 +88,16 @@ struct setup_shape {
     struct setup_box box; /* Scissored, and never empty. */
 };
 
+/* One with an empty box is in no bin: it is the own record of the primitive before it. */
 struct setup_primitive {
     union {
         struct abi_planes planes;
-        struct abi_smooth_line smooth_line; /* Of the primitive before it; this one is in no bin. */
+        struct abi_smooth_line smooth_line;
     };
     struct setup_shape shape;
 };
 
-_Static_assert(sizeof(struct setup_primitive) == ABI_SMOOTH_LINE_OFFSET_BYTES, "routines find it there");
+_Static_assert(sizeof(struct setup_primitive) == ABI_OWN_OFFSET_BYTES, "routines find it there");
 
 struct setup_bin {
     uint32_t key; /* layer << SETUP_BIN_BITS | the bin's index in its layer */

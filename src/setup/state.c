@@ -6,6 +6,8 @@
 _Static_assert((int)ABI_VERTEX_SLOTS == SHADER_VERTEX_SLOTS && (int)ABI_POSITION_SLOT == SHADER_SLOT_POSITION,
                "vertices are laid out by the compiler's slots");
 
+#define CENTRE_PATTERN UINT64_C(0x8888888888888888)
+
 static int16_t first_pixel(int64_t x)
 {
     return (int16_t)CLAMP(x, 0, SETUP_MAX_EXTENT_PIXELS);
@@ -80,6 +82,19 @@ static uint8_t word_or_zero(const struct abi_vertex_layout *layout, uint32_t slo
     return abi_vertex_has(layout, slot) ? (uint8_t)abi_vertex_word(layout, slot) : 0;
 }
 
+static uint64_t standard_pattern(uint32_t samples)
+{
+    return samples == 8 ? 0x1ffb71d3359db759 : samples == 4 ? 0xeaa26e26 : samples == 2 ? 0x44cc : CENTRE_PATTERN;
+}
+
+static int32_t reach_of(uint64_t pattern, uint32_t samples)
+{
+    int32_t reach = 0;
+    for (uint32_t i = 0; pattern != CENTRE_PATTERN && i < 2 * MIN(samples, ABI_MAX_SAMPLES); i++)
+        reach = MAX(reach, __builtin_abs((int32_t)abi_sample_sixteenths(pattern, i / 2, i % 2) - 8));
+    return reach * SETUP_SUBPIXELS / 16;
+}
+
 bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
                       const struct state_graphics *graphics, enum abi_primitive_kind kind,
                       const struct abi_vertex_layout *layout, const uint8_t *interpolation)
@@ -91,7 +106,7 @@ bool setup_state_init(struct setup_state *state, struct util_arena *arena, const
         .kind = kind,
         .drawn = setup_drawn_kind(kind, graphics->rasterization.polygon_mode),
         .outline = SETUP_OUTLINE_PARALLELOGRAM,
-        .multisampled = graphics->multisample.samples > 1,
+        .sample_pattern = standard_pattern(graphics->multisample.samples),
         .layout = *layout,
         .interpolation = interpolation,
         .stride_words = abi_vertex_stride_words(layout),
@@ -104,15 +119,17 @@ bool setup_state_init(struct setup_state *state, struct util_arena *arena, const
         state->cull_count = (uint8_t)(abi_vertex_word(layout, SHADER_VERTEX_SLOTS) - state->cull_word);
     }
 
+    state->coverage_pattern = state->sample_pattern;
     VkLineRasterizationMode line_mode = state->rasterization.line_mode;
     if (state->drawn == ABI_TRIANGLES) {
         state->outline = SETUP_OUTLINE_TRIANGLE;
     } else if (state->drawn == ABI_LINES && line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM) {
         state->outline = SETUP_OUTLINE_STRIP;
-        state->multisampled = false;
+        state->coverage_pattern = CENTRE_PATTERN;
     } else if (state->drawn == ABI_LINES && line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH) {
-        state->multisampled = false;
+        state->coverage_pattern = CENTRE_PATTERN;
     }
+    state->reach_subpixels = reach_of(state->coverage_pattern, graphics->multisample.samples);
 
     if (!state->viewport_word)
         state->viewport_count = 1;

@@ -122,7 +122,7 @@ static ALWAYS_INLINE void cull(struct setup_output *out, const struct viewports 
         drawn &= ~front;
     if (rasterization->cull_mode & VK_CULL_MODE_BACK_BIT)
         drawn &= front;
-    int32_t reach = setup_sample_reach_subpixels(out->state);
+    int32_t reach = out->state->reach_subpixels;
     drawn &= bound(group, viewports, 0, reach, c[0].x, c[1].x, c[2].x);
     drawn &= bound(group, viewports, 1, reach, c[0].y, c[1].y, c[2].y);
 

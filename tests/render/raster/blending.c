@@ -140,3 +140,28 @@ TEST(logic_operations_change_only_the_written_channels)
         EXPECT_PIXELS(target, ((uint8_t[]){0xaa, (uint8_t)results[op]}), 0);
     }
 }
+
+static void scale_by_second_sources(struct test_pipeline_state *state, void *context)
+{
+    for (uint32_t i = 0; i < state->blend.attachmentCount; i++)
+        state->blends[i] = (VkPipelineColorBlendAttachmentState){
+            true, VK_BLEND_FACTOR_SRC1_COLOR, .srcAlphaBlendFactor = VK_BLEND_FACTOR_SRC1_ALPHA, .colorWriteMask = 15};
+}
+
+TEST_EACH_TIER(each_attachment_up_to_the_limit_blends_with_its_own_second_source)
+{
+    const uint32_t count = test_gpu(t)->properties.limits.maxFragmentDualSrcAttachments;
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, 9, 9);
+    const char *outputs = "", *body = "";
+    for (uint32_t i = 0; i < count; i++) {
+        target->colors[i] = test_image_new(t, &target->colors[0]->desc);
+        outputs = test_format(t, "%s layout(location = %u, index = 0) out vec4 first%u;", outputs, i, i);
+        outputs = test_format(t, "%s layout(location = %u, index = 1) out vec4 second%u;", outputs, i, i);
+        body = test_format(t, "%s first%u = vec4(1); second%u = vec4(1, 2, 3, 4) * %u / 255;", body, i, i, i + 1);
+    }
+    test_clear(target, 0);
+    test_draw(target, &(struct test_draw){.fragment = test_format(t, "%s void main() { %s }", outputs, body),
+                                          .adjust = scale_by_second_sources});
+    for (uint32_t i = 0; i < count; i++)
+        EXPECT_EVERY_PIXEL_U32((&(struct test_target){t, 9, 9, .colors = {target->colors[i]}}), 0x04030201 * (i + 1));
+}

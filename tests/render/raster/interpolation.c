@@ -122,3 +122,70 @@ TEST_EACH_TIER(small_triangles_keep_their_own_inputs_and_derivatives)
         }
     }
 }
+
+#define EXPLICIT "#extension GL_AMD_shader_explicit_vertex_parameter : require\n"
+
+static const char numbered_vertices[] = EXPLICIT GLSL(
+    layout(location = 0) in vec4 position;
+    layout(location = 0) __explicitInterpAMD out float number;
+    layout(location = 1) out vec2 smoothed;
+    layout(location = 2) noperspective out vec2 linear;
+    void main() {
+        gl_Position = position;
+        gl_PointSize = 40;
+        number = gl_VertexIndex + 1;
+        smoothed = linear = vec2(gl_VertexIndex == 1, gl_VertexIndex == 2);
+    });
+
+/* Each vertex in turn comes first, and the floor is cut by the near plane or by the guard band alone. */
+TEST_EACH_TIER(a_clipped_triangle_keeps_its_own_vertices_and_their_weights)
+{
+    static const float floors[][3][4] = {
+        {{0, 1, 999.5F, 1000}, {-1e4F, 1, -1000.5F, -1000}, {1e4F, 1, -1000.5F, -1000}},
+        {{-1e4F, 1, -1000.5F, -1000}, {1e4F, 1, -1000.5F, -1000}, {0, 1, 999.5F, 1000}},
+        {{-1e4F, -1e4F, 0.5F, 1}, {3e4F, -1e4F, 0.5F, 1}, {-1e4F, 3e4F, 0.5F, 1}},
+    };
+    const char *fragment = EXPLICIT GLSL(
+        layout(location = 0) __explicitInterpAMD in float number;
+        layout(location = 1) in vec2 smoothed;
+        layout(location = 2) noperspective in vec2 linear;
+        layout(location = 0) out vec4 color;
+        bool same(vec2 a, vec2 b) { return distance(a, b) < 1e-4 * max(length(b), 1); }
+        void main() {
+            vec3 numbers = vec3(interpolateAtVertexAMD(number, 0), interpolateAtVertexAMD(number, 1),
+                                interpolateAtVertexAMD(number, 2));
+            color = vec4(numbers == vec3(1, 2, 3), same(gl_BaryCoordSmoothAMD, smoothed),
+                         same(gl_BaryCoordNoPerspAMD, linear),
+                         same(gl_BaryCoordPullModelAMD.yz / gl_BaryCoordPullModelAMD.x, smoothed));
+        });
+    enum { SIDE = 66 };
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, SIDE, SIDE);
+    for (size_t i = 0; i < ARRAY_COUNT(floors); i++) {
+        test_context("floor %zu", i);
+        test_clear(target, 0);
+        test_draw(target, &(struct test_draw){
+                              .xyzw = floors[i], .count = 3, .vertex = numbered_vertices, .fragment = fragment});
+        const uint32_t *pixels = test_read(target);
+        for (uint32_t k = SIDE * SIDE / 2; k < SIDE * SIDE; k++)
+            EXPECT_EQ(pixels[k], UINT32_MAX);
+    }
+}
+
+TEST(all_of_a_points_weight_is_on_its_vertex)
+{
+    const char *fragment = EXPLICIT GLSL(
+        layout(location = 0) __explicitInterpAMD in float number;
+        layout(location = 0) out vec4 color;
+        void main() {
+            color = vec4(interpolateAtVertexAMD(number, 0) == 1, gl_BaryCoordSmoothAMD == vec2(0),
+                         gl_BaryCoordNoPerspAMD == vec2(0), gl_PointCoord.x > 0);
+        });
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, 20, 20);
+    test_clear(target, 0);
+    test_draw(target, &(struct test_draw){.xyzw = (const float[][4]){{0, 0, 0, 1}},
+                                          .count = 1,
+                                          .points = true,
+                                          .vertex = numbered_vertices,
+                                          .fragment = fragment});
+    EXPECT_EVERY_PIXEL_U8(target, 255);
+}

@@ -8,8 +8,8 @@
 static void clamped_ramp(const struct lower_fragments *f, size_t plane, size_t half_extent, struct ir_value **coverage)
 {
     struct ir_builder *b = f->b;
-    struct ir_value *half = lower_planes_word(f, IR_F32, ABI_SMOOTH_LINE_OFFSET_BYTES + half_extent);
-    struct ir_value *distance = ir_fabs(b, lower_plane(f, ABI_SMOOTH_LINE_OFFSET_BYTES + plane).centre);
+    struct ir_value *half = lower_planes_word(f, IR_F32, ABI_OWN_OFFSET_BYTES + half_extent);
+    struct ir_value *distance = ir_fabs(b, lower_plane(f, ABI_OWN_OFFSET_BYTES + plane).centre);
     struct ir_value *ramp = ir_saturate(b, ir_fsub(b, ir_fadd_imm(b, half, 0.5), distance));
     *coverage = ir_fmul(b, *coverage, ir_fmin(b, ramp, ir_fadd(b, half, half)));
 }
@@ -69,7 +69,7 @@ static void write_attachments(struct lower_fragments *f, const struct lower_frag
         bool is_float = !format_is_integer(format_info(color->format));
         struct ir_value *first[4], *second[4];
         read_color(f, key, &io->outputs[SHADER_SLOT_GENERIC + 4 * color->location], is_float, first);
-        read_color(f, key, &io->outputs[SHADER_SLOT_SECOND_SOURCE], is_float, second);
+        read_color(f, key, &io->outputs[SHADER_SLOT_SECOND_SOURCE + 4 * color->location], is_float, second);
         lower_write_color(f, attachment, color, first, second);
     }
 }

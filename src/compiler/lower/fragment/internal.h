@@ -52,6 +52,8 @@ struct ir_value *lower_planes_half(const struct lower_fragments *f, size_t offse
 struct ir_value *lower_back_facing(const struct lower_fragments *f);
 struct ir_value *lower_viewport_index(const struct lower_fragments *f);
 struct lower_plane lower_plane(const struct lower_fragments *f, size_t offset_bytes);
+/* The same lanes, with the planes of the vertices that the primitive had before any clipping. */
+struct lower_fragments lower_with_original_vertices(const struct lower_fragments *f);
 /* A word of one of its vertices, as an F32. The term of vertex 1 or 2 is how much that differs from vertex 0's. */
 struct ir_value *lower_vertex_word(const struct lower_fragments *f, uint32_t vertex, uint32_t word);
 struct ir_value *lower_vertex_term(const struct lower_fragments *f, uint32_t vertex, uint32_t word);

@@ -7,11 +7,13 @@
 /* The inputs from SHADER_SLOT_INTERPOLATION on. */
 enum {
     PLANE_WORDS = 3,
-    INPUT_PLANES = SHADER_SLOT_INTERPOLATION, /* Of q, u and v. */
-    INPUT_W = INPUT_PLANES + 3 * PLANE_WORDS, /* Of vertices 1 and 2. */
-    INPUT_CENTROID = INPUT_W + 2,
-    INPUT_SAMPLE_LOCATIONS = INPUT_CENTROID + 2, /* Two words of abi_sample_locations(). */
-    INPUT_TERMS = INPUT_SAMPLE_LOCATIONS + 2,    /* Three for each slot; of an explicit one, the vertices' words. */
+    BASIS_W = 3 * PLANE_WORDS, /* A basis has the planes of q, u and v, and then the w of vertices 1 and 2. */
+    BASIS_WORDS = BASIS_W + 2,
+    INPUT_BASIS = SHADER_SLOT_INTERPOLATION,          /* That attributes are interpolated in. */
+    INPUT_ORIGINAL_BASIS = INPUT_BASIS + BASIS_WORDS, /* Of the primitive's vertices before any clipping. */
+    INPUT_CENTROID = INPUT_ORIGINAL_BASIS + BASIS_WORDS,
+    INPUT_SAMPLE_PATTERN = INPUT_CENTROID + 2,
+    INPUT_TERMS = INPUT_SAMPLE_PATTERN + 2, /* Three for each slot; of an explicit one, the original vertices' words. */
     INPUT_END = INPUT_TERMS + 3 * SHADER_VERTEX_SLOTS,
 };
 _Static_assert((int)INPUT_END <= SHADER_SLOT_COUNT, "the slots have room");
@@ -52,9 +54,9 @@ static struct ir_value *weigh(struct ir_builder *b, struct weights weights, stru
     return ir_ffma(b, weights.of[1], terms[2], ir_ffma(b, weights.of[0], terms[1], terms[0]));
 }
 
-static struct lower_offset offset_in(struct ir_builder *b, struct ir_value *locations, struct ir_value *sample)
+static struct lower_offset offset_in(struct ir_builder *b, struct ir_value *pattern, struct ir_value *sample)
 {
-    struct ir_value *location = ir_narrow(b, ir_ushr(b, locations, ir_ishl_imm(b, sample, 3)));
+    struct ir_value *location = ir_narrow(b, ir_ushr(b, pattern, ir_ishl_imm(b, sample, 3)));
     struct ir_value *axes[2];
     for (uint32_t axis = 0; axis < 2; axis++)
         axes[axis] =
@@ -83,32 +85,33 @@ struct lower_offset lower_centroid_offset(struct ir_builder *b)
 
 struct lower_offset lower_sample_offset(struct ir_builder *b, struct ir_value *sample)
 {
-    struct ir_value *low = shader_input(b, INPUT_SAMPLE_LOCATIONS, NULL);
-    return offset_in(b, ir_pack64(b, low, shader_input(b, INPUT_SAMPLE_LOCATIONS + 1, NULL)), sample);
+    struct ir_value *low = shader_input(b, INPUT_SAMPLE_PATTERN, NULL);
+    return offset_in(b, ir_pack64(b, low, shader_input(b, INPUT_SAMPLE_PATTERN + 1, NULL)), sample);
 }
 
 struct ir_value *lower_barycentric_plane(struct ir_builder *b, uint32_t index)
 {
-    return float_input(b, INPUT_PLANES + PLANE_WORDS * index);
+    return float_input(b, INPUT_ORIGINAL_BASIS + PLANE_WORDS * index);
 }
 
-static struct weights weights_in_body(struct ir_builder *b, uint32_t interpolation, struct lower_offset offset)
+static struct weights weights_in_body(struct ir_builder *b, uint32_t basis_slot, uint32_t interpolation,
+                                      struct lower_offset offset)
 {
     struct basis basis = {0};
     for (uint32_t i = 0; i < 3; i++) {
-        basis.planes[i].centre = lower_barycentric_plane(b, i);
-        basis.planes[i].dx = float_input(b, INPUT_PLANES + PLANE_WORDS * i + 1);
-        basis.planes[i].dy = float_input(b, INPUT_PLANES + PLANE_WORDS * i + 2);
+        basis.planes[i].centre = float_input(b, basis_slot + PLANE_WORDS * i);
+        basis.planes[i].dx = float_input(b, basis_slot + PLANE_WORDS * i + 1);
+        basis.planes[i].dy = float_input(b, basis_slot + PLANE_WORDS * i + 2);
     }
     for (uint32_t i = 0; i < 2 && interpolation & SHADER_NO_PERSPECTIVE; i++)
-        basis.w[i] = float_input(b, INPUT_W + i);
+        basis.w[i] = float_input(b, basis_slot + BASIS_W + i);
     return weights_at(b, &basis, offset);
 }
 
 struct ir_value *lower_barycentric(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
                                    struct lower_offset offset)
 {
-    return weights_in_body(b, interpolation, offset).of[vertex - 1];
+    return weights_in_body(b, INPUT_ORIGINAL_BASIS, interpolation, offset).of[vertex - 1];
 }
 
 struct ir_value *lower_attribute_at_vertex(struct ir_builder *b, uint32_t slot, uint32_t vertex)
@@ -124,16 +127,21 @@ struct ir_value *lower_interpolate_at(struct ir_builder *b, uint32_t slot, uint3
     struct ir_value *terms[3];
     for (uint32_t i = 0; i < 3; i++)
         terms[i] = float_input(b, INPUT_TERMS + 3 * slot + i);
-    return ir_as_u32(b, weigh(b, weights_in_body(b, interpolation, offset), terms));
+    return ir_as_u32(b, weigh(b, weights_in_body(b, INPUT_BASIS, interpolation, offset), terms));
 }
 
 /* In a recipe. */
+
+static struct ir_value *sample_pattern(struct ir_builder *b)
+{
+    return lower_draw_constant(b, IR_U64, ir_u32(b, offsetof(struct abi_fragment_constants, sample_pattern)));
+}
 
 struct lower_offset lower_offset_of_sample(const struct lower_fragments *f, uint32_t index)
 {
     if (f->tests->samples == 1)
         return (struct lower_offset){0};
-    return offset_in(f->b, ir_u64(f->b, abi_sample_locations(f->tests->samples)), f->samples[index]);
+    return offset_in(f->b, sample_pattern(f->b), f->samples[index]);
 }
 
 static struct basis basis_of(const struct lower_fragments *f, bool perspective)
@@ -245,26 +253,42 @@ static struct ir_value *axis_of(struct ir_builder *b, struct lower_offset offset
     return !offset.x ? ir_f32(b, 0) : axis ? offset.y : offset.x;
 }
 
+static struct ir_value *basis_word(const struct lower_fragments *f, uint32_t word)
+{
+    if (word >= BASIS_W)
+        return lower_vertex_word(f, 1 + word - BASIS_W, POSITION_W_WORD);
+    struct lower_plane plane = basis_of(f, true).planes[word / PLANE_WORDS];
+    return (struct ir_value *[]){plane.centre, plane.dx, plane.dy}[word % PLANE_WORDS];
+}
+
+static struct ir_value *attribute_term(const struct inputs *in, const struct shader_info *info, uint32_t slot,
+                                       uint32_t vertex)
+{
+    if (!abi_vertex_has(&in->key->layout, slot))
+        return NULL;
+    uint32_t word = abi_vertex_word(&in->key->layout, slot);
+    if (!(info->fragment.interpolation[slot] & SHADER_EXPLICIT))
+        return lower_vertex_term(in->f, vertex, word);
+    const struct lower_fragments original = lower_with_original_vertices(in->f);
+    return lower_vertex_word(&original, vertex, word);
+}
+
 static struct ir_value *for_interpolate_at(struct inputs *in, const struct shader_info *info, uint32_t slot)
 {
-    const struct lower_fragments *f = in->f;
-    if (slot >= INPUT_TERMS) {
-        uint32_t of = (slot - INPUT_TERMS) / 3, vertex = (slot - INPUT_TERMS) % 3;
-        if (!abi_vertex_has(&in->key->layout, of))
-            return NULL;
-        uint32_t word = abi_vertex_word(&in->key->layout, of);
-        return info->fragment.interpolation[of] & SHADER_EXPLICIT ? lower_vertex_word(f, vertex, word)
-                                                                  : lower_vertex_term(f, vertex, word);
-    }
-    if (slot >= INPUT_SAMPLE_LOCATIONS)
-        return ir_u32(f->b,
-                      (uint32_t)(abi_sample_locations(f->tests->samples) >> 32 * (slot - INPUT_SAMPLE_LOCATIONS)));
+    struct ir_builder *b = in->f->b;
+    if (slot >= INPUT_TERMS)
+        return attribute_term(in, info, (slot - INPUT_TERMS) / 3, (slot - INPUT_TERMS) % 3);
+    if (slot >= INPUT_SAMPLE_PATTERN)
+        return ir_narrow(b, ir_ushr_imm(b, sample_pattern(b), INT64_C(32) * (slot - INPUT_SAMPLE_PATTERN)));
     if (slot >= INPUT_CENTROID)
-        return axis_of(f->b, centroid_of(in), slot - INPUT_CENTROID);
-    if (slot >= INPUT_W)
-        return lower_vertex_word(f, 1 + slot - INPUT_W, POSITION_W_WORD);
-    struct lower_plane plane = basis_of(f, true).planes[(slot - INPUT_PLANES) / PLANE_WORDS];
-    return (struct ir_value *[]){plane.centre, plane.dx, plane.dy}[(slot - INPUT_PLANES) % PLANE_WORDS];
+        return axis_of(b, centroid_of(in), slot - INPUT_CENTROID);
+    if (slot < INPUT_ORIGINAL_BASIS)
+        return basis_word(in->f, slot - INPUT_BASIS);
+    /* A point's u and v hold its PointCoord; its first vertex has all the weight. */
+    if (in->key->points && slot >= INPUT_ORIGINAL_BASIS + PLANE_WORDS)
+        return NULL;
+    const struct lower_fragments original = lower_with_original_vertices(in->f);
+    return basis_word(&original, slot - INPUT_ORIGINAL_BASIS);
 }
 
 static struct ir_value *sample_position(const struct inputs *in, uint32_t axis)
@@ -319,7 +343,7 @@ static struct ir_value *input(struct inputs *in, const struct shader_info *info,
     default:
         if (slot < SHADER_VERTEX_SLOTS)
             return attribute(in, slot, info->fragment.interpolation[slot]);
-        return slot >= INPUT_PLANES && slot < INPUT_END ? for_interpolate_at(in, info, slot) : NULL;
+        return slot >= INPUT_BASIS && slot < INPUT_END ? for_interpolate_at(in, info, slot) : NULL;
     }
 }
 

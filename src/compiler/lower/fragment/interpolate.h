@@ -21,7 +21,8 @@ struct lower_offset lower_sample_offset(struct ir_builder *b, struct ir_value *s
 struct ir_value *lower_interpolate_at(struct ir_builder *b, uint32_t slot, uint32_t interpolation,
                                       struct lower_offset offset);
 
-/* An explicit input's word at one of the primitive's three vertices, and the weight of vertex 1 or 2, as an F32. */
+/* An explicit input's word at one of the primitive's three vertices, and the weight of vertex 1 or 2, as an F32.
+ * Clipping changes neither. */
 struct ir_value *lower_attribute_at_vertex(struct ir_builder *b, uint32_t slot, uint32_t vertex);
 struct ir_value *lower_barycentric(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
                                    struct lower_offset offset);

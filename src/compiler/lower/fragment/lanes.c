@@ -192,6 +192,18 @@ struct lower_plane lower_plane(const struct lower_fragments *f, size_t offset_by
     return (struct lower_plane){ir_ffma(b, dx, x, ir_ffma(b, dy, y, origin)), dx, dy};
 }
 
+struct lower_fragments lower_with_original_vertices(const struct lower_fragments *f)
+{
+    static_assert(ABI_OWN_OFFSET_BYTES % ABI_PLANES_REBASED == 0, "the flag scales to the offset");
+    struct ir_builder *b = f->b;
+    struct ir_value *rebased =
+        ir_iand_imm(b, lower_planes_half(f, offsetof(struct abi_planes, flags)), ABI_PLANES_REBASED);
+    struct lower_fragments original = *f;
+    original.planes_offset_bytes =
+        ir_iadd(b, f->planes_offset_bytes, ir_imul_imm(b, rebased, ABI_OWN_OFFSET_BYTES / ABI_PLANES_REBASED));
+    return original;
+}
+
 static struct ir_value *load_from_vertex(const struct lower_fragments *f, uint32_t vertex, uint32_t word)
 {
     static const size_t indices[] = {offsetof(struct abi_planes, vertex0), offsetof(struct abi_planes, vertex1),
