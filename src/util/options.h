@@ -5,6 +5,7 @@
 
 enum util_tier { UTIL_TIER_AUTO, UTIL_TIER_JIT, UTIL_TIER_INTERP };
 enum util_check { UTIL_CHECK_OFF, UTIL_CHECK_REPORT, UTIL_CHECK_FATAL };
+enum util_device_type { UTIL_DEVICE_CPU, UTIL_DEVICE_INTEGRATED, UTIL_DEVICE_DISCRETE };
 enum { UTIL_MAX_THREADS = 256, UTIL_PATH_BYTES = 1024 };
 
 /* What SCORIA_POISON fills undefined memory with. */
@@ -17,6 +18,7 @@ struct util_options {
     enum util_isa isa_cap;
     enum util_log_level log_level;
     enum util_check check;
+    enum util_device_type device_type;
     bool poison;
     bool perf_map;
     bool cache_off;

@@ -132,7 +132,7 @@ static const VkPhysicalDeviceLimits limits = {
 };
 
 static const struct vk_properties constant_properties = {
-    .core = {.apiVersion = VK_DRIVER_API_VERSION, .deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU, .deviceName = "Scoria"},
+    .core = {.apiVersion = VK_DRIVER_API_VERSION, .deviceName = "Scoria"},
     .driverName = "Scoria",
 
     /* Shaders. */
@@ -255,10 +255,16 @@ static void uuid_from_text(uint8_t uuid[VK_UUID_SIZE], const char *text)
 
 void vk_get_properties(struct vk_properties *properties)
 {
+    static const VkPhysicalDeviceType types[] = {
+        [UTIL_DEVICE_CPU] = VK_PHYSICAL_DEVICE_TYPE_CPU,
+        [UTIL_DEVICE_INTEGRATED] = VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU,
+        [UTIL_DEVICE_DISCRETE] = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
+    };
     const uint32_t version[] = {SCORIA_VERSION_NUMBERS};
     const uint8_t *conformance = util_options()->conformance_version;
     *properties = constant_properties;
     properties->core.limits = limits;
+    properties->core.deviceType = types[util_options()->device_type];
     properties->core.driverVersion = VK_MAKE_API_VERSION(0, version[0], version[1], version[2]);
     snprintf(properties->driverInfo, sizeof(properties->driverInfo), "Scoria %s, pixel revision %d", SCORIA_VERSION,
              VK_PIXEL_REVISION);

@@ -16,6 +16,12 @@ TEST(the_device_names_itself_and_its_pixel_revision)
     EXPECT_BYTES(&driver.conformanceVersion, ((uint8_t[]){1, 4, 2, 3}), 4);
 }
 
+TEST(the_user_chooses_the_device_type)
+{
+    setenv("SCORIA_DEVICE_TYPE", "integrated", true);
+    EXPECT_EQ(test_gpu(t)->properties.deviceType, VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU);
+}
+
 /* The specification's table of required limits, for Vulkan 1.4 with every optional feature. */
 TEST(limits_are_at_least_the_required_ones)
 {

@@ -82,7 +82,7 @@ TEST(a_bad_option_gets_a_warning_with_the_valid_values)
 {
     setenv("SCORIA_TIER", "fast\nscoria: forged", 1);
     setenv("SCORIA_THREADS", "-1", 1);
-    setenv("SCORIA_CONFORMANCE_VERSION", "1.4", 1);
+    setenv("SCORIA_CONFORMANCE_VERSION", "1.4.x", 1);
     struct util_options options;
     test_capture_begin(t);
     util_options_read(&options);
@@ -91,6 +91,68 @@ TEST(a_bad_option_gets_a_warning_with_the_valid_values)
     EXPECT_CONTAINS(log, "SCORIA_THREADS=\"-1\"; valid values: whole numbers from 1 to 256");
     EXPECT_CONTAINS(log, "SCORIA_CONFORMANCE_VERSION");
     EXPECT_EQ(options.tier + options.threads + options.conformance_version[0], 0);
+}
+
+static struct util_options options_with(struct test *t, const char *name, const char *value, const char *warning)
+{
+    struct util_options options;
+    test_context("%s=%s", name, value);
+    setenv(name, value, 1);
+    test_capture_begin(t);
+    util_options_read(&options);
+    const char *log = test_capture_end(t);
+    unsetenv(name);
+    if (warning)
+        EXPECT_CONTAINS(log, warning);
+    else
+        EXPECT_MSG(!*log, "%s", log);
+    return options;
+}
+
+TEST(options_take_the_usual_words_for_yes_and_no)
+{
+    const char *words[][2] = {{"0", "1"}, {"false", "true"}, {"OFF", "On"}, {"no", "yes"}, {"\"False\"", "'1'"}};
+    for (size_t i = 0; i < ARRAY_COUNT(words); i++) {
+        for (int on = 0; on < 2; on++) {
+            const char *word = words[i][on];
+            EXPECT_EQ(options_with(t, "SCORIA_CHECK", word, NULL).check, on);
+            EXPECT_EQ(options_with(t, "SCORIA_POISON", word, NULL).poison, on);
+            EXPECT_EQ(options_with(t, "SCORIA_PERF", word, NULL).perf_map, on);
+            EXPECT_EQ(options_with(t, "SCORIA_LOG", word, NULL).log_level, on ? UTIL_LOG_INFO : UTIL_LOG_OFF);
+            EXPECT_EQ(options_with(t, "SCORIA_CACHE", word, NULL).cache_off, !on);
+            EXPECT_EQ(options_with(t, "SCORIA_CACHE", word, NULL).cache_dir[0], 0);
+            EXPECT_EQ(options_with(t, "SCORIA_TRACE", word, on ? "a path" : NULL).trace_file[0], 0);
+            EXPECT_EQ(options_with(t, "SCORIA_DUMP", word, on ? "a path" : NULL).dump_dir[0], 0);
+            EXPECT_EQ(options_with(t, "SCORIA_FRAMES", word, on ? "a path" : NULL).frames_dir[0], 0);
+        }
+    }
+}
+
+TEST(options_take_numbers_and_paths_as_people_write_them)
+{
+    setenv("HOME", "/home/someone", 1);
+    EXPECT(!strcmp(options_with(t, "SCORIA_CACHE", "~/kept", NULL).cache_dir, "/home/someone/kept"));
+    EXPECT(!strcmp(options_with(t, "SCORIA_CACHE", "./off", NULL).cache_dir, "./off"));
+    EXPECT_EQ(options_with(t, "SCORIA_THREADS", "auto", NULL).threads, 0);
+    EXPECT_EQ(options_with(t, "SCORIA_THREADS", "18446744073709551617", "1 to 256").threads, 0);
+    EXPECT_EQ(options_with(t, "SCORIA_TIMEOUT_MS", "60_000", NULL).timeout_ms, 60000);
+    EXPECT_EQ(options_with(t, "SCORIA_TIMEOUT_MS", "250ms", NULL).timeout_ms, 250);
+    EXPECT_EQ(options_with(t, "SCORIA_TIMEOUT_MS", "30 S", NULL).timeout_ms, 30000);
+    EXPECT_EQ(options_with(t, "SCORIA_TIMEOUT_MS", "99999min", "milliseconds").timeout_ms, 0);
+    EXPECT_EQ(options_with(t, "SCORIA_LOG", "warn", NULL).log_level, UTIL_LOG_WARNING);
+    EXPECT_EQ(options_with(t, "SCORIA_ISA", "AVX512", NULL).isa_cap, UTIL_ISA_AVX512);
+    EXPECT_EQ(options_with(t, "SCORIA_DEVICE_TYPE", "Discrete_GPU", NULL).device_type, UTIL_DEVICE_DISCRETE);
+    EXPECT_EQ(options_with(t, "SCORIA_DEVICE_TYPE", "gpu", "cpu, integrated, discrete").device_type, UTIL_DEVICE_CPU);
+    const struct util_options short_version = options_with(t, "SCORIA_CONFORMANCE_VERSION", "1.4", NULL);
+    EXPECT_BYTES(short_version.conformance_version, "\1\4\0\0", 4);
+}
+
+TEST(a_variable_with_nearly_the_right_name_is_pointed_out)
+{
+    options_with(t, "SCORIA_TIMEOUT", "5", "the variable is called SCORIA_TIMEOUT_MS");
+    options_with(t, "SCORIA_CACHE_DIR", "here", "the variable is called SCORIA_CACHE");
+    options_with(t, "scoria_check", "1", "the variable is called SCORIA_CHECK");
+    options_with(t, "SCORIA_URL", "a script's own", NULL);
 }
 
 struct pool_check {
