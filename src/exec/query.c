@@ -49,7 +49,7 @@ bool exec_queries_read(const struct exec_query_read *read, const struct program_
         while (read->flags & VK_QUERY_RESULT_WAIT_BIT && !query->available && exec_keep_waiting(programs, attempt))
             attempt++;
 
-        const bool available = util_order_acquire_if(query->available);
+        const bool available = util_order_acquire_if(query, query->available);
         uint8_t *target = (uint8_t *)read->destination + i * read->stride_bytes;
         UTIL_FOR_EACH_BIT(value, reported_values(read->range.pool)) {
             if (available || read->flags & VK_QUERY_RESULT_PARTIAL_BIT)
@@ -82,9 +82,10 @@ static void add_counters(const struct exec_cmd_begin_query *active, const struct
 
 static void publish(struct exec_query_range range)
 {
-    util_order_release();
-    for (uint32_t i = 0; i < range.count; i++)
+    for (uint32_t i = 0; i < range.count; i++) {
+        util_order_release(&range.pool->queries[range.first + i]);
         range.pool->queries[range.first + i].available = true;
+    }
 }
 
 /* Later draws count into a new tally. */

@@ -43,11 +43,11 @@ struct exec_event {
 
 static inline void exec_event_set(struct exec_event *event, bool set)
 {
-    util_order_release();
+    util_order_release(event);
     event->set = set;
 }
 
 static inline bool exec_event_is_set(const struct exec_event *event)
 {
-    return util_order_acquire_if(event->set);
+    return util_order_acquire_if(event, event->set);
 }

@@ -98,7 +98,7 @@ void program_cancel(struct program_context *context, const char *reason)
     pthread_mutex_lock(&context->store->lock);
     if (!context->failure) {
         snprintf(context->reason, sizeof(context->reason), "%s", reason);
-        util_order_release();
+        util_order_release(&context->failure);
         context->failure = context->reason;
         context->cancelled = 1;
     }
@@ -108,6 +108,6 @@ void program_cancel(struct program_context *context, const char *reason)
 const char *program_failure(const struct program_context *context)
 {
     const char *failure = context->failure;
-    util_order_acquire_if(failure);
+    util_order_acquire_if(&context->failure, failure);
     return failure;
 }

@@ -283,12 +283,12 @@ const struct setup_state *raster_draw_setup(const struct raster_draw *draw)
 struct program_routine *raster_shade_routine(const struct raster *raster, struct raster_draw *draw, bool packed)
 {
     struct program_routine *routine = atomic_load_explicit(&draw->shade[packed], memory_order_acquire);
-    if (!util_order_acquire_if(routine)) {
+    if (!util_order_acquire_if(&draw->shade[packed], routine)) {
         struct lower_fragment_key key = draw->key;
         key.packed = packed;
         routine =
             program_routine(raster->programs, &lower_fragment_recipe, &key, draw->shader, draw->constants->resources);
-        util_order_release();
+        util_order_release(&draw->shade[packed]);
         atomic_store_explicit(&draw->shade[packed], routine, memory_order_release);
     }
     return routine;

@@ -8,5 +8,6 @@ core_sources += files(
   'order.c',
   'pool.c',
   'quota.c',
+  'thread.c',
   'trace.c',
 )

@@ -9,20 +9,39 @@ static const bool is_instrumented = true;
 static const bool is_instrumented = false;
 #endif
 
-void sanitizer_release(void *token) __asm__("__tsan_release") __attribute__((weak, visibility("default")));
-void sanitizer_acquire(void *token) __asm__("__tsan_acquire") __attribute__((weak, visibility("default")));
+#define SANITIZER(symbol) __asm__(symbol) __attribute__((weak, visibility("default")))
+void sanitizer_release(const void *object) SANITIZER("__tsan_release");
+void sanitizer_acquire(const void *object) SANITIZER("__tsan_acquire");
+void sanitizer_hide_begin(const char *file, int line) SANITIZER("AnnotateIgnoreSyncBegin");
+void sanitizer_hide_end(const char *file, int line) SANITIZER("AnnotateIgnoreSyncEnd");
 
-/* One for all atomics, since a shared semaphore's counter is mapped at several addresses. */
-static char token;
-
-void util_order_release(void)
+void util_order_release(const void *object)
 {
     if (sanitizer_release && !is_instrumented)
-        sanitizer_release(&token);
+        sanitizer_release(object);
 }
 
-void util_order_acquire(void)
+void util_order_acquire(const void *object)
 {
     if (sanitizer_acquire && !is_instrumented)
-        sanitizer_acquire(&token);
+        sanitizer_acquire(object);
+}
+
+const void *util_order_object(uint64_t identity)
+{
+    /* Only their addresses are used. Two objects that share one merely seem more ordered than they are. */
+    static char stand_ins[4096];
+    return &stand_ins[identity % sizeof(stand_ins)];
+}
+
+void util_order_hide_begin(void)
+{
+    if (sanitizer_acquire && sanitizer_hide_begin && !is_instrumented)
+        sanitizer_hide_begin(__FILE__, __LINE__);
+}
+
+void util_order_hide_end(void)
+{
+    if (sanitizer_acquire && sanitizer_hide_end && !is_instrumented)
+        sanitizer_hide_end(__FILE__, __LINE__);
 }

@@ -5,15 +5,15 @@
 #include "util/cpu.h"
 #include "util/log.h"
 #include "util/options.h"
+#include "util/thread.h"
 #include "util/trace.h"
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
 /* Long enough to span the gap between two stages of a frame, which a sleep and a wake would double. */
 enum { SPIN_NS = 50000 };
-enum { ASIDE_NS = 500000, STACK_BYTES = 8 << 20 };
+enum { ASIDE_NS = 500000 };
 
 struct job {
     struct job *next;
@@ -204,26 +204,4 @@ void util_pool_run(struct util_pool *pool, uint32_t item_count, util_pool_fn *fn
     work_on(pool, &job, 0);
     if (shared)
         retire(pool, &job);
-}
-
-bool util_thread_start(pthread_t *thread, const char *name, void *(*main)(void *), void *argument)
-{
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes))
-        return false;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-
-    /* A thread inherits its creator's signal mask and floating-point state. */
-    sigset_t all, saved_mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved_mask);
-    uint64_t saved_fp = util_fp_enter();
-    bool started = pthread_create(thread, &attributes, main, argument) == 0;
-    util_fp_leave(saved_fp);
-    pthread_sigmask(SIG_SETMASK, &saved_mask, NULL);
-
-    pthread_attr_destroy(&attributes);
-    if (started)
-        pthread_setname_np(*thread, name);
-    return started;
 }

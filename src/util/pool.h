@@ -23,6 +23,3 @@ uint32_t util_pool_seats(const struct util_pool *pool);
 /* Returns when all items have finished. It cannot fail: without threads, the caller does all the work. A job of one
  * item wakes nobody. Items do not start jobs. */
 void util_pool_run(struct util_pool *pool, uint32_t item_count, util_pool_fn *fn, void *context);
-
-/* Starts a driver thread: named, with all signals blocked, our floating-point state and a stack of 8 MiB. */
-MUST_USE bool util_thread_start(pthread_t *thread, const char *name, void *(*main)(void *), void *argument);

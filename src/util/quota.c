@@ -1,7 +1,7 @@
 /* The processors and memory that this process may use. A container's share is in its cgroup, not in sysconf(). */
 #include "util/cpu.h"
 #include "util/options.h"
-#include <sched.h>
+#include "util/thread.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -99,10 +99,9 @@ static uint64_t least_limit(const char *controller, uint64_t (*limit_of)(const c
 
 uint32_t util_cpu_count(void)
 {
-    cpu_set_t set;
-    long count = sched_getaffinity(0, sizeof(set), &set) == 0 ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN);
+    uint64_t count = util_threads_processor_count();
     uint64_t quota = least_limit("cpu", cpu_limit);
-    return (uint32_t)CLAMP(MIN((uint64_t)count, quota), 1U, (uint64_t)UTIL_MAX_THREADS);
+    return (uint32_t)CLAMP(MIN(count, quota), 1U, (uint64_t)UTIL_MAX_THREADS);
 }
 
 uint64_t util_memory_bytes(void)

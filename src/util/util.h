@@ -8,4 +8,5 @@
 #include "util/options.h"
 #include "util/order.h"
 #include "util/pool.h"
+#include "util/thread.h"
 #include "util/trace.h"

@@ -10,3 +10,12 @@ if get_option('jit').allowed()
   test('test_programs', python, args: [files('test_programs.py'), meson.project_build_root()], suite: 'project',
        kwargs: test_defaults)
 endif
+
+racing = []
+if (get_option('b_sanitize') == 'none' and not meson.is_cross_build() and
+    cc.links('int main(void) { return 0; }', args: '-fsanitize=thread', name: 'ThreadSanitizer'))
+  racing = executable('racing', 'racing.c', c_args: ['-fsanitize=thread', '-g'], link_args: '-fsanitize=thread',
+                      dependencies: [client_dependencies, dependency('threads')])
+endif
+test('test_host_races', python, args: [files('test_host_races.py'), manifest_path, racing], suite: 'project',
+     kwargs: test_defaults)

@@ -10,6 +10,15 @@ from typing import NoReturn
 SOURCE = Path(__file__).resolve().parents[2]
 
 
+class SkippedError(Exception):
+    pass
+
+
+def skip(reason: str) -> NoReturn:
+    """For what the machine lacks, never for what the driver lacks."""
+    raise SkippedError(reason)
+
+
 def run(tests: Mapping[str, Callable[[Path], None]]) -> NoReturn:
     """Each test gets an empty folder, and fails by raising."""
     failed = False
@@ -18,6 +27,8 @@ def run(tests: Mapping[str, Callable[[Path], None]]) -> NoReturn:
             try:
                 test(Path(folder))
                 print(f"ok - {name}", flush=True)
+            except SkippedError as reason:
+                print(f"ok - {name} # SKIP {reason}", flush=True)
             except Exception:
                 traceback.print_exc()
                 print(f"not ok - {name}", flush=True)

@@ -11,6 +11,7 @@ render_tests = {
     'api/cache.c',
     'api/descriptors.c',
     'api/device.c',
+    'api/guest.c',
     'api/lifetime.c',
     'api/limits.c',
     'api/passes.c',

@@ -140,3 +140,54 @@ TEST(image_bound_to_a_swapchain_aliases_its_image)
     EXPECT_VK(window_show(&aliases, 5, NULL));
     EXPECT(window_png_shows(t, test_format(t, "%s/frame-%d-000000.png", directory, getpid()), chain->extent, 5));
 }
+
+TEST(a_window_has_one_swapchain_at_a_time)
+{
+    test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
+    VkSwapchainCreateInfoKHR info = {.surface = surface_new(t), .imageExtent = {16, 16}};
+    EXPECT_VK(window_chain_try(t, info));
+    struct window_chain *first = window_chain_new(t, info);
+    EXPECT_EQ(window_chain_try(t, info), VK_ERROR_NATIVE_WINDOW_IN_USE_KHR);
+    EXPECT_VK(window_show(first, 0, NULL));
+    chain_new(t, 16, 16);
+
+    info.oldSwapchain = first->handle;
+    EXPECT_VK(window_chain_try(t, info));
+    info.oldSwapchain = VK_NULL_HANDLE;
+    EXPECT_VK(window_chain_try(t, info));
+}
+
+TEST(an_absurd_swapchain_is_refused)
+{
+    test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
+    VkSwapchainCreateInfoKHR info = {.surface = surface_new(t), .imageExtent = {1U << 31, 1U << 31}};
+    EXPECT_EQ(window_chain_try(t, info), VK_ERROR_INITIALIZATION_FAILED);
+    info = (VkSwapchainCreateInfoKHR){.surface = info.surface, .minImageCount = UINT32_MAX, .imageExtent = {1, 1}};
+    EXPECT_EQ(window_chain_try(t, info), VK_ERROR_OUT_OF_DEVICE_MEMORY);
+}
+
+TEST(a_present_without_semaphores_passes_work_that_waits_for_the_host)
+{
+    const char *directory = test_directory(t);
+    setenv("SCORIA_FRAMES", directory, true);
+    struct test_gpu *gpu = test_gpu(t);
+    struct window_chain *chain = chain_new(t, 16, 16);
+    const uint32_t index = window_draw(chain, 3);
+
+    const VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, NULL,
+                                            VK_SEMAPHORE_TYPE_TIMELINE};
+    VkSemaphore gate;
+    EXPECT_VK(vkCreateSemaphore(gpu->device, &(VkSemaphoreCreateInfo){VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type},
+                                NULL, &gate));
+    TEST_OWN(t, Semaphore, gate);
+    const VkSemaphoreSubmitInfo wait = {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, gate, 1,
+                                        VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT};
+    EXPECT_VK(vkQueueSubmit2(gpu->queue, 1, &(VkSubmitInfo2){VK_STRUCTURE_TYPE_SUBMIT_INFO_2, NULL, 0, 1, &wait},
+                             VK_NULL_HANDLE));
+
+    EXPECT_VK(window_present(chain, index));
+    EXPECT(window_png_shows(t, test_format(t, "%s/frame-%d-000000.png", directory, getpid()), chain->extent, 3));
+    EXPECT_VK(vkSignalSemaphore(gpu->device,
+                                &(VkSemaphoreSignalInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL, gate, 1}));
+    EXPECT_VK(vkQueueWaitIdle(gpu->queue));
+}

@@ -3,6 +3,8 @@
 #include "window/window.h"
 #include "xdg-shell.h"
 #include <glob.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -181,4 +183,63 @@ TEST(dead_compositor_loses_the_surface)
     uint32_t count;
     EXPECT_EQ(vkGetPhysicalDeviceSurfaceFormatsKHR(test_gpu(t)->physical, wayland->vulkan_surface, &count, NULL),
               VK_ERROR_SURFACE_LOST_KHR);
+}
+
+/* Ids are reused once their objects are gone, so the highest of many new ones shows how many live. */
+static uint32_t highest_id(const struct wayland *wayland)
+{
+    uint32_t highest = 0;
+    EXPECT(wl_display_roundtrip(wayland->display) >= 0);
+    for (int i = 0; i < 16; i++) {
+        struct wl_callback *callback = wl_display_sync(wayland->display);
+        const uint32_t id = wl_proxy_get_id((struct wl_proxy *)callback);
+        highest = MAX(highest, id);
+        wl_callback_destroy(callback);
+    }
+    EXPECT(wl_display_roundtrip(wayland->display) >= 0);
+    return highest;
+}
+
+TEST(wayland_queries_and_swapchains_leave_no_objects_behind)
+{
+    struct wayland *wayland = start(t);
+    const uint32_t before = highest_id(wayland);
+    for (int i = 0; i < 20; i++) {
+        uint32_t count;
+        EXPECT_VK(vkGetPhysicalDeviceSurfaceFormatsKHR(test_gpu(t)->physical, wayland->vulkan_surface, &count, NULL));
+        EXPECT(vkGetPhysicalDeviceWaylandPresentationSupportKHR(test_gpu(t)->physical, 0, wayland->display));
+        EXPECT_VK(window_chain_try(
+            t, (VkSwapchainCreateInfoKHR){.surface = wayland->vulkan_surface, .imageExtent = {WIDTH, HEIGHT}}));
+    }
+    EXPECT(highest_id(wayland) <= before + 4);
+}
+
+static void *resume_server(void *wayland)
+{
+    usleep(1500000);
+    kill(((struct wayland *)wayland)->server, SIGCONT);
+    return NULL;
+}
+
+static void expect_last_frame_after_a_stall(struct test *t, VkPresentModeKHR mode)
+{
+    struct wayland *wayland = start(t);
+    make_window(wayland);
+    struct window_chain *chain = chain_new(t, wayland, mode);
+    pthread_t thread;
+    EXPECT(!kill(wayland->server, SIGSTOP) && !pthread_create(&thread, NULL, resume_server, wayland));
+    for (uint32_t frame = 0; frame < 5; frame++)
+        EXPECT_VK(window_show(chain, frame, NULL));
+    pthread_join(thread, NULL);
+    EXPECT(screen_shows(t, wayland, 4));
+}
+
+TEST(fifo_drops_no_frame_while_the_compositor_stalls)
+{
+    expect_last_frame_after_a_stall(t, VK_PRESENT_MODE_FIFO_KHR);
+}
+
+TEST(fifo_latest_ready_keeps_the_latest_frame_while_the_compositor_stalls)
+{
+    expect_last_frame_after_a_stall(t, VK_PRESENT_MODE_FIFO_LATEST_READY_KHR);
 }

@@ -29,18 +29,33 @@ VkSurfaceKHR window_own_surface(struct test *t, VkSurfaceKHR surface)
     return surface;
 }
 
-struct window_chain *window_chain_new(struct test *t, VkSwapchainCreateInfoKHR info)
+static VkSwapchainCreateInfoKHR with_defaults(VkSwapchainCreateInfoKHR info)
 {
-    VkDevice device = test_gpu(t)->device;
     info.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR;
-    info.minImageCount = 3;
+    info.minImageCount = info.minImageCount ? info.minImageCount : 3;
     info.imageFormat = info.imageFormat ? info.imageFormat : VK_FORMAT_B8G8R8A8_UNORM;
     info.imageArrayLayers = 1;
     info.imageUsage = VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
     info.preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR;
     info.compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR;
     info.presentMode = info.presentMode ? info.presentMode : VK_PRESENT_MODE_FIFO_KHR;
+    return info;
+}
 
+VkResult window_chain_try(struct test *t, VkSwapchainCreateInfoKHR info)
+{
+    VkSwapchainKHR swapchain;
+    info = with_defaults(info);
+    VkResult result = vkCreateSwapchainKHR(test_gpu(t)->device, &info, NULL, &swapchain);
+    if (result == VK_SUCCESS)
+        vkDestroySwapchainKHR(test_gpu(t)->device, swapchain, NULL);
+    return result;
+}
+
+struct window_chain *window_chain_new(struct test *t, VkSwapchainCreateInfoKHR info)
+{
+    VkDevice device = test_gpu(t)->device;
+    info = with_defaults(info);
     struct window_chain *chain = test_alloc(t, sizeof(*chain));
     *chain = (struct window_chain){.test = t, .extent = info.imageExtent, .image_count = ARRAY_COUNT(chain->images)};
     EXPECT_VK(vkCreateSwapchainKHR(device, &info, NULL, &chain->handle));
@@ -125,6 +140,27 @@ VkResult window_show(const struct window_chain *chain, uint32_t frame, const voi
     EXPECT_EQ(own_result, result);
     EXPECT_VK(vkQueueWaitIdle(gpu->queue));
     return result;
+}
+
+uint32_t window_draw(const struct window_chain *chain, uint32_t frame)
+{
+    struct test_gpu *gpu = test_gpu(chain->test);
+    VkSemaphore acquired = semaphore_new(chain->test);
+    uint32_t index;
+    EXPECT_VK(vkAcquireNextImageKHR(gpu->device, chain->handle, UINT64_MAX, acquired, VK_NULL_HANDLE, &index));
+    VkCommandBuffer commands = record_upload(chain, chain->images[index], frame);
+    const VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    EXPECT_VK(vkQueueSubmit(gpu->queue, 1,
+                            &(VkSubmitInfo){VK_STRUCTURE_TYPE_SUBMIT_INFO, NULL, 1, &acquired, &stages, 1, &commands},
+                            VK_NULL_HANDLE));
+    EXPECT_VK(vkQueueWaitIdle(gpu->queue));
+    return index;
+}
+
+VkResult window_present(const struct window_chain *chain, uint32_t index)
+{
+    const VkPresentInfoKHR info = {VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, NULL, 0, NULL, 1, &chain->handle, &index};
+    return vkQueuePresentKHR(test_gpu(chain->test)->queue, &info);
 }
 
 bool window_png_shows(struct test *t, const char *path, VkExtent2D extent, uint32_t frame)

@@ -181,3 +181,23 @@ TEST(xlib_window_shows_frames_and_is_lost_when_closed)
     expect_lost(t, &x11, surface);
     XSync(display, false);
 }
+
+TEST(an_x11_window_has_one_swapchain_over_all_connections)
+{
+    test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
+    const VkExtent2D extent = {32, 32};
+    struct x11 x11 = start_server(t, true), elsewhere = start_server(t, true);
+    open_xcb(t, &x11, extent);
+    open_xcb(t, &elsewhere, extent);
+    EXPECT_EQ(elsewhere.window, x11.window);
+
+    xcb_connection_t *second = xcb_connect(x11.display_name, NULL);
+    test_defer(t, disconnect, second);
+    VkXcbSurfaceCreateInfoKHR info = {VK_STRUCTURE_TYPE_XCB_SURFACE_CREATE_INFO_KHR, NULL, 0, second, x11.window};
+    VkSurfaceKHR surface;
+    EXPECT_VK(vkCreateXcbSurfaceKHR(test_gpu(t)->instance, &info, NULL, &surface));
+    EXPECT_EQ(window_chain_try(
+                  t, (VkSwapchainCreateInfoKHR){.surface = window_own_surface(t, surface), .imageExtent = extent}),
+              VK_ERROR_NATIVE_WINDOW_IN_USE_KHR);
+    expect_frames(&x11, 1);
+}

@@ -36,6 +36,9 @@ static VkResult check_queues(struct vk_instance *instance, const VkDeviceCreateI
             return vk_instance_fail(instance, VK_ERROR_INITIALIZATION_FAILED, "queue family %u does not have %u queues",
                                     queues->queueFamilyIndex, queues->queueCount);
         *queue_count += queues->queueCount;
+        if (*queue_count > VK_FAMILY_COUNT * VK_QUEUES_PER_FAMILY)
+            return vk_instance_fail(instance, VK_ERROR_INITIALIZATION_FAILED, "the device does not have %u queues",
+                                    *queue_count);
     }
     return VK_SUCCESS;
 }
@@ -50,7 +53,7 @@ static void device_init(struct vk_device *device, const VkDeviceCreateInfo *info
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
         const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];
         for (uint32_t index = 0; index < queues->queueCount; index++)
-            vk_queue_init(&device->queues[device->queue_count++], device, queues->queueFamilyIndex, index);
+            vk_queue_init(&device->queues[device->queue_count++], device, queues, index);
     }
 }
 
@@ -105,7 +108,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceQueue2(VkDevice device_handle, const 
     *out = VK_NULL_HANDLE;
     for (uint32_t i = 0; i < device->queue_count; i++) {
         struct vk_queue *queue = &device->queues[i];
-        if (queue->family == info->queueFamilyIndex && queue->index == info->queueIndex && !info->flags)
+        if (queue->family == info->queueFamilyIndex && queue->index == info->queueIndex && queue->flags == info->flags)
             *out = vk_queue_to_handle(queue);
     }
 }

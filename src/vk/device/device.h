@@ -20,6 +20,7 @@ struct vk_device {
     pthread_mutex_t lock;
     pthread_cond_t changed;       /* On CLOCK_MONOTONIC. */
     struct vk_watchdog *watchdog; /* NULL without SCORIA_TIMEOUT_MS. */
+    struct vk_export *exports;
     atomic_bool loss_reported;
     uint32_t shader_checks; /* enum spirv_check */
 

@@ -47,6 +47,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateInstance(const VkInstanceCreateInfo 
     vk_object_init(&instance->physical.object, VK_OBJECT_TYPE_PHYSICAL_DEVICE);
     instance->physical.instance = instance;
     instance->physical.heap_bytes = util_memory_bytes();
+    util_threads_note_process();
     hint_at_conformance_version(application);
 
     *out = vk_instance_to_handle(instance);

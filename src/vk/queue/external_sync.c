@@ -1,9 +1,23 @@
 /* Fences and semaphores as file descriptors.
  *
  * An opaque descriptor is the payload's counter in shared memory. A sync file can be imported, but only the kernel can
- * make one. So exporting waits for the signal, which Vulkan requires to be on its way, and gives -1: "signalled". */
+ * make one. So exporting waits for the signal, which Vulkan requires to be on its way, and gives -1: "signalled".
+ * Where the signal still depends on the application, waiting could be for ever. The export is then an eventfd, which
+ * can be polled and imported like a sync file. */
 #include "vk/external.h"
+#include "vk/queue/queue.h"
 #include <fcntl.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* An exported eventfd whose point has not been reached. It holds a reference to the payload. */
+struct vk_export {
+    struct vk_export *next;
+    struct vk_point point;
+    int fd; /* Our own duplicate. */
+};
 
 enum handle_kind { HANDLE_OTHER, HANDLE_OPAQUE, HANDLE_SYNC_FILE };
 
@@ -42,6 +56,13 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceExternalSemaphoreProperties(
         supported ? VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_SEMAPHORE_FEATURE_IMPORTABLE_BIT : 0;
 }
 
+static void use_shared_counter(struct vk_payload *payload)
+{
+    struct stat file;
+    payload->counter = payload->shared.data;
+    payload->order = util_order_object(fstat(payload->shared.fd, &file) ? 0 : file.st_ino);
+}
+
 bool vk_external_sync_init(struct vk_sync *sync, const void *info)
 {
     const VkExportFenceCreateInfo *fence = vk_find_struct(info, VK_STYPE_VkExportFenceCreateInfo);
@@ -53,14 +74,15 @@ bool vk_external_sync_init(struct vk_sync *sync, const void *info)
     struct vk_payload *payload = sync->permanent;
     if (!vk_shared_memory_create(&payload->shared, "scoria-sync", sizeof(payload->own)))
         return false;
-    payload->counter = memcpy(payload->shared.data, &payload->own, sizeof(payload->own));
+    memcpy(payload->shared.data, &payload->own, sizeof(payload->own));
+    use_shared_counter(payload);
     return true;
 }
 
 static bool adopt(struct vk_payload *payload, enum handle_kind kind, int fd)
 {
     if (kind == HANDLE_OPAQUE && vk_shared_memory_import(&payload->shared, fd, sizeof(payload->own))) {
-        payload->counter = payload->shared.data;
+        use_shared_counter(payload);
         return true;
     }
     if (kind != HANDLE_SYNC_FILE || (fd != -1 && fcntl(fd, F_GETFD) < 0))
@@ -90,14 +112,57 @@ static VkResult import(VkDevice device_handle, struct vk_sync *sync, enum handle
     return VK_SUCCESS;
 }
 
+void vk_exports_settle(struct vk_device *device)
+{
+    for (struct vk_export **link = &device->exports; *link;) {
+        struct vk_export *export = *link;
+        util_order_acquire(&device->exports);
+        if (!vk_point_is_reached(export->point)) {
+            link = &export->next;
+            continue;
+        }
+        *link = export->next;
+        eventfd_write(export->fd, 1);
+        close(export->fd);
+        vk_payload_unref(export->point.payload);
+        free(export);
+    }
+}
+
+static VkResult export_pending(struct vk_device *device, struct vk_point point, int *fd)
+{
+    struct vk_export *export = malloc(sizeof(*export));
+    if (!export)
+        return vk_no_memory(device, "an exported signal");
+    *export = (struct vk_export){.point = point, .fd = eventfd(0, EFD_CLOEXEC)};
+    *fd = export->fd >= 0 ? vk_duplicate_fd(export->fd) : -1;
+    if (*fd < 0) {
+        if (export->fd >= 0)
+            close(export->fd);
+        free(export);
+        return vk_fail(device, VK_ERROR_TOO_MANY_OBJECTS, "no file descriptor is left for an exported signal");
+    }
+    atomic_fetch_add(&point.payload->references, 1);
+
+    vk_device_lock(device);
+    util_order_release(&device->exports);
+    export->next = device->exports;
+    device->exports = export;
+    vk_exports_settle(device);
+    vk_device_unlock(device);
+    return VK_SUCCESS;
+}
+
 /* The caller then resets the object, as exporting a copy does. */
-static int export_sync_file(struct vk_device *device, const struct vk_sync *sync)
+static VkResult export_sync_file(struct vk_device *device, const struct vk_sync *sync, int *fd)
 {
     struct vk_point point = vk_sync_awaited_point(sync, 0);
-    int fd = point.payload->sync_file >= 0 ? vk_duplicate_fd(point.payload->sync_file) : -1;
-    if (fd < 0)
-        vk_points_wait(device, &point, 1, UINT64_MAX);
-    return fd;
+    *fd = -1;
+    if (point.payload->sync_file < 0)
+        return vk_point_settle(device, point) ? VK_SUCCESS : export_pending(device, point, fd);
+    *fd = vk_duplicate_fd(point.payload->sync_file);
+    return *fd >= 0 ? VK_SUCCESS
+                    : vk_fail(device, VK_ERROR_TOO_MANY_OBJECTS, "no file descriptor is left for a sync file");
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_ImportFenceFdKHR(VkDevice device, const VkImportFenceFdInfoKHR *info)
@@ -119,9 +184,10 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_GetFenceFdKHR(VkDevice device_handle, cons
     struct vk_sync *fence = vk_sync_from_fence(info->fence);
     if (fence_kind(info->handleType) != HANDLE_SYNC_FILE)
         return vk_export_shared(device, &vk_sync_payload(fence)->shared, fd);
-    *fd = export_sync_file(device, fence);
-    vk_fence_reset(fence);
-    return VK_SUCCESS;
+    VkResult result = export_sync_file(device, fence, fd);
+    if (result == VK_SUCCESS)
+        vk_fence_reset(fence);
+    return result;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_GetSemaphoreFdKHR(VkDevice device_handle, const VkSemaphoreGetFdInfoKHR *info,
@@ -131,7 +197,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_GetSemaphoreFdKHR(VkDevice device_handle, 
     struct vk_sync *semaphore = vk_sync_from_semaphore(info->semaphore);
     if (semaphore_kind(info->handleType, semaphore->timeline) != HANDLE_SYNC_FILE)
         return vk_export_shared(device, &vk_sync_payload(semaphore)->shared, fd);
-    *fd = export_sync_file(device, semaphore);
-    vk_payload_unref(vk_sync_take_wait(semaphore, 0).payload);
-    return VK_SUCCESS;
+    VkResult result = export_sync_file(device, semaphore, fd);
+    if (result == VK_SUCCESS)
+        vk_payload_unref(vk_sync_take_wait(semaphore, 0).payload);
+    return result;
 }

@@ -18,7 +18,7 @@ struct vk_batch {
 };
 
 /* With room for one more signal, a fence's. */
-static struct vk_batch *batch_new(uint32_t waits, uint32_t streams, uint32_t signals)
+static struct vk_batch *batch_new(size_t waits, size_t streams, size_t signals)
 {
     size_t size_bytes = sizeof(struct vk_batch);
     size_t waits_at = vk_reserve(&size_bytes, waits, sizeof(struct vk_point));
@@ -47,6 +47,7 @@ static void run_streams(struct vk_queue *queue, const struct vk_batch *batch)
 {
     struct vk_device *device = queue->device;
     if (device->watchdog) {
+        util_order_release(&queue->busy_since_ns);
         atomic_store(&queue->busy_since_ns, util_time_ns());
         vk_watchdog_notify(device);
     }
@@ -57,19 +58,38 @@ static void run_streams(struct vk_queue *queue, const struct vk_batch *batch)
     atomic_store(&queue->busy_since_ns, 0);
 }
 
+static void set_waiting(struct vk_queue *queue, const struct vk_batch *batch)
+{
+    vk_device_lock(queue->device);
+    queue->waiting = batch;
+    vk_device_unlock(queue->device);
+}
+
+static bool wait_for_semaphores(struct vk_queue *queue, const struct vk_batch *batch)
+{
+    VkResult result = vk_points_wait(queue->device, batch->waits, batch->wait_count, 0);
+    if (result == VK_TIMEOUT) {
+        set_waiting(queue, batch);
+        result = vk_points_wait(queue->device, batch->waits, batch->wait_count, UINT64_MAX);
+        set_waiting(queue, NULL);
+    }
+    return result == VK_SUCCESS;
+}
+
 /* Once the device is lost this only signals, so that everything that is queued drains. */
 static void run_batch(struct vk_queue *queue, struct vk_batch *batch)
 {
     struct vk_device *device = queue->device;
-    if (vk_points_wait(device, batch->waits, batch->wait_count, UINT64_MAX) == VK_SUCCESS && batch->stream_count)
+    if (wait_for_semaphores(queue, batch) && batch->stream_count)
         run_streams(queue, batch);
 
     /* Under the lock, so that a submitter who has seen the signals also finds the queue idle. */
-    pthread_mutex_lock(&device->lock);
+    vk_device_lock(device);
     vk_points_raise(batch->signals, batch->signal_count);
-    util_order_release();
-    atomic_fetch_sub(&queue->unfinished, 1);
-    pthread_mutex_unlock(&device->lock);
+    vk_exports_settle(device);
+    util_order_release(&queue->finished);
+    atomic_fetch_add(&queue->finished, 1);
+    vk_device_unlock(device);
     pthread_cond_broadcast(&device->changed);
 
     for (uint32_t i = 0; i < batch->wait_count; i++)
@@ -82,26 +102,26 @@ static void run_batch(struct vk_queue *queue, struct vk_batch *batch)
 static bool is_busy(const void *context, bool *must_poll)
 {
     const struct vk_queue *queue = context;
-    return atomic_load(&queue->unfinished);
+    return atomic_load(&queue->finished) != atomic_load(&queue->submitted);
 }
 
-static bool is_idle(const void *context, bool *must_poll)
+static bool is_idle(const struct vk_queue *queue)
 {
-    return !is_busy(context, must_poll);
+    return util_order_acquire_if(&queue->finished, !is_busy(queue, NULL));
 }
 
 /* NULL once the queue is stopping and has drained. */
 static struct vk_batch *take_batch(struct vk_queue *queue)
 {
-    if (!atomic_load(&queue->unfinished))
+    if (!is_busy(queue, NULL))
         vk_spin(is_busy, queue);
-    pthread_mutex_lock(&queue->device->lock);
+    vk_device_lock(queue->device);
     while (!queue->first && !queue->stopping)
-        pthread_cond_wait(&queue->has_work, &queue->device->lock);
+        vk_device_sleep(queue->device, &queue->has_work, UINT64_MAX);
     struct vk_batch *batch = queue->first;
-    if (batch)
+    if (util_order_acquire_if(&queue->submitted, batch))
         queue->first = batch->next;
-    pthread_mutex_unlock(&queue->device->lock);
+    vk_device_unlock(queue->device);
     return batch;
 }
 
@@ -123,18 +143,19 @@ static bool start_thread(struct vk_queue *queue)
 static void enqueue(struct vk_queue *queue, struct vk_batch *batch)
 {
     batch->next = NULL;
-    pthread_mutex_lock(&queue->device->lock);
-    atomic_fetch_add(&queue->unfinished, 1);
+    vk_device_lock(queue->device);
+    util_order_release(&queue->submitted);
+    atomic_fetch_add(&queue->submitted, 1);
     *(queue->first ? &queue->last->next : &queue->first) = batch;
     queue->last = batch;
-    pthread_mutex_unlock(&queue->device->lock);
+    vk_device_unlock(queue->device);
     pthread_cond_signal(&queue->has_work);
 }
 
 static void run_here(struct vk_queue *queue, struct vk_batch *batch)
 {
     uint64_t fp_state = util_fp_enter();
-    atomic_fetch_add(&queue->unfinished, 1);
+    atomic_fetch_add(&queue->submitted, 1);
     run_batch(queue, batch);
     util_fp_leave(fp_state);
 }
@@ -154,13 +175,13 @@ static bool is_brief(const VkSubmitInfo2 *submit)
     return submit->commandBufferInfoCount <= MAX_BRIEF_STREAMS;
 }
 
-/* Only the application's own calls, which it keeps apart, make an idle queue busy. A wait that is met stays met, or is
+/* Only submissions, which are kept apart, make an idle queue busy. A wait that is met stays met, or is
  * tied to a signal of an earlier batch of this call. */
 static bool can_run_here(struct vk_queue *queue, uint32_t count, const VkSubmitInfo2 *submits)
 {
-    pthread_mutex_lock(&queue->device->lock);
-    bool can = !atomic_load(&queue->unfinished);
-    pthread_mutex_unlock(&queue->device->lock);
+    vk_device_lock(queue->device);
+    bool can = is_idle(queue);
+    vk_device_unlock(queue->device);
     for (uint32_t i = 0; i < count && can; i++)
         can = is_brief(&submits[i]);
     return can;
@@ -212,23 +233,13 @@ static void batch_fill(struct vk_batch *batch, const VkSubmitInfo2 *submit)
     }
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *submits,
-                                                   VkFence fence)
+/* Returns false, and has changed nothing, if there is no memory or no thread. */
+static bool submit_batches(struct vk_queue *queue, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence)
 {
-    static const VkSubmitInfo2 only_the_fence = {.sType = VK_STYPE_VkSubmitInfo2};
-    struct vk_queue *queue = vk_queue_from_handle(handle);
-    VkResult status = vk_device_status(queue->device);
-    if (status != VK_SUCCESS)
-        return status;
-    if (!count) {
-        count = 1;
-        submits = &only_the_fence;
-    }
-
     bool here = can_run_here(queue, count, submits);
     struct vk_batch *batch = here || start_thread(queue) ? batches_new(queue, count, submits) : NULL;
     if (!batch)
-        return vk_no_memory(queue->device, "a submission");
+        return false;
 
     for (const VkSubmitInfo2 *submit = submits; batch; submit++) {
         struct vk_batch *next = batch->next;
@@ -238,13 +249,43 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueSubmit2(VkQueue handle, uint32_t coun
         (here ? run_here : enqueue)(queue, batch);
         batch = next;
     }
-    return VK_SUCCESS;
+    return true;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *submits,
+                                                   VkFence fence)
+{
+    static const VkSubmitInfo2 only_the_fence = {.sType = VK_STYPE_VkSubmitInfo2};
+    struct vk_queue *queue = vk_queue_from_handle(handle);
+    VkResult status = vk_device_status(queue->device);
+    if (status != VK_SUCCESS)
+        return status;
+
+    const bool is_shared = queue->flags & VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR;
+    if (is_shared)
+        pthread_mutex_lock(&queue->submit_lock);
+    bool submitted = submit_batches(queue, MAX(count, 1), count ? submits : &only_the_fence, fence);
+    if (is_shared)
+        pthread_mutex_unlock(&queue->submit_lock);
+    return submitted ? VK_SUCCESS : vk_no_memory(queue->device, "a submission");
+}
+
+/* The batches of a queue up to some moment. Other threads may go on submitting to an internally synchronized one. */
+struct queue_mark {
+    const struct vk_queue *queue;
+    uint64_t batch_count;
+};
+
+static bool has_finished(const void *context, bool *must_poll)
+{
+    const struct queue_mark *mark = context;
+    return util_order_acquire_if(&mark->queue->finished, atomic_load(&mark->queue->finished) >= mark->batch_count);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueWaitIdle(VkQueue handle)
 {
     struct vk_queue *queue = vk_queue_from_handle(handle);
-    return vk_host_wait(queue->device, is_idle, queue, UINT64_MAX);
+    return vk_host_wait(queue->device, has_finished, &(struct queue_mark){queue, queue->submitted}, UINT64_MAX);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_DeviceWaitIdle(VkDevice handle)
@@ -256,36 +297,87 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_DeviceWaitIdle(VkDevice handle)
     return result;
 }
 
-void vk_queues_drain(struct vk_device *device)
+/* Under the device's lock. */
+static bool is_advancing(const struct vk_queue *queue)
 {
-    pthread_mutex_lock(&device->lock);
-    pthread_cond_broadcast(&device->changed);
-    for (uint32_t i = 0; i < device->queue_count; i++) {
-        while (atomic_load(&device->queues[i].unfinished))
-            pthread_cond_wait(&device->changed, &device->lock);
-    }
-    pthread_mutex_unlock(&device->lock);
+    if (queue->waiting)
+        return vk_points_are_reached(queue->waiting->waits, queue->waiting->wait_count);
+    return is_busy(queue, NULL);
 }
 
-void vk_queue_init(struct vk_queue *queue, struct vk_device *device, enum vk_queue_family family, uint32_t index)
+static bool any_is_advancing(const struct vk_device *device)
+{
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        if (is_advancing(&device->queues[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool settle(struct vk_device *device, vk_condition_fn *is_met, const void *context)
+{
+    /* A queue that comes to a halt wakes nobody. */
+    enum { LOOK_AGAIN_NS = 1000000 };
+    bool must_poll = false;
+    if (is_met(context, &must_poll) || vk_spin(is_met, context))
+        return true;
+    vk_device_lock(device);
+    bool met;
+    while (!(met = is_met(context, &must_poll)) && any_is_advancing(device))
+        vk_device_sleep(device, &device->changed, util_time_ns() + LOOK_AGAIN_NS);
+    vk_device_unlock(device);
+    return met;
+}
+
+bool vk_queue_settle(struct vk_queue *queue)
+{
+    return settle(queue->device, has_finished, &(struct queue_mark){queue, queue->submitted});
+}
+
+static bool has_been_reached(const void *point, bool *must_poll)
+{
+    return vk_point_is_reached(*(const struct vk_point *)point);
+}
+
+bool vk_point_settle(struct vk_device *device, struct vk_point point)
+{
+    return settle(device, has_been_reached, &point);
+}
+
+void vk_queues_drain(struct vk_device *device)
+{
+    vk_device_lock(device);
+    pthread_cond_broadcast(&device->changed);
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        while (!is_idle(&device->queues[i]))
+            vk_device_sleep(device, &device->changed, UINT64_MAX);
+    }
+    vk_device_unlock(device);
+}
+
+void vk_queue_init(struct vk_queue *queue, struct vk_device *device, const VkDeviceQueueCreateInfo *info,
+                   uint32_t index)
 {
     vk_object_init(&queue->object, VK_OBJECT_TYPE_QUEUE);
     queue->device = device;
-    queue->family = family;
+    queue->family = info->queueFamilyIndex;
+    queue->flags = info->flags;
     queue->index = index;
+    pthread_mutex_init(&queue->submit_lock, NULL);
     pthread_cond_init(&queue->has_work, NULL);
 }
 
 void vk_queue_finish(struct vk_queue *queue)
 {
     if (queue->has_thread) {
-        pthread_mutex_lock(&queue->device->lock);
+        vk_device_lock(queue->device);
         queue->stopping = true;
-        pthread_mutex_unlock(&queue->device->lock);
+        vk_device_unlock(queue->device);
         pthread_cond_signal(&queue->has_work);
         pthread_join(queue->thread, NULL);
     }
     exec_queue_destroy(queue->executor);
     pthread_cond_destroy(&queue->has_work);
+    pthread_mutex_destroy(&queue->submit_lock);
     vk_object_finish(queue->device, &queue->object);
 }

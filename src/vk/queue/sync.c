@@ -8,8 +8,8 @@ struct vk_payload *vk_payload_create(uint64_t value)
 {
     struct vk_payload *payload = malloc(sizeof(*payload));
     if (payload)
-        *payload =
-            (struct vk_payload){.references = 1, .counter = &payload->own, .own = {value, value}, .sync_file = -1};
+        *payload = (struct vk_payload){
+            .references = 1, .counter = &payload->own, .own = {value, value}, .order = payload, .sync_file = -1};
     return payload;
 }
 
@@ -178,8 +178,9 @@ VKAPI_ATTR void VKAPI_CALL scoria_DestroySemaphore(VkDevice device, VkSemaphore 
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_GetSemaphoreCounterValue(VkDevice device, VkSemaphore semaphore, uint64_t *value)
 {
-    *value = atomic_load(&vk_sync_payload(vk_sync_from_semaphore(semaphore))->counter->reached);
-    util_order_acquire();
+    const struct vk_payload *payload = vk_sync_payload(vk_sync_from_semaphore(semaphore));
+    *value = atomic_load(&payload->counter->reached);
+    util_order_acquire(payload->order);
     return vk_device_status(vk_device_from_handle(device));
 }
 

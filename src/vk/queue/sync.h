@@ -20,6 +20,7 @@ struct vk_payload {
     atomic_uint references;
     struct vk_counter *counter; /* `own`, or in `shared`. */
     struct vk_counter own;
+    const void *order; /* What stands for the counter in util/order.h. */
     /* No other device or process wakes our waiters, so they poll these. */
     struct vk_shared_memory shared;
     int sync_file; /* -1, or it stands in for the counter: every point is reached once this is readable. */
@@ -68,11 +69,15 @@ void vk_sync_signal(struct vk_device *device, struct vk_sync *sync);
 void vk_fence_reset(struct vk_sync *fence);
 
 bool vk_point_is_reached(struct vk_point point);
-/* The same for a vk_condition_fn. */
+bool vk_points_are_reached(const struct vk_point *points, uint32_t count);
+/* The first, for a vk_condition_fn. */
 bool vk_point_is_met(struct vk_point point, bool *must_poll);
 /* Both raise the counters; the second also wakes the device's waiters. The references stay the caller's. */
 void vk_points_raise(const struct vk_point *points, uint32_t count);
 void vk_points_signal(struct vk_device *device, const struct vk_point *points, uint32_t count);
+
+/* Under the device's lock, after raising points: signals the exported descriptors that were waiting for them. */
+void vk_exports_settle(struct vk_device *device);
 
 /* What a wait is waiting for. It is asked with and without the device's lock, so it only reads atomics. It sets
  * `must_poll` if something outside the device could change the answer. */
@@ -87,9 +92,12 @@ VkResult vk_points_wait(struct vk_device *device, const struct vk_point *points,
 /* Makes every waiter ask its condition again. */
 void vk_wake_waiters(struct vk_device *device);
 
-/* Condition variables on util_time_ns()'s clock. */
+/* The device's lock. Every submission and signal takes it, so an application's ThreadSanitizer is not shown it. */
+void vk_device_lock(struct vk_device *device);
+void vk_device_unlock(struct vk_device *device);
+/* Condition variables for that lock, on util_time_ns()'s clock. UINT64_MAX is no deadline. */
 void vk_cond_init(pthread_cond_t *cond);
-void vk_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, uint64_t deadline_ns);
+void vk_device_sleep(struct vk_device *device, pthread_cond_t *cond, uint64_t deadline_ns);
 
 /* Asks for about as long as sleeping and waking would take, and returns whether the condition was met. */
 bool vk_spin(vk_condition_fn *is_met, const void *context);

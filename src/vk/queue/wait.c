@@ -21,13 +21,27 @@ void vk_cond_init(pthread_cond_t *cond)
     pthread_condattr_destroy(&attributes);
 }
 
-void vk_cond_wait_until(pthread_cond_t *cond, pthread_mutex_t *lock, uint64_t deadline_ns)
+void vk_device_lock(struct vk_device *device)
+{
+    util_order_hide_begin();
+    pthread_mutex_lock(&device->lock);
+    util_order_hide_end();
+}
+
+void vk_device_unlock(struct vk_device *device)
+{
+    pthread_mutex_unlock(&device->lock);
+}
+
+void vk_device_sleep(struct vk_device *device, pthread_cond_t *cond, uint64_t deadline_ns)
 {
     const struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND), (long)(deadline_ns % NS_PER_SECOND)};
+    util_order_hide_begin();
     if (deadline_ns == UINT64_MAX)
-        pthread_cond_wait(cond, lock);
+        pthread_cond_wait(cond, &device->lock);
     else
-        pthread_cond_timedwait(cond, lock, &deadline);
+        pthread_cond_timedwait(cond, &device->lock, &deadline);
+    util_order_hide_end();
 }
 
 bool vk_spin(vk_condition_fn *is_met, const void *context)
@@ -45,24 +59,24 @@ bool vk_spin(vk_condition_fn *is_met, const void *context)
 
 void vk_wake_waiters(struct vk_device *device)
 {
-    pthread_mutex_lock(&device->lock);
+    vk_device_lock(device);
     pthread_cond_broadcast(&device->changed);
-    pthread_mutex_unlock(&device->lock);
+    vk_device_unlock(device);
 }
 
 static bool sleep_until_met(struct vk_device *device, vk_condition_fn *is_met, const void *context,
                             uint64_t deadline_ns)
 {
     bool must_poll = false;
-    pthread_mutex_lock(&device->lock);
+    vk_device_lock(device);
     bool met = is_met(context, &must_poll);
     for (uint64_t now_ns = util_time_ns(); !met && now_ns < deadline_ns && !program_failure(device->programs);
          now_ns = util_time_ns()) {
-        vk_cond_wait_until(&device->changed, &device->lock,
-                           must_poll ? MIN(deadline_ns, now_ns + POLL_INTERVAL_NS) : deadline_ns);
+        vk_device_sleep(device, &device->changed,
+                        must_poll ? MIN(deadline_ns, now_ns + POLL_INTERVAL_NS) : deadline_ns);
         met = is_met(context, &must_poll);
     }
-    pthread_mutex_unlock(&device->lock);
+    vk_device_unlock(device);
     return met;
 }
 
@@ -78,14 +92,14 @@ VkResult vk_wait(struct vk_device *device, vk_condition_fn *is_met, const void *
     }
     if (program_failure(device->programs))
         return VK_ERROR_DEVICE_LOST;
-    return util_order_acquire_if(met) ? VK_SUCCESS : VK_TIMEOUT;
+    return met ? VK_SUCCESS : VK_TIMEOUT;
 }
 
 bool vk_point_is_reached(struct vk_point point)
 {
     if (point.payload->sync_file >= 0)
         return poll(&(struct pollfd){.fd = point.payload->sync_file, .events = POLLIN}, 1, 0) > 0;
-    return util_order_acquire_if(atomic_load(&point.payload->counter->reached) >= point.value);
+    return util_order_acquire_if(point.payload->order, atomic_load(&point.payload->counter->reached) >= point.value);
 }
 
 bool vk_point_is_met(struct vk_point point, bool *must_poll)
@@ -109,6 +123,11 @@ static bool all_reached(const void *context, bool *must_poll)
     return true;
 }
 
+bool vk_points_are_reached(const struct vk_point *points, uint32_t count)
+{
+    return all_reached(&(struct point_list){points, count}, &(bool){false});
+}
+
 VkResult vk_points_wait(struct vk_device *device, const struct vk_point *points, uint32_t count, uint64_t timeout_ns)
 {
     return vk_wait(device, all_reached, &(struct point_list){points, count}, timeout_ns);
@@ -116,8 +135,8 @@ VkResult vk_points_wait(struct vk_device *device, const struct vk_point *points,
 
 void vk_points_raise(const struct vk_point *points, uint32_t count)
 {
-    util_order_release();
     for (uint32_t i = 0; i < count; i++) {
+        util_order_release(points[i].payload->order);
         _Atomic uint64_t *reached = &points[i].payload->counter->reached;
         uint64_t old = atomic_load(reached);
         while (old < points[i].value && !atomic_compare_exchange_weak(reached, &old, points[i].value)) {

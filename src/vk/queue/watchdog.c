@@ -29,6 +29,7 @@ static struct vk_queue *longest_busy(struct vk_device *device, uint64_t *since_n
 static void end_work(struct vk_queue *queue)
 {
     char command[160], reason[256];
+    util_order_acquire(&queue->busy_since_ns);
     exec_describe(queue->executor, command, sizeof(command));
     snprintf(reason, sizeof(reason), "a submission ran past SCORIA_TIMEOUT_MS=%u: %s", util_options()->timeout_ms,
              command);
@@ -41,19 +42,19 @@ static void *watch(void *argument)
     struct vk_watchdog *watchdog = device->watchdog;
     uint64_t timeout_ns = util_options()->timeout_ms * UINT64_C(1000000);
 
-    pthread_mutex_lock(&device->lock);
+    vk_device_lock(device);
     while (!watchdog->stopping && !program_failure(device->programs)) {
         uint64_t since_ns = 0;
         struct vk_queue *queue = longest_busy(device, &since_ns);
         watchdog->idle = !queue;
         if (!queue)
-            pthread_cond_wait(&watchdog->wake, &device->lock);
+            vk_device_sleep(device, &watchdog->wake, UINT64_MAX);
         else if (util_time_ns() < since_ns + timeout_ns)
-            vk_cond_wait_until(&watchdog->wake, &device->lock, since_ns + timeout_ns);
+            vk_device_sleep(device, &watchdog->wake, since_ns + timeout_ns);
         else
             end_work(queue);
     }
-    pthread_mutex_unlock(&device->lock);
+    vk_device_unlock(device);
     return NULL;
 }
 
@@ -79,10 +80,10 @@ void vk_watchdog_destroy(struct vk_device *device)
     struct vk_watchdog *watchdog = device->watchdog;
     if (!watchdog)
         return;
-    pthread_mutex_lock(&device->lock);
+    vk_device_lock(device);
     watchdog->stopping = true;
     pthread_cond_signal(&watchdog->wake);
-    pthread_mutex_unlock(&device->lock);
+    vk_device_unlock(device);
     pthread_join(watchdog->thread, NULL);
     pthread_cond_destroy(&watchdog->wake);
     free(watchdog);
@@ -90,8 +91,8 @@ void vk_watchdog_destroy(struct vk_device *device)
 
 void vk_watchdog_notify(struct vk_device *device)
 {
-    pthread_mutex_lock(&device->lock);
+    vk_device_lock(device);
     if (device->watchdog->idle)
         pthread_cond_signal(&device->watchdog->wake);
-    pthread_mutex_unlock(&device->lock);
+    vk_device_unlock(device);
 }

@@ -1,7 +1,7 @@
 /* Surfaces without a window. What is presented to one is seen only through SCORIA_FRAMES. */
 #include "vk/wsi/platform.h"
 
-static VkResult query(const VkIcdSurfaceBase *surface, struct wsi_surface_state *state)
+static VkResult query(VkIcdSurfaceBase *surface, struct wsi_surface_state *state)
 {
     *state = (struct wsi_surface_state){
         .extent = {UINT32_MAX, UINT32_MAX},
@@ -13,13 +13,20 @@ static VkResult query(const VkIcdSurfaceBase *surface, struct wsi_surface_state 
     return VK_SUCCESS;
 }
 
-static const VkPresentModeKHR modes[] = {VK_PRESENT_MODE_MAILBOX_KHR, VK_PRESENT_MODE_FIFO_KHR};
+static struct wsi_window_name name_window(const VkIcdSurfaceBase *surface)
+{
+    return (struct wsi_window_name){.window = (uintptr_t)surface};
+}
+
+static const VkPresentModeKHR modes[] = {VK_PRESENT_MODE_MAILBOX_KHR, VK_PRESENT_MODE_FIFO_KHR,
+                                         VK_PRESENT_MODE_FIFO_LATEST_READY_KHR};
 
 const struct wsi_platform wsi_headless = {
     .modes = modes,
     .mode_count = ARRAY_COUNT(modes),
     .window_bytes = sizeof(struct wsi_window),
     .query = query,
+    .name = name_window,
 };
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateHeadlessSurfaceEXT(VkInstance instance,

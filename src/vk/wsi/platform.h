@@ -14,9 +14,9 @@
 enum { WSI_MAX_FORMATS = 8 };
 
 /* A VkSurfaceKHR is one of the loader's own structures, so one that the loader made for another driver can be told. */
-static inline const VkIcdSurfaceBase *wsi_surface_from_handle(VkSurfaceKHR handle)
+static inline VkIcdSurfaceBase *wsi_surface_from_handle(VkSurfaceKHR handle)
 {
-    return (const VkIcdSurfaceBase *)handle;
+    return (VkIcdSurfaceBase *)handle;
 }
 
 struct wsi_surface_state {
@@ -25,6 +25,13 @@ struct wsi_surface_state {
     uint32_t format_count; /* Zero if the driver cannot draw in this window. */
     VkFormat formats[WSI_MAX_FORMATS];
 };
+
+/* Equal for all surfaces of one native window. */
+UTIL_BYTES_BEGIN
+struct wsi_window_name {
+    uint64_t server, window;
+};
+UTIL_BYTES_END
 
 /* The start of a platform's state for one swapchain, which is zeroed before open(). */
 struct wsi_window {
@@ -44,9 +51,11 @@ struct wsi_platform {
     uint32_t mode_count;
     size_t window_bytes;
 
-    VkResult (*query)(const VkIcdSurfaceBase *surface, struct wsi_surface_state *state);
+    VkResult (*query)(VkIcdSurfaceBase *surface, struct wsi_surface_state *state);
+    struct wsi_window_name (*name)(const VkIcdSurfaceBase *surface);
+    void (*release)(VkIcdSurfaceBase *surface); /* NULL if a surface holds nothing. */
     /* A platform that shows nothing lacks these three. close() follows open() even if that failed. */
-    VkResult (*open)(struct wsi_window *window, const VkIcdSurfaceBase *surface);
+    VkResult (*open)(struct wsi_window *window, VkIcdSurfaceBase *surface);
     void (*close)(struct wsi_window *window);
     /* When it returns, the frame's pixels have been read and the server has been told. */
     VkResult (*present)(struct wsi_window *window, const struct wsi_frame *frame);

@@ -6,9 +6,10 @@
 
 static VkResult wait_for_drawing(struct vk_queue *queue, const VkPresentInfoKHR *info)
 {
-    /* Many programs count on the queue's order alone. */
+    /* Many programs count on the queue's order alone, though Vulkan promises them nothing. Work that waits for the
+     * application has to be passed over. */
     if (!info->waitSemaphoreCount)
-        return scoria_QueueWaitIdle(vk_queue_to_handle(queue));
+        vk_queue_settle(queue);
 
     for (uint32_t i = 0; i < info->waitSemaphoreCount; i++) {
         struct vk_point point = vk_sync_take_wait(vk_sync_from_semaphore(info->pWaitSemaphores[i]), 0);
@@ -47,7 +48,7 @@ static VkResult show(const VkPresentInfoKHR *info, uint32_t index)
     if (swapchain->platform->present)
         result = swapchain->platform->present(swapchain->window, &frame);
 
-    util_order_release();
+    util_order_release(swapchain);
     if (result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_ERROR_SURFACE_LOST_KHR)
         atomic_store(&swapchain->status, result);
     else if (result == VK_SUCCESS && present_id(info, index))
@@ -95,8 +96,8 @@ struct present_wait {
 static bool is_settled(const void *context, bool *must_poll)
 {
     const struct present_wait *wait = context;
-    return atomic_load(&wait->swapchain->presented_id) >= wait->id ||
-           atomic_load(&wait->swapchain->status) != VK_SUCCESS;
+    return util_order_acquire_if(wait->swapchain, atomic_load(&wait->swapchain->presented_id) >= wait->id ||
+                                                      atomic_load(&wait->swapchain->status) != VK_SUCCESS);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_WaitForPresent2KHR(VkDevice device, VkSwapchainKHR handle,

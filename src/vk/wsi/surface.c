@@ -40,12 +40,15 @@ VkResult wsi_surface_create(VkInstance instance_handle, const VkAllocationCallba
 VKAPI_ATTR void VKAPI_CALL scoria_DestroySurfaceKHR(VkInstance instance, VkSurfaceKHR surface,
                                                     const VkAllocationCallbacks *allocator)
 {
+    const struct wsi_platform *platform = wsi_platform_of(wsi_surface_from_handle(surface));
+    if (platform && platform->release)
+        platform->release(wsi_surface_from_handle(surface));
     vk_host_free(allocator ? allocator : &vk_instance_from_handle(instance)->allocator, surface);
 }
 
 static VkResult query(VkSurfaceKHR handle, struct wsi_surface_state *state)
 {
-    const VkIcdSurfaceBase *surface = wsi_surface_from_handle(handle);
+    VkIcdSurfaceBase *surface = wsi_surface_from_handle(handle);
     const struct wsi_platform *platform = wsi_platform_of(surface);
     *state = (struct wsi_surface_state){0};
     return platform ? platform->query(surface, state) : VK_ERROR_SURFACE_LOST_KHR;

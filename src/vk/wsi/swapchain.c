@@ -1,6 +1,45 @@
 /* Making swapchains, and handing out their images. */
 #include "vk/wsi/swapchain.h"
+#include "vk/capabilities.h"
 #include "vk/queue/sync.h"
+
+/* Of the whole process, since a window may have surfaces in several instances. */
+static struct {
+    pthread_mutex_t lock;
+    struct wsi_swapchain *first;
+} holders = {PTHREAD_MUTEX_INITIALIZER};
+
+/* The id of a window that is gone may name a new one. */
+static bool holds_same_window(const struct wsi_swapchain *holder, const struct wsi_swapchain *swapchain)
+{
+    return holder->platform == swapchain->platform && atomic_load(&holder->status) != VK_ERROR_SURFACE_LOST_KHR &&
+           !memcmp(&holder->window_name, &swapchain->window_name, sizeof(holder->window_name));
+}
+
+static bool hold_window(struct wsi_swapchain *swapchain)
+{
+    pthread_mutex_lock(&holders.lock);
+    struct wsi_swapchain **link = &holders.first;
+    while (*link && !holds_same_window(*link, swapchain))
+        link = &(*link)->next_holder;
+    const bool is_free = !*link;
+    if (is_free)
+        *link = swapchain;
+    pthread_mutex_unlock(&holders.lock);
+    return is_free;
+}
+
+static void retire(struct wsi_swapchain *swapchain)
+{
+    swapchain->retired = true;
+    pthread_mutex_lock(&holders.lock);
+    struct wsi_swapchain **link = &holders.first;
+    while (*link && *link != swapchain)
+        link = &(*link)->next_holder;
+    if (*link)
+        *link = swapchain->next_holder;
+    pthread_mutex_unlock(&holders.lock);
+}
 
 static VkResult create_image(VkDevice device, const VkSwapchainCreateInfoKHR *info,
                              const VkAllocationCallbacks *allocator, struct wsi_image *image)
@@ -32,6 +71,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_DestroySwapchainKHR(VkDevice device, VkSwapcha
     struct wsi_swapchain *swapchain = wsi_swapchain_from_handle(handle);
     if (!swapchain)
         return;
+    retire(swapchain);
     if (swapchain->platform->close)
         swapchain->platform->close(swapchain->window);
     for (uint32_t i = 0; i < swapchain->image_count; i++) {
@@ -46,12 +86,20 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateSwapchainKHR(VkDevice device_handle,
 {
     struct vk_device *device = vk_device_from_handle(device_handle);
     if (info->oldSwapchain)
-        wsi_swapchain_from_handle(info->oldSwapchain)->retired = true;
+        retire(wsi_swapchain_from_handle(info->oldSwapchain));
 
-    const VkIcdSurfaceBase *surface = wsi_surface_from_handle(info->surface);
+    VkIcdSurfaceBase *surface = wsi_surface_from_handle(info->surface);
     const struct wsi_platform *platform = wsi_platform_of(surface);
     if (!platform || !info->imageExtent.width || !info->imageExtent.height)
         return vk_fail(device, VK_ERROR_INITIALIZATION_FAILED, "a swapchain needs a supported surface, and pixels");
+    if (MAX(info->imageExtent.width, info->imageExtent.height) > VK_MAX_IMAGE_SIZE || info->imageArrayLayers != 1)
+        return vk_fail(device, VK_ERROR_INITIALIZATION_FAILED,
+                       "a swapchain has one layer of at most %u pixels a side, not %u of %ux%u", VK_MAX_IMAGE_SIZE,
+                       info->imageArrayLayers, info->imageExtent.width, info->imageExtent.height);
+    /* Vulkan sets no limit on the count, so the images' memory does. */
+    const uint64_t image_pixels = (uint64_t)info->imageExtent.width * info->imageExtent.height;
+    if (info->minImageCount > device->instance->physical.heap_bytes / MAX(image_pixels, 4096U))
+        return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "no memory for %u swapchain images", info->minImageCount);
 
     size_t size_bytes = sizeof(struct wsi_swapchain) + info->minImageCount * sizeof(struct wsi_image);
     size_t window_at = vk_reserve(&size_bytes, 1, platform->window_bytes);
@@ -63,6 +111,13 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateSwapchainKHR(VkDevice device_handle,
     swapchain->image_count = info->minImageCount;
     swapchain->window = vk_part(swapchain, window_at);
     *swapchain->window = (struct wsi_window){info->imageFormat, info->imageExtent, info->compositeAlpha};
+
+    swapchain->window_name = platform->name(surface);
+    if (!hold_window(swapchain)) {
+        vk_object_free(device, allocator, swapchain);
+        return vk_fail(device, VK_ERROR_NATIVE_WINDOW_IN_USE_KHR,
+                       "the window has a swapchain; destroy that first, or pass it as oldSwapchain");
+    }
 
     VkResult result = platform->open ? platform->open(swapchain->window, surface) : VK_SUCCESS;
     for (uint32_t i = 0; i < swapchain->image_count && result == VK_SUCCESS; i++)

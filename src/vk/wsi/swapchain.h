@@ -16,7 +16,10 @@ struct wsi_swapchain {
     const struct wsi_platform *platform;
     struct wsi_window *window;
     VkPresentModeKHR mode;
+    /* A swapchain holds its window until it is retired. */
     bool retired;
+    struct wsi_window_name window_name;
+    struct wsi_swapchain *next_holder;
 
     /* Waiters are woken after either changes. */
     _Atomic VkResult status; /* The first error that the window gave. It stays. */

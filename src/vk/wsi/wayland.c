@@ -1,7 +1,9 @@
 /* Wayland surfaces, through wl_shm buffers.
  *
  * The driver's objects have an event queue of their own, so it neither runs the application's listeners nor takes its
- * events. The protocol's inline stubs would link the library, so requests are marshalled here by opcode. */
+ * events. The protocol's inline stubs would link the library, so requests are marshalled here by opcode.
+ *
+ * A client cannot destroy a registry, so a surface asks for one only once, and its swapchains share what it found. */
 #include "vk/wsi/platform.h"
 #include "vk/wsi/wayland_outputs.h"
 #include <errno.h>
@@ -46,10 +48,19 @@ static const struct wayland_format {
 };
 static_assert(ARRAY_COUNT(formats) <= WSI_MAX_FORMATS, "a surface's state has room for every format");
 
+/* A request of wl_shm's version 2, which older headers lack. */
+enum { SHM_RELEASE = 1, SHM_RELEASE_SINCE_VERSION = 2 };
+
 struct wayland_link {
     struct wl_display *display;
     struct wl_event_queue *queue;
-    struct wl_proxy *shm;
+};
+
+struct wayland_surface {
+    VkIcdSurfaceWayland base;
+    pthread_mutex_t lock; /* Several threads may ask about one surface. */
+    struct wayland_link link;
+    struct wl_proxy *shm;                  /* NULL until first needed. */
     uint32_t with_alpha_bits, opaque_bits; /* Which rows of `formats` the compositor has announced. */
 };
 
@@ -57,16 +68,17 @@ struct wayland_buffer {
     struct wl_proxy *proxy; /* NULL until first needed. */
     struct vk_shared_memory memory;
     struct format_surface pixels;
-    bool busy;
+    uint64_t frame; /* The number of the frame that the compositor holds in it, or zero. */
 };
 
 struct wayland_window {
     struct wsi_window base;
     struct wayland_link link;
-    struct wl_proxy *surface;        /* A wrapper on our queue. */
+    struct wl_proxy *surface, *shm;  /* Wrappers on our queue. */
     struct wl_proxy *frame_callback; /* NULL once the compositor wants another frame. */
     enum wl_shm_format shm_format;
-    bool has_presented, is_headless;
+    uint64_t frame_count;
+    bool is_headless;
     struct wayland_buffer buffers[MAX_BUFFERS];
 };
 
@@ -75,109 +87,17 @@ static void load_library(void)
     has_library = WSI_LOAD("libwayland-client.so.0", SYMBOLS, &wl);
 }
 
+static bool can_use_library(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_library);
+    return has_library;
+}
+
 static void listen_to(struct wl_proxy *proxy, const void *listener, void *data)
 {
     if (proxy)
         wl.wl_proxy_add_listener(proxy, (void (**)(void))listener, data);
-}
-
-static void on_format(void *data, struct wl_shm *shm, uint32_t format)
-{
-    struct wayland_link *link = data;
-    for (uint32_t i = 0; i < ARRAY_COUNT(formats); i++) {
-        link->with_alpha_bits |= (uint32_t)(formats[i].with_alpha == format) << i;
-        link->opaque_bits |= (uint32_t)(formats[i].opaque == format) << i;
-    }
-}
-
-static void on_global(void *data, struct wl_registry *registry, uint32_t name, const char *interface, uint32_t version)
-{
-    static const struct wl_shm_listener listener = {on_format};
-    struct wayland_link *link = data;
-    if (link->shm || strcmp(interface, wl.wl_shm_interface->name) != 0)
-        return;
-    link->shm = wl.wl_proxy_marshal_constructor_versioned((struct wl_proxy *)registry, WL_REGISTRY_BIND,
-                                                          wl.wl_shm_interface, 1, name, interface, 1, NULL);
-    listen_to(link->shm, &listener, link);
-}
-
-static void on_global_remove(void *data, struct wl_registry *registry, uint32_t name)
-{
-}
-
-static struct wl_proxy *wrap(const struct wayland_link *link, void *object)
-{
-    struct wl_proxy *wrapper = wl.wl_proxy_create_wrapper(object);
-    if (wrapper)
-        wl.wl_proxy_set_queue(wrapper, link->queue);
-    return wrapper;
-}
-
-/* Finds wl_shm and its formats. link_close() follows whatever the result. */
-static VkResult link_open(struct wayland_link *link, struct wl_display *display)
-{
-    static const struct wl_registry_listener listener = {on_global, on_global_remove};
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_library);
-    *link = (struct wayland_link){display};
-    if (!has_library)
-        return VK_ERROR_SURFACE_LOST_KHR;
-
-    link->queue = wl.wl_display_create_queue(display);
-    struct wl_proxy *wrapper = link->queue ? wrap(link, display) : NULL;
-    if (!wrapper)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    struct wl_proxy *registry =
-        wl.wl_proxy_marshal_constructor(wrapper, WL_DISPLAY_GET_REGISTRY, wl.wl_registry_interface, NULL);
-    wl.wl_proxy_wrapper_destroy(wrapper);
-    if (!registry)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-
-    listen_to(registry, &listener, link);
-    bool has_globals = wl.wl_display_roundtrip_queue(display, link->queue) >= 0;
-    wl.wl_proxy_destroy(registry);
-    bool has_formats = has_globals && link->shm && wl.wl_display_roundtrip_queue(display, link->queue) >= 0;
-    return has_formats ? VK_SUCCESS : VK_ERROR_SURFACE_LOST_KHR;
-}
-
-static void link_close(const struct wayland_link *link)
-{
-    if (link->shm)
-        wl.wl_proxy_destroy(link->shm);
-    if (link->queue)
-        wl.wl_event_queue_destroy(link->queue);
-}
-
-static VkResult query(const VkIcdSurfaceBase *surface, struct wsi_surface_state *state)
-{
-    struct wayland_link link;
-    VkResult result = link_open(&link, ((const VkIcdSurfaceWayland *)surface)->display);
-    link_close(&link);
-    state->extent = (VkExtent2D){UINT32_MAX, UINT32_MAX};
-    state->composite_alpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR;
-    UTIL_FOR_EACH_BIT(row, link.with_alpha_bits & link.opaque_bits)
-        state->formats[state->format_count++] = formats[row].format;
-    return result;
-}
-
-static VkResult open_window(struct wsi_window *base, const VkIcdSurfaceBase *surface)
-{
-    struct wayland_window *window = CONTAINER_OF(base, struct wayland_window, base);
-    const VkIcdSurfaceWayland *own = (const VkIcdSurfaceWayland *)surface;
-    VkResult result = link_open(&window->link, own->display);
-    if (result != VK_SUCCESS)
-        return result;
-
-    UTIL_FOR_EACH_BIT(row, window->link.with_alpha_bits & window->link.opaque_bits) {
-        if (formats[row].format == base->format) {
-            bool opaque = base->composite_alpha == VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR;
-            window->shm_format = opaque ? formats[row].opaque : formats[row].with_alpha;
-            window->is_headless = wsi_wayland_is_headless(own->display);
-            window->surface = wrap(&window->link, own->surface);
-            return window->surface ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
-        }
-    }
-    return VK_ERROR_INITIALIZATION_FAILED;
 }
 
 static void destroy_with_request(struct wl_proxy *proxy, uint32_t opcode)
@@ -188,20 +108,17 @@ static void destroy_with_request(struct wl_proxy *proxy, uint32_t opcode)
     wl.wl_proxy_destroy(proxy);
 }
 
-static void close_window(struct wsi_window *base)
+static struct wl_proxy *wrap(const struct wayland_link *link, void *object)
 {
-    struct wayland_window *window = CONTAINER_OF(base, struct wayland_window, base);
-    for (uint32_t i = 0; i < MAX_BUFFERS; i++) {
-        destroy_with_request(window->buffers[i].proxy, WL_BUFFER_DESTROY);
-        vk_shared_memory_free(&window->buffers[i].memory);
-    }
-    if (window->frame_callback)
-        wl.wl_proxy_destroy(window->frame_callback);
-    if (window->surface) {
-        wl.wl_proxy_wrapper_destroy(window->surface);
-        wl.wl_display_flush(window->link.display);
-    }
-    link_close(&window->link);
+    struct wl_proxy *wrapper = wl.wl_proxy_create_wrapper(object);
+    if (wrapper)
+        wl.wl_proxy_set_queue(wrapper, link->queue);
+    return wrapper;
+}
+
+static bool roundtrip(const struct wayland_link *link)
+{
+    return wl.wl_display_roundtrip_queue(link->display, link->queue) >= 0;
 }
 
 /* Runs our listeners for what has come, or comes first within the time. Returns false if the connection is broken. */
@@ -220,6 +137,150 @@ static bool dispatch(const struct wayland_link *link, int timeout_ms)
            !wl.wl_display_get_error(link->display);
 }
 
+static void on_format(void *data, struct wl_shm *shm, uint32_t format)
+{
+    struct wayland_surface *surface = data;
+    for (uint32_t i = 0; i < ARRAY_COUNT(formats); i++) {
+        surface->with_alpha_bits |= (uint32_t)(formats[i].with_alpha == format) << i;
+        surface->opaque_bits |= (uint32_t)(formats[i].opaque == format) << i;
+    }
+}
+
+static void on_global(void *data, struct wl_registry *registry, uint32_t name, const char *interface, uint32_t version)
+{
+    static const struct wl_shm_listener listener = {on_format};
+    struct wayland_surface *surface = data;
+    if (surface->shm || strcmp(interface, wl.wl_shm_interface->name) != 0)
+        return;
+    version = MIN(MIN(version, (uint32_t)wl.wl_shm_interface->version), (uint32_t)SHM_RELEASE_SINCE_VERSION);
+    surface->shm = wl.wl_proxy_marshal_constructor_versioned(
+        (struct wl_proxy *)registry, WL_REGISTRY_BIND, wl.wl_shm_interface, version, name, interface, version, NULL);
+    listen_to(surface->shm, &listener, surface);
+}
+
+static void on_global_remove(void *data, struct wl_registry *registry, uint32_t name)
+{
+}
+
+static VkResult find_shm(struct wayland_surface *surface)
+{
+    static const struct wl_registry_listener listener = {on_global, on_global_remove};
+    struct wayland_link *link = &surface->link;
+    if (!link->queue)
+        *link = (struct wayland_link){surface->base.display, wl.wl_display_create_queue(surface->base.display)};
+    struct wl_proxy *wrapper = link->queue ? wrap(link, link->display) : NULL;
+    if (!wrapper)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    struct wl_proxy *registry =
+        wl.wl_proxy_marshal_constructor(wrapper, WL_DISPLAY_GET_REGISTRY, wl.wl_registry_interface, NULL);
+    wl.wl_proxy_wrapper_destroy(wrapper);
+    if (!registry)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+    listen_to(registry, &listener, surface);
+    bool has_globals = roundtrip(link);
+    wl.wl_proxy_destroy(registry);
+    return has_globals && surface->shm && roundtrip(link) ? VK_SUCCESS : VK_ERROR_SURFACE_LOST_KHR;
+}
+
+/* Gives the rows of `formats` that the compositor takes, if it is still there. */
+static VkResult find_formats(struct wayland_surface *surface, uint32_t *row_bits)
+{
+    *row_bits = 0;
+    if (!can_use_library())
+        return VK_ERROR_SURFACE_LOST_KHR;
+    pthread_mutex_lock(&surface->lock);
+    VkResult result = surface->shm ? VK_SUCCESS : find_shm(surface);
+    if (result == VK_SUCCESS && !dispatch(&surface->link, 0))
+        result = VK_ERROR_SURFACE_LOST_KHR;
+    if (result == VK_SUCCESS)
+        *row_bits = surface->with_alpha_bits & surface->opaque_bits;
+    pthread_mutex_unlock(&surface->lock);
+    return result;
+}
+
+static struct wayland_surface *surface_from_base(VkIcdSurfaceBase *base)
+{
+    return CONTAINER_OF(base, struct wayland_surface, base.base);
+}
+
+static void release_surface(VkIcdSurfaceBase *base)
+{
+    struct wayland_surface *surface = surface_from_base(base);
+    if (surface->shm && wl.wl_proxy_get_version(surface->shm) >= SHM_RELEASE_SINCE_VERSION)
+        destroy_with_request(surface->shm, SHM_RELEASE);
+    else if (surface->shm)
+        wl.wl_proxy_destroy(surface->shm);
+    if (surface->link.queue)
+        wl.wl_event_queue_destroy(surface->link.queue);
+    pthread_mutex_destroy(&surface->lock);
+}
+
+static VkResult query(VkIcdSurfaceBase *surface, struct wsi_surface_state *state)
+{
+    uint32_t row_bits;
+    VkResult result = find_formats(surface_from_base(surface), &row_bits);
+    state->extent = (VkExtent2D){UINT32_MAX, UINT32_MAX};
+    state->composite_alpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR;
+    UTIL_FOR_EACH_BIT(row, row_bits)
+        state->formats[state->format_count++] = formats[row].format;
+    return result;
+}
+
+static struct wsi_window_name name_window(const VkIcdSurfaceBase *surface)
+{
+    const VkIcdSurfaceWayland *own = (const VkIcdSurfaceWayland *)surface;
+    return (struct wsi_window_name){(uintptr_t)own->display, (uintptr_t)own->surface};
+}
+
+static VkResult open_window(struct wsi_window *base, VkIcdSurfaceBase *surface_base)
+{
+    struct wayland_window *window = CONTAINER_OF(base, struct wayland_window, base);
+    struct wayland_surface *surface = surface_from_base(surface_base);
+    struct wl_display *display = surface->base.display;
+    uint32_t row_bits;
+    VkResult result = find_formats(surface, &row_bits);
+    if (result != VK_SUCCESS)
+        return result;
+
+    UTIL_FOR_EACH_BIT(row, row_bits) {
+        if (formats[row].format != base->format)
+            continue;
+        bool opaque = base->composite_alpha == VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR;
+        window->shm_format = opaque ? formats[row].opaque : formats[row].with_alpha;
+        window->is_headless = wsi_wayland_is_headless(display);
+        window->link = (struct wayland_link){display, wl.wl_display_create_queue(display)};
+        window->shm = window->link.queue ? wrap(&window->link, surface->shm) : NULL;
+        window->surface = window->shm ? wrap(&window->link, surface->base.surface) : NULL;
+        return window->surface ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    return VK_ERROR_INITIALIZATION_FAILED;
+}
+
+static void destroy_buffer(struct wayland_buffer *buffer)
+{
+    destroy_with_request(buffer->proxy, WL_BUFFER_DESTROY);
+    vk_shared_memory_free(&buffer->memory);
+    *buffer = (struct wayland_buffer){0};
+}
+
+static void close_window(struct wsi_window *base)
+{
+    struct wayland_window *window = CONTAINER_OF(base, struct wayland_window, base);
+    for (uint32_t i = 0; i < MAX_BUFFERS; i++)
+        destroy_buffer(&window->buffers[i]);
+    if (window->frame_callback)
+        wl.wl_proxy_destroy(window->frame_callback);
+    if (window->shm)
+        wl.wl_proxy_wrapper_destroy(window->shm);
+    if (window->surface) {
+        wl.wl_proxy_wrapper_destroy(window->surface);
+        wl.wl_display_flush(window->link.display);
+    }
+    if (window->link.queue)
+        wl.wl_event_queue_destroy(window->link.queue);
+}
+
 /* Also returns true when the time is up. */
 static bool dispatch_until(struct wayland_window *window, bool (*is_met)(struct wayland_window *), int timeout_ms)
 {
@@ -234,7 +295,7 @@ static bool dispatch_until(struct wayland_window *window, bool (*is_met)(struct 
 
 static void on_release(void *data, struct wl_buffer *proxy)
 {
-    ((struct wayland_buffer *)data)->busy = false;
+    ((struct wayland_buffer *)data)->frame = 0;
 }
 
 static void on_frame(void *data, struct wl_callback *callback, uint32_t time_ms)
@@ -244,18 +305,44 @@ static void on_frame(void *data, struct wl_callback *callback, uint32_t time_ms)
     window->frame_callback = NULL;
 }
 
-static struct wayland_buffer *idle_buffer(struct wayland_window *window)
+/* An idle one if there is any, and else the one that the compositor has had for longest. */
+static struct wayland_buffer *oldest_buffer(struct wayland_window *window)
 {
-    for (uint32_t i = 0; i < MAX_BUFFERS; i++) {
-        if (!window->buffers[i].busy)
-            return &window->buffers[i];
+    struct wayland_buffer *oldest = window->buffers;
+    for (uint32_t i = 1; i < MAX_BUFFERS; i++) {
+        if (window->buffers[i].frame < oldest->frame)
+            oldest = &window->buffers[i];
     }
-    return NULL;
+    return oldest;
 }
 
 static bool has_idle_buffer(struct wayland_window *window)
 {
-    return idle_buffer(window);
+    return !oldest_buffer(window)->frame;
+}
+
+/* No frame is dropped. A compositor that has stalled is waited for, and one that answers but keeps every buffer may
+ * keep the oldest for good. NULL if the connection is broken. */
+static struct wayland_buffer *take_buffer(struct wayland_window *window)
+{
+    if (!dispatch(&window->link, 0) || !dispatch_until(window, has_idle_buffer, RELEASE_WAIT_MS) ||
+        (!has_idle_buffer(window) && !roundtrip(&window->link)))
+        return NULL;
+    struct wayland_buffer *buffer = oldest_buffer(window);
+    if (buffer->frame)
+        destroy_buffer(buffer);
+    return buffer;
+}
+
+/* What a full socket holds back would wait for the application's next call. */
+static bool flush(const struct wayland_link *link)
+{
+    while (wl.wl_display_flush(link->display) < 0) {
+        if (errno != EAGAIN || wl.wl_display_get_error(link->display))
+            return false;
+        poll(&(struct pollfd){wl.wl_display_get_fd(link->display), POLLOUT}, 1, -1);
+    }
+    return true;
 }
 
 static bool wants_frame(struct wayland_window *window)
@@ -269,7 +356,7 @@ static bool create_buffer(struct wayland_window *window, struct wayland_buffer *
     if (!buffer->memory.data && !wsi_buffer_create(&window->base, &buffer->memory, &buffer->pixels))
         return false;
     struct wl_proxy *pool =
-        wl.wl_proxy_marshal_constructor(window->link.shm, WL_SHM_CREATE_POOL, wl.wl_shm_pool_interface, NULL,
+        wl.wl_proxy_marshal_constructor(window->shm, WL_SHM_CREATE_POOL, wl.wl_shm_pool_interface, NULL,
                                         buffer->memory.fd, (int32_t)buffer->memory.size_bytes);
     if (!pool)
         return false;
@@ -284,7 +371,7 @@ static bool create_buffer(struct wayland_window *window, struct wayland_buffer *
 static void send_damage(const struct wayland_window *window, const VkPresentRegionKHR *damage)
 {
     /* Older surfaces take damage only in their own coordinates, whose scale is the application's secret. */
-    if (!damage || !window->has_presented ||
+    if (!damage || !window->frame_count ||
         wl.wl_proxy_get_version(window->surface) < WL_SURFACE_DAMAGE_BUFFER_SINCE_VERSION) {
         wl.wl_proxy_marshal(window->surface, WL_SURFACE_DAMAGE, 0, 0, INT32_MAX, INT32_MAX);
         return;
@@ -300,18 +387,14 @@ static VkResult present(struct wsi_window *base, const struct wsi_frame *frame)
 {
     static const struct wl_callback_listener listener = {on_frame};
     struct wayland_window *window = CONTAINER_OF(base, struct wayland_window, base);
-    if (!dispatch(&window->link, 0) || !dispatch_until(window, has_idle_buffer, RELEASE_WAIT_MS))
+    struct wayland_buffer *buffer = take_buffer(window);
+    if (!buffer)
         return VK_ERROR_SURFACE_LOST_KHR;
-    struct wayland_buffer *buffer = idle_buffer(window);
-    if (!buffer) {
-        /* The compositor is stalled. This frame is dropped, so the next one's damage would not be enough. */
-        window->has_presented = false;
-        return VK_SUCCESS;
-    }
     if (!buffer->proxy && !create_buffer(window, buffer))
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     wsi_buffer_fill(base, &buffer->pixels, frame);
 
+    /* In the other modes the compositor takes the latest frame at each refresh. */
     bool paced = frame->mode == VK_PRESENT_MODE_FIFO_KHR && !window->is_headless;
     if (!dispatch_until(window, wants_frame, paced ? FRAME_WAIT_MS : 0))
         return VK_ERROR_SURFACE_LOST_KHR;
@@ -323,17 +406,20 @@ static VkResult present(struct wsi_window *base, const struct wsi_frame *frame)
     wl.wl_proxy_marshal(window->surface, WL_SURFACE_ATTACH, buffer->proxy, 0, 0);
     send_damage(window, frame->damage);
     wl.wl_proxy_marshal(window->surface, WL_SURFACE_COMMIT);
-    buffer->busy = window->has_presented = true;
-    return wl.wl_display_flush(window->link.display) >= 0 || errno == EAGAIN ? VK_SUCCESS : VK_ERROR_SURFACE_LOST_KHR;
+    buffer->frame = ++window->frame_count;
+    return flush(&window->link) ? VK_SUCCESS : VK_ERROR_SURFACE_LOST_KHR;
 }
 
-static const VkPresentModeKHR modes[] = {VK_PRESENT_MODE_MAILBOX_KHR, VK_PRESENT_MODE_FIFO_KHR};
+static const VkPresentModeKHR modes[] = {VK_PRESENT_MODE_MAILBOX_KHR, VK_PRESENT_MODE_FIFO_KHR,
+                                         VK_PRESENT_MODE_FIFO_LATEST_READY_KHR};
 
 const struct wsi_platform wsi_wayland = {
     .modes = modes,
     .mode_count = ARRAY_COUNT(modes),
     .window_bytes = sizeof(struct wayland_window),
     .query = query,
+    .name = name_window,
+    .release = release_surface,
     .open = open_window,
     .close = close_window,
     .present = present,
@@ -343,7 +429,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateWaylandSurfaceKHR(VkInstance instanc
                                                               const VkWaylandSurfaceCreateInfoKHR *info,
                                                               const VkAllocationCallbacks *allocator, VkSurfaceKHR *out)
 {
-    const VkIcdSurfaceWayland surface = {{VK_ICD_WSI_PLATFORM_WAYLAND}, info->display, info->surface};
+    const struct wayland_surface surface = {{{VK_ICD_WSI_PLATFORM_WAYLAND}, info->display, info->surface},
+                                            PTHREAD_MUTEX_INITIALIZER};
     return wsi_surface_create(instance, allocator, &surface, sizeof(surface), out);
 }
 
@@ -351,8 +438,6 @@ VKAPI_ATTR VkBool32 VKAPI_CALL scoria_GetPhysicalDeviceWaylandPresentationSuppor
                                                                                      uint32_t family,
                                                                                      struct wl_display *display)
 {
-    struct wayland_link link;
-    VkResult result = link_open(&link, display);
-    link_close(&link);
-    return result == VK_SUCCESS;
+    /* Every compositor has wl_shm, with two of our formats. */
+    return can_use_library();
 }

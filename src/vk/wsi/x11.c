@@ -187,7 +187,7 @@ static void describe_visual(xcb_connection_t *connection, xcb_visualid_t id, str
     }
 }
 
-static VkResult query(const VkIcdSurfaceBase *surface, struct wsi_surface_state *state)
+static VkResult query(VkIcdSurfaceBase *surface, struct wsi_surface_state *state)
 {
     struct x11_target target = target_of(surface);
     xcb_get_geometry_reply_t geometry;
@@ -196,6 +196,20 @@ static VkResult query(const VkIcdSurfaceBase *surface, struct wsi_surface_state 
     state->extent = (VkExtent2D){geometry.width, geometry.height};
     describe_visual(target.connection, get_visual(target), state);
     return VK_SUCCESS;
+}
+
+/* A window has one id on all connections to its server. The server is known by its address, and where it is local by
+ * its process too, since a later one may reuse the address. */
+static struct wsi_window_name name_window(const VkIcdSurfaceBase *surface)
+{
+    const struct x11_target target = target_of(surface);
+    const int fd = target.connection ? core.xcb_get_file_descriptor(target.connection) : -1;
+    struct sockaddr_storage address = {0};
+    struct ucred peer = {0};
+    if (getpeername(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}))
+        return (struct wsi_window_name){(uintptr_t)target.connection, target.id};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
+    return (struct wsi_window_name){util_hash(&address, sizeof(address)) ^ (uint32_t)peer.pid, target.id};
 }
 
 /* Sending a descriptor over anything but a local socket would break the connection. */
@@ -223,7 +237,7 @@ static void attach_memory(struct x11_window *window)
         window->segment = segment;
 }
 
-static VkResult open_window(struct wsi_window *base, const VkIcdSurfaceBase *surface)
+static VkResult open_window(struct wsi_window *base, VkIcdSurfaceBase *surface)
 {
     struct x11_window *window = CONTAINER_OF(base, struct x11_window, base);
     window->target = target_of(surface);
@@ -298,13 +312,15 @@ static VkResult present(struct wsi_window *base, const struct wsi_frame *frame)
 }
 
 static const VkPresentModeKHR modes[] = {VK_PRESENT_MODE_IMMEDIATE_KHR, VK_PRESENT_MODE_MAILBOX_KHR,
-                                         VK_PRESENT_MODE_FIFO_KHR, VK_PRESENT_MODE_FIFO_RELAXED_KHR};
+                                         VK_PRESENT_MODE_FIFO_KHR, VK_PRESENT_MODE_FIFO_RELAXED_KHR,
+                                         VK_PRESENT_MODE_FIFO_LATEST_READY_KHR};
 
 const struct wsi_platform wsi_x11 = {
     .modes = modes,
     .mode_count = ARRAY_COUNT(modes),
     .window_bytes = sizeof(struct x11_window),
     .query = query,
+    .name = name_window,
     .open = open_window,
     .close = close_window,
     .present = present,

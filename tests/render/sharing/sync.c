@@ -1,5 +1,6 @@
 /* Fences and semaphores as file descriptors. */
 #include "harness/draw.h"
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -100,4 +101,37 @@ TEST(opaque_timeline_releases_a_queue_that_waits_on_its_twin)
     EXPECT_VK(vkSignalSemaphore(gpu->device,
                                 &(VkSemaphoreSignalInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL, semaphore, 9}));
     EXPECT_VK(vkWaitForFences(gpu->device, 1, &done, true, UINT64_MAX));
+}
+
+TEST(sync_files_are_exported_behind_work_that_waits_for_the_host)
+{
+    /* For a semaphore, Vulkan wants every signal that it depends on to come first. */
+    struct test_gpu *gpu = test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
+    VkSemaphore gate = timeline_new(t), binary;
+    EXPECT_VK(vkCreateSemaphore(gpu->device, &(VkSemaphoreCreateInfo){VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO}, NULL,
+                                &binary));
+    TEST_OWN(t, Semaphore, binary);
+    VkFence fence = fence_new(t, VK_EXTERNAL_FENCE_HANDLE_TYPE_SYNC_FD_BIT);
+    const VkSemaphoreSubmitInfo wait = {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, gate, 9},
+                                signal = {VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, binary};
+    const VkSubmitInfo2 submits[] = {{VK_STRUCTURE_TYPE_SUBMIT_INFO_2, NULL, 0, 1, &wait},
+                                     {VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .signalSemaphoreInfoCount = 1, &signal}};
+    EXPECT_VK(vkQueueSubmit2(gpu->queue, 2, submits, fence));
+
+    struct pollfd files[2] = {{export_fence(t, fence, VK_EXTERNAL_FENCE_HANDLE_TYPE_SYNC_FD_BIT), POLLIN},
+                              {-1, POLLIN}};
+    const VkSemaphoreGetFdInfoKHR get = {VK_STRUCTURE_TYPE_SEMAPHORE_GET_FD_INFO_KHR, NULL, binary,
+                                         VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT};
+    EXPECT_VK(TEST_PROC(t, vkGetSemaphoreFdKHR)(gpu->device, &get, &files[1].fd));
+    VkFence copy =
+        import_fence(t, VK_EXTERNAL_FENCE_HANDLE_TYPE_SYNC_FD_BIT, dup(files[0].fd), VK_FENCE_IMPORT_TEMPORARY_BIT);
+    EXPECT_EQ(poll(files, 2, 5), 0);
+    EXPECT_EQ(vkGetFenceStatus(gpu->device, copy), VK_NOT_READY);
+
+    EXPECT_VK(vkSignalSemaphore(gpu->device,
+                                &(VkSemaphoreSignalInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL, gate, 9}));
+    EXPECT_VK(vkWaitForFences(gpu->device, 1, &copy, true, UINT64_MAX));
+    EXPECT_EQ(poll(files, 2, 0), 2);
+    EXPECT_EQ(vkGetFenceStatus(gpu->device, fence), VK_NOT_READY);
+    EXPECT(!close(files[0].fd) && !close(files[1].fd));
 }
