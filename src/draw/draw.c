@@ -284,9 +284,9 @@ void draw_add(struct draw_context *draw, struct draw_bindings *bindings, const s
         return;
     if (draw->state.used_bytes >= MAX_STATE_BYTES)
         draw_flush(draw);
-    if (bindings->changes || !draw->pipeline) {
+    if (bindings->dirty || !draw->pipeline) {
         draw->pipeline = draw_pipeline_create(&draw->linker, draw->pipeline, bindings);
-        bindings->changes = 0;
+        bindings->dirty = 0;
     }
     if (!draw->pipeline || !add_items(draw, call))
         fail(draw);

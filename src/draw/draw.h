@@ -8,6 +8,7 @@
 #pragma once
 #include "abi/geometry.h"
 #include "raster/raster.h"
+#include "state/rows.h"
 
 struct draw_context;
 
@@ -41,19 +42,14 @@ struct draw_feedback {
     uint64_t offsets_bytes[SHADER_MAX_XFB_BUFFERS];
 };
 
-enum draw_change {
-    DRAW_CHANGED_LINKAGE = 1 << 0, /* Shaders, feedback, or the vertex input, assembly or rasterization state. */
-    DRAW_CHANGED_VERTEX_BUFFERS = 1 << 1,
-    DRAW_CHANGED_RESOURCES = 1 << 2,
-    DRAW_CHANGED_OTHER = 1 << 3,
-    DRAW_CHANGED_ALL = 2 * DRAW_CHANGED_OTHER - 1,
-};
+/* New shaders, buffers and counters dirty the same classes as the state does. New resources have one of their own. */
+enum { DRAW_DIRTY_RESOURCES = 2 * STATE_DIRTY_RASTER, DRAW_DIRTY_ALL = 2 * DRAW_DIRTY_RESOURCES - 1 };
 
 struct draw_bindings {
-    uint32_t changes; /* enum draw_change, since the last draw. The caller adds to it, and draw_add() clears it. */
+    uint32_t dirty; /* Since the last draw. The caller adds to it, and draw_add() clears it. */
     struct state_graphics state;
-    struct abi_resources resources;
-    struct program_shader *shaders[SHADER_STAGE_COUNT];
+    const struct abi_resources *resources;
+    struct program_shader *const *shaders; /* By stage. */
     struct abi_span vertex_buffers[ABI_MAX_VERTEX_BINDINGS];
     struct draw_counters *counters; /* NULL while no query is active. */
     struct draw_feedback *feedback; /* NULL while it is inactive. */

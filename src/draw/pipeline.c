@@ -50,6 +50,7 @@ static bool link_captures(struct draw_linkage *linkage, struct util_arena *arena
     if (!captures)
         return false;
     linkage->captures = captures;
+    UTIL_ASSERT_FITS(SHADER_VERTEX_SLOTS, 8);
     for (uint32_t slot = 0; slot < SHADER_VERTEX_SLOTS; slot++) {
         const struct shader_xfb_output *output = &linkage->last_stage->xfb.outputs[slot];
         if (!output->captured || !abi_vertex_has(&linkage->layout, slot))
@@ -143,7 +144,7 @@ static struct draw_linkage *link_stages(struct util_arena *arena, const struct d
     struct draw_linkage *linkage = UTIL_NEW(arena, struct draw_linkage, 1);
     if (!linkage)
         return NULL;
-    for (uint32_t stage = SHADER_VERTEX; stage <= SHADER_FRAGMENT; stage++) {
+    UTIL_FOR_EACH_BIT(stage, shader_stages_at(SHADER_BIND_GRAPHICS)) {
         linkage->shaders[stage] = bindings->shaders[stage];
         linkage->infos[stage] = bindings->shaders[stage] ? program_shader_info(bindings->shaders[stage]) : NULL;
     }
@@ -253,27 +254,26 @@ struct draw_pipeline *draw_pipeline_create(const struct draw_linker *linker, con
     struct draw_pipeline *pipeline = UTIL_NEW(linker->arena, struct draw_pipeline, 1);
     if (!pipeline)
         return NULL;
-    const uint32_t changes = previous ? bindings->changes : DRAW_CHANGED_ALL;
+    const uint32_t dirty = previous ? bindings->dirty : DRAW_DIRTY_ALL;
     if (previous)
         *pipeline = *previous;
 
-    if (changes & DRAW_CHANGED_LINKAGE)
+    if (dirty & STATE_DIRTY_LINKAGE)
         pipeline->linkage = link_stages(linker->arena, bindings);
-    if (changes & (DRAW_CHANGED_LINKAGE | DRAW_CHANGED_VERTEX_BUFFERS) &&
-        !bind_attributes(pipeline, linker->arena, bindings))
+    if (dirty & (STATE_DIRTY_LINKAGE | STATE_DIRTY_ATTRIBUTES) && !bind_attributes(pipeline, linker->arena, bindings))
         return NULL;
-    if (changes & DRAW_CHANGED_RESOURCES)
-        pipeline->resources = util_arena_copy(linker->arena, &bindings->resources, sizeof(bindings->resources));
+    if (dirty & DRAW_DIRTY_RESOURCES)
+        pipeline->resources = util_arena_copy(linker->arena, bindings->resources, sizeof(*bindings->resources));
     if (!pipeline->linkage || !pipeline->resources)
         return NULL;
-    if (changes & (DRAW_CHANGED_LINKAGE | DRAW_CHANGED_RESOURCES) && !find_routines(linker->programs, pipeline))
+    if (dirty & (STATE_DIRTY_LINKAGE | DRAW_DIRTY_RESOURCES) && !find_routines(linker->programs, pipeline))
         return NULL;
 
     pipeline->counters = bindings->counters;
     pipeline->feedback = pipeline->linkage->last_stage->xfb.enabled ? bindings->feedback : NULL;
     if (bindings->state.rasterization.discard) {
         pipeline->raster = NULL;
-    } else if (changes != DRAW_CHANGED_VERTEX_BUFFERS) {
+    } else if (dirty != STATE_DIRTY_ATTRIBUTES) {
         pipeline->raster = create_raster_draw(linker, pipeline, bindings);
         if (!pipeline->raster)
             return NULL;

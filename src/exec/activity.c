@@ -1,89 +1,162 @@
-/* Tells a watchdog what a queue is doing.
+/* Tells the watchdog and the trace what a queue is doing.
  *
- * The draws of a pass run together, so the command that was reached last says little. The stages of each are listed
- * instead, and the workers are asked which of those they are in. Nothing is listed unless there is a watchdog. */
+ * An *activity* is a pass, or a command outside one that has a name. The draws of a pass run together, so the command
+ * that was reached last says little. The stages of each are listed instead: the trace names them all, and the watchdog
+ * asks the workers which of them they are in. */
 #include "exec/internal.h"
+#include "util/trace.h"
 #include <stdio.h>
+
+enum { SPAN_NAME_BYTES = 500 };
 
 struct exec_stage_use {
     struct exec_stage_use *next;
     const struct program_shader *shader;
     enum shader_stage stage;
     const char *command;
-    const char *pipeline; /* May be NULL. */
+    struct exec_name name;
 };
 
-void exec_begin_activity(struct exec_queue *queue, const char *command)
+static const char *command_name(enum exec_op op, const void *payload)
+{
+    switch (op) {
+#define COMMAND(name, text, cost)                                                                                      \
+    case EXEC_OP_##name: {                                                                                             \
+        __attribute__((unused)) const struct exec_cmd_##name *command = payload;                                       \
+        return text;                                                                                                   \
+    }
+#include "exec/commands.def"
+#undef COMMAND
+    }
+    return NULL;
+}
+
+/* What does not fit is cut off. */
+static void append(char *text, size_t text_bytes, const char *separator, const char *more)
+{
+    const size_t length = strlen(text);
+    snprintf(text + length, text_bytes - length, "%s%s", length ? separator : "", more);
+}
+
+void exec_do_set_label(struct exec_queue *queue, const struct exec_cmd_set_label *command)
 {
     struct exec_activity *activity = &queue->activity;
-    if (!util_options()->timeout_ms)
-        return;
+    if (command->text) {
+        if (activity->label_count < EXEC_MAX_LABELS) {
+            activity->label_starts[activity->label_count] = (uint16_t)strlen(activity->labels);
+            append(activity->labels, sizeof(activity->labels), " / ", command->text);
+        }
+        activity->label_count++;
+    } else if (activity->label_count && --activity->label_count < EXEC_MAX_LABELS) {
+        activity->labels[activity->label_starts[activity->label_count]] = '\0';
+    }
+}
+
+static bool is_named_earlier(const struct exec_stage_use *first, const struct exec_stage_use *use)
+{
+    while (!first->name.text || strcmp(first->name.text, use->name.text) != 0)
+        first = first->next;
+    return first != use;
+}
+
+/* "label / inner label: pipeline, other pipeline", with the command in place of pipelines that have no name. */
+static void trace(const struct exec_activity *activity)
+{
+    char pipelines[SPAN_NAME_BYTES] = "", name[SPAN_NAME_BYTES] = "";
+    for (const struct exec_stage_use *use = activity->uses; use && strlen(pipelines) + 1 < sizeof(pipelines);
+         use = use->next) {
+        if (use->name.text && !is_named_earlier(activity->uses, use))
+            append(pipelines, sizeof(pipelines), ", ", use->name.text);
+    }
+    append(name, sizeof(name), "", activity->first_labels);
+    append(name, sizeof(name), ": ", pipelines[0] ? pipelines : activity->command);
+    util_trace_end(activity->traced, activity->category, name);
+}
+
+/* Ends the activity, and begins the next unless `command` is NULL. */
+static void switch_activity(struct exec_activity *activity, const char *command)
+{
+    if (activity->traced)
+        trace(activity);
     pthread_mutex_lock(&activity->lock);
     activity->command = command;
     activity->uses = NULL;
     activity->next_use = &activity->uses;
     util_arena_reset(&activity->arena);
     pthread_mutex_unlock(&activity->lock);
+    activity->draw_is_noted = false;
+    activity->traced = 0;
 }
 
-/* Without memory, the watchdog only says less. */
-static void note_stage(struct exec_activity *activity, struct exec_stage_use use)
+void exec_enter_command(struct exec_queue *queue, enum exec_op op, const void *payload)
 {
-    struct exec_stage_use *listed = use.shader ? util_arena_copy(&activity->arena, &use, sizeof(use)) : NULL;
-    if (listed) {
-        *activity->next_use = listed;
-        activity->next_use = &listed->next;
-    }
-}
-
-void exec_note_stages(struct exec_queue *queue, enum exec_bind_point bind_point, const char *command)
-{
-    if (!util_options()->timeout_ms)
+    struct exec_activity *activity = &queue->activity;
+    activity->reached = command_name(op, payload);
+    if (!activity->reached || queue->in_pass)
         return;
-    const char *pipeline = queue->pipeline_names[bind_point];
-    pthread_mutex_lock(&queue->activity.lock);
-    for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
-        const bool compute = stage == SHADER_COMPUTE;
-        const struct program_shader *shader = compute ? queue->compute_shader : queue->graphics.shaders[stage];
-        if (compute == (bind_point == EXEC_COMPUTE))
-            note_stage(&queue->activity, (struct exec_stage_use){NULL, shader, stage, command, pipeline});
+    switch_activity(activity, activity->reached);
+    activity->category = op == EXEC_OP_begin_pass ? "pass" : "command";
+    memcpy(activity->first_labels, activity->labels, sizeof(activity->labels));
+    activity->traced = util_trace_begin();
+}
+
+void exec_leave_command(struct exec_queue *queue)
+{
+    if (queue->activity.command && !queue->in_pass)
+        switch_activity(&queue->activity, NULL);
+}
+
+/* Without memory, less is said. */
+void exec_note_stages(struct exec_queue *queue, enum shader_bind_point bind_point)
+{
+    struct exec_activity *activity = &queue->activity;
+    if (!activity->is_kept)
+        return;
+    pthread_mutex_lock(&activity->lock);
+    UTIL_FOR_EACH_BIT(stage, shader_stages_at(bind_point)) {
+        const struct exec_stage_use use = {NULL, queue->shaders[stage], (enum shader_stage)stage, activity->reached,
+                                           queue->names[stage]};
+        struct exec_stage_use *listed = use.shader ? util_arena_copy(&activity->arena, &use, sizeof(use)) : NULL;
+        if (listed) {
+            *activity->next_use = listed;
+            activity->next_use = &listed->next;
+        }
     }
-    pthread_mutex_unlock(&queue->activity.lock);
+    pthread_mutex_unlock(&activity->lock);
+    if (bind_point == SHADER_BIND_GRAPHICS)
+        activity->draw_is_noted = true;
+    else
+        activity->category = "dispatch";
 }
 
 /* Of several draws with one shader, the first is the likeliest to be stuck in it. A dispatch has only one stage, which
  * is also the one to name while its routine is being built. */
 static const struct exec_stage_use *running_use(const struct exec_queue *queue)
 {
+    const struct exec_stage_use *dispatched = NULL;
     for (const struct exec_stage_use *use = queue->activity.uses; use; use = use->next) {
-        if (use->stage == SHADER_COMPUTE)
-            return use;
-        for (uint32_t seat = 0; seat < util_pool_seats(queue->pool); seat++) {
+        if (shader_stages[use->stage].bind_point != SHADER_BIND_GRAPHICS)
+            dispatched = use;
+        for (uint32_t seat = 0; !dispatched && seat < util_pool_seats(queue->pool); seat++) {
             if (program_worker_runs(queue->workers[seat], use->shader))
                 return use;
         }
     }
-    return NULL;
+    return dispatched;
 }
 
 void exec_describe(struct exec_queue *queue, char *text, size_t text_bytes)
 {
-    static const char *const stages[SHADER_STAGE_COUNT] = {
-        [SHADER_VERTEX] = "vertex",
-        [SHADER_TESS_CONTROL] = "tessellation control",
-        [SHADER_TESS_EVALUATION] = "tessellation evaluation",
-        [SHADER_GEOMETRY] = "geometry",
-        [SHADER_FRAGMENT] = "fragment",
-        [SHADER_COMPUTE] = "compute",
-    };
     pthread_mutex_lock(&queue->activity.lock);
     const struct exec_stage_use *use = running_use(queue);
+    const char *object = use && use->name.is_shader_object ? "shader object" : "pipeline";
     if (!use)
         snprintf(text, text_bytes, "%s", queue->activity.command ? queue->activity.command : "no command");
-    else if (use->pipeline)
-        snprintf(text, text_bytes, "%s, in the %s stage of pipeline \"%s\"", use->command, stages[use->stage],
-                 use->pipeline);
+    else if (use->name.text)
+        snprintf(text, text_bytes, "%s, in the %s stage of %s \"%s\"", use->command, shader_stages[use->stage].name,
+                 object, use->name.text);
     else
-        snprintf(text, text_bytes, "%s, in the %s stage of an unnamed pipeline", use->command, stages[use->stage]);
+        snprintf(text, text_bytes, "%s, in the %s stage of an unnamed %s", use->command, shader_stages[use->stage].name,
+                 object);
     pthread_mutex_unlock(&queue->activity.lock);
 }

@@ -3,19 +3,20 @@
  * Ownership: a stream copies each command. What a command points to must live until the stream has last run: memory,
  *            shaders, pools and events by Vulkan's rules, and anything else by exec_stream_copy().
  * Failure:   recording returns nothing. A stream that could not grow sets `failed`, and must not be run.
- * State:     bound state is patched in place, as bytes, so any part of it can be dynamic. A secondary stream runs on
- *            its primary's state, pass and queries. */
+ * State:     only the executor keeps bound state, and each command changes what it names and nothing else. So a
+ *            secondary stream, or a generated sequence, simply runs on its primary's state, pass and queries. */
 #pragma once
 #include "abi/geometry.h"
 #include "exec/query.h"
 #include "exec/transfer.h"
 #include "raster/raster.h"
-#include "state/state.h"
+#include "state/rows.h"
 
 /* For exec_stream_is_brief(): the estimate so far, and what it needs of the bound state. */
 struct exec_cost {
     uint64_t total;
-    uint32_t workgroup, vertex, fragment, pass_samples;
+    uint32_t stages[SHADER_STAGE_COUNT]; /* Of one invocation or workgroup. */
+    uint32_t pass_samples;
 };
 
 /* A zeroed struct with the first three members set is an empty stream. */
@@ -29,13 +30,36 @@ struct exec_stream {
     struct exec_cost cost;
 };
 
-enum exec_bind_point { EXEC_GRAPHICS, EXEC_COMPUTE, EXEC_BIND_POINT_COUNT };
+/* Room for what exec_stream_copy() keeps. It is as long as that needs. */
+struct exec_cmd_data {
+    uint64_t unused;
+};
 
-/* Replaces the shaders of a bind point. `name` is the pipeline's debug name, or NULL. */
+/* Overwrites bytes of one row of the struct state_graphics. */
+struct exec_cmd_set_state {
+    uint16_t row, offset_bytes, size_bytes;
+    _Alignas(8) uint8_t bytes[];
+};
+
+/* Overwrites bytes of a bind point's struct abi_resources. */
+struct exec_cmd_set_resources {
+    uint16_t bind_point, offset_bytes, size_bytes;
+    _Alignas(8) uint8_t bytes[];
+};
+
+/* What messages call the object that a shader came from. */
+struct exec_name {
+    const char *text; /* NULL: it has no debug name. */
+    bool is_shader_object;
+};
+
+/* A pipeline or a shader object: replaces the shaders of some stages, and some rows of the state. */
 struct exec_cmd_bind_shaders {
-    enum exec_bind_point bind_point;
+    uint32_t stage_mask;
     struct program_shader *shaders[SHADER_STAGE_COUNT];
-    const char *name;
+    struct exec_name name;
+    const struct state_graphics *state;
+    uint64_t row_mask;
 };
 
 struct exec_cmd_bind_vertex_buffer {
@@ -83,6 +107,10 @@ struct exec_cmd_dispatch {
 /* A resumed pass begins anew, with attachments that load; a suspended one stores and does not resolve. */
 struct exec_cmd_begin_pass {
     struct raster_pass pass;
+};
+
+struct exec_cmd_end_pass {
+    uint64_t unused;
 };
 
 /* One attachment and rectangle of vkCmdClearAttachments. Under multiview, the views replace the layers. */
@@ -149,21 +177,16 @@ struct exec_cmd_set_feedback {
     bool active;
 };
 
-/* clang-format off */
-#define EXEC_COMMANDS(X)                                                                                               \
-    X(bind_shaders) X(bind_vertex_buffer) X(bind_index_buffer) X(bind_feedback_buffer)                                 \
-    X(draw) X(draw_indirect) X(draw_byte_count) X(dispatch)                                                            \
-    X(begin_pass) X(clear_attachment) X(barrier) X(transfer) X(execute) X(set_event) X(wait_event)                     \
-    X(begin_query) X(end_query) X(write_timestamp) X(reset_queries) X(copy_queries) X(set_condition) X(set_feedback)
+/* Opens one of the application's labels for the trace or, with NULL, closes the innermost. */
+struct exec_cmd_set_label {
+    const char *text;
+};
 
+/* clang-format off */
 enum exec_op {
-#define EXEC_OP(name) EXEC_OP_##name,
-    EXEC_COMMANDS(EXEC_OP)
-#undef EXEC_OP
-    EXEC_OP_end_pass,
-    EXEC_OP_set_state,
-    EXEC_OP_set_resources,
-    EXEC_OP_data,
+#define COMMAND(name, ...) EXEC_OP_##name,
+#include "exec/commands.def"
+#undef COMMAND
 };
 /* clang-format on */
 
@@ -174,10 +197,10 @@ void exec_record(struct exec_stream *stream, enum exec_op op, const void *comman
     exec_record(stream, EXEC_OP_##name, &(struct exec_cmd_##name){__VA_ARGS__}, sizeof(struct exec_cmd_##name))
 
 void exec_record_end_pass(struct exec_stream *stream);
-/* Overwrites bytes of the struct state_graphics. Bytes that are already there cost nothing more when run. */
-void exec_record_state(struct exec_stream *stream, size_t offset_bytes, const void *data, size_t size_bytes);
-/* Overwrites bytes of a bind point's struct abi_resources. */
-void exec_record_resources(struct exec_stream *stream, enum exec_bind_point bind_point, size_t offset_bytes,
+/* The offsets count from the start of the struct state_graphics or abi_resources. */
+void exec_record_state(struct exec_stream *stream, enum state_row row, size_t offset_bytes, const void *data,
+                       size_t size_bytes);
+void exec_record_resources(struct exec_stream *stream, enum shader_bind_point bind_point, size_t offset_bytes,
                            const void *data, size_t size_bytes);
 
 /* Memory that lasts until the stream is reset, aligned to 16 bytes: for push descriptors, dynamic buffers and inline

@@ -6,32 +6,32 @@
 #include "exec/exec.h"
 #include "exec/stream.h"
 
-enum { BRIEF_COST = 200000, INVOCATION_COST = 16, TEXEL_COST = 2, BYTES_PER_COST = 8 };
+enum { BRIEF_COST = 200000, COMMAND_COST = 20, INVOCATION_COST = 16, TEXEL_COST = 2, BYTES_PER_COST = 8 };
+enum { UNKNOWN = BRIEF_COST };
 
 static uint32_t product(uint64_t x, uint64_t y)
 {
     return (uint32_t)MIN(MIN(x, BRIEF_COST) * MIN(y, BRIEF_COST), BRIEF_COST);
 }
 
-static uint32_t invocation_cost(const struct program_shader *shader)
+static uint32_t stage_cost(enum shader_stage stage, const struct program_shader *shader)
 {
     if (!shader)
         return 0;
     const struct shader_info *info = program_shader_info(shader);
-    return info->has_unbounded_loop || info->length == SHADER_VERY_LONG ? BRIEF_COST : INVOCATION_COST;
+    if (info->has_unbounded_loop || info->length == SHADER_VERY_LONG || shader_stage_has(stage, SHADER_AMPLIFIES))
+        return UNKNOWN;
+    const uint32_t *size = info->workgroup.size;
+    return shader_stage_has(stage, SHADER_HAS_WORKGROUP)
+               ? product(INVOCATION_COST, (uint64_t)size[0] * size[1] * size[2])
+               : INVOCATION_COST;
 }
 
-static void note_shaders(struct exec_cost *cost, const struct exec_cmd_bind_shaders *bind)
+static uint32_t note_shaders(struct exec_cost *cost, const struct exec_cmd_bind_shaders *bind)
 {
-    struct program_shader *const *shaders = bind->shaders;
-    if (bind->bind_point == EXEC_GRAPHICS) {
-        const bool amplifies = shaders[SHADER_TESS_CONTROL] || shaders[SHADER_GEOMETRY];
-        cost->vertex = amplifies ? BRIEF_COST : invocation_cost(shaders[SHADER_VERTEX]);
-        cost->fragment = MAX(invocation_cost(shaders[SHADER_FRAGMENT]), TEXEL_COST);
-    } else if (shaders[SHADER_COMPUTE]) {
-        const uint32_t *size = program_shader_info(shaders[SHADER_COMPUTE])->workgroup.size;
-        cost->workgroup = product(invocation_cost(shaders[SHADER_COMPUTE]), (uint64_t)size[0] * size[1] * size[2]);
-    }
+    UTIL_FOR_EACH_BIT(stage, bind->stage_mask)
+        cost->stages[stage] = stage_cost((enum shader_stage)stage, bind->shaders[stage]);
+    return 0;
 }
 
 static uint32_t pass_samples(const struct raster_pass *pass)
@@ -43,21 +43,38 @@ static uint32_t pass_samples(const struct raster_pass *pass)
     return product(product(pass->area.extent.width, pass->area.extent.height), (uint64_t)layers * samples);
 }
 
-/* Any three vertices may cover the whole pass. A secondary stream does not know its pass. */
+/* A secondary stream does not know its pass. */
+static uint32_t clear_cost(const struct exec_cost *cost)
+{
+    return cost->pass_samples ? product(cost->pass_samples, TEXEL_COST) : UNKNOWN;
+}
+
+static uint32_t note_pass(struct exec_cost *cost, const struct raster_pass *pass)
+{
+    cost->pass_samples = pass_samples(pass);
+    return clear_cost(cost);
+}
+
+/* Any three vertices may cover the whole pass. */
 static uint32_t draw_cost(const struct exec_cost *cost, const struct exec_cmd_draw *draw)
 {
     if (!cost->pass_samples)
-        return BRIEF_COST;
+        return UNKNOWN;
+    uint32_t vertex_cost = 0;
+    UTIL_FOR_EACH_BIT(stage, shader_stages_with(SHADER_MAKES_VERTICES))
+        vertex_cost += cost->stages[stage];
+    const uint32_t fragment_cost = MAX(cost->stages[SHADER_FRAGMENT], (uint32_t)TEXEL_COST);
     const uint32_t vertices = product(draw->count, draw->instance_count);
-    return product(vertices, cost->vertex) +
-           product(DIV_ROUND_UP(vertices, 3), product(cost->pass_samples, cost->fragment));
+    return product(vertices, vertex_cost) +
+           product(DIV_ROUND_UP(vertices, 3), product(cost->pass_samples, fragment_cost));
 }
 
 static uint32_t dispatch_cost(const struct exec_cost *cost, const struct exec_cmd_dispatch *dispatch)
 {
     if (dispatch->indirect_count)
-        return BRIEF_COST;
-    return product(product(dispatch->count[0], dispatch->count[1]), product(dispatch->count[2], cost->workgroup));
+        return UNKNOWN;
+    return product(product(dispatch->count[0], dispatch->count[1]),
+                   product(dispatch->count[2], cost->stages[SHADER_COMPUTE]));
 }
 
 static uint32_t region_cost(VkExtent3D extent, VkImageSubresourceLayers layers)
@@ -83,33 +100,20 @@ static uint64_t transfer_cost(const struct exec_transfer *transfer)
     return BRIEF_COST;
 }
 
-static uint64_t work_cost(const struct exec_cost *cost, enum exec_op op, const void *command)
+void exec_add_cost(struct exec_cost *cost, enum exec_op op, const void *payload)
 {
-    switch (op) {
-    case EXEC_OP_begin_pass:
-    case EXEC_OP_clear_attachment: return product(cost->pass_samples ? cost->pass_samples : BRIEF_COST, TEXEL_COST);
-    case EXEC_OP_draw: return draw_cost(cost, command);
-    case EXEC_OP_dispatch: return dispatch_cost(cost, command);
-    case EXEC_OP_transfer: return transfer_cost(&((const struct exec_cmd_transfer *)command)->transfer);
-    case EXEC_OP_execute: return ((const struct exec_cmd_execute *)command)->secondary->cost.total;
-    case EXEC_OP_draw_indirect:
-    case EXEC_OP_draw_byte_count:
-    case EXEC_OP_copy_queries:
-    case EXEC_OP_wait_event: return BRIEF_COST;
-    default: return 0;
-    }
-}
-
-void exec_add_cost(struct exec_cost *cost, enum exec_op op, const void *command)
-{
-    enum { COMMAND_COST = 20 };
     if (cost->total >= BRIEF_COST)
         return;
-    if (op == EXEC_OP_bind_shaders)
-        note_shaders(cost, command);
-    if (op == EXEC_OP_begin_pass)
-        cost->pass_samples = pass_samples(&((const struct exec_cmd_begin_pass *)command)->pass);
-    cost->total += COMMAND_COST + work_cost(cost, op, command);
+    switch (op) {
+#define COMMAND(name, text, its_cost)                                                                                  \
+    case EXEC_OP_##name: {                                                                                             \
+        __attribute__((unused)) const struct exec_cmd_##name *command = payload;                                       \
+        cost->total += COMMAND_COST + (uint64_t)(its_cost);                                                            \
+        break;                                                                                                         \
+    }
+#include "exec/commands.def"
+#undef COMMAND
+    }
 }
 
 bool exec_stream_is_brief(const struct exec_stream *stream)

@@ -24,7 +24,7 @@ struct job {
 static void run_item(void *context, uint32_t item, uint32_t seat)
 {
     const struct job *job = context;
-    struct abi_dispatch arguments = {.resources = &job->queue->compute_resources};
+    struct abi_dispatch arguments = {.resources = &job->queue->resources[SHADER_BIND_COMPUTE]};
     memcpy(arguments.count, job->count, sizeof(arguments.count));
 
     uint64_t next = item * job->workgroups_per_item;
@@ -52,7 +52,8 @@ static uint64_t workgroups_per_item(const struct job *job, const struct shader_i
 
 void exec_do_dispatch(struct exec_queue *queue, const struct exec_cmd_dispatch *command)
 {
-    if (queue->skipping || !queue->compute_shader)
+    struct program_shader *shader = queue->shaders[SHADER_COMPUTE];
+    if (queue->skipping || !shader)
         return;
     struct job job = {.queue = queue};
     memcpy(job.base, command->base, sizeof(job.base));
@@ -61,14 +62,12 @@ void exec_do_dispatch(struct exec_queue *queue, const struct exec_cmd_dispatch *
     if (!job.workgroup_count)
         return;
 
-    const char *name = command->indirect_count ? "vkCmdDispatchIndirect" : "vkCmdDispatch";
-    exec_begin_activity(queue, name);
-    exec_note_stages(queue, EXEC_COMPUTE, name);
+    exec_note_stages(queue, SHADER_BIND_COMPUTE);
     job.routine =
-        program_routine(queue->programs, &lower_compute_recipe, NULL, queue->compute_shader, &queue->compute_resources);
+        program_routine(queue->programs, &lower_compute_recipe, NULL, shader, &queue->resources[SHADER_BIND_COMPUTE]);
     if (!job.routine)
         return;
-    const struct shader_info *info = program_shader_info(queue->compute_shader);
+    const struct shader_info *info = program_shader_info(shader);
     const uint32_t invocations = info->workgroup.size[0] * info->workgroup.size[1] * info->workgroup.size[2];
     const uint32_t subgroups = DIV_ROUND_UP(invocations, ABI_LANES);
     job.workgroups_per_item = workgroups_per_item(&job, info, subgroups);

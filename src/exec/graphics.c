@@ -3,7 +3,16 @@
  * Indirect arguments and restart indices are read when the command is reached, while earlier draws may still wait.
  * That is sound because a draw that writes them must be followed by a barrier, and a barrier finishes the draws. */
 #include "exec/internal.h"
-#include "util/trace.h"
+
+static void end_pass(struct exec_queue *queue)
+{
+    if (!queue->in_pass)
+        return;
+    draw_end_pass(queue->draw);
+    exec_settle_queries(queue);
+    queue->in_pass = false;
+    queue->view_mask = 0;
+}
 
 void exec_do_begin_pass(struct exec_queue *queue, const struct exec_cmd_begin_pass *command)
 {
@@ -16,24 +25,17 @@ void exec_do_begin_pass(struct exec_queue *queue, const struct exec_cmd_begin_pa
         return;
     }
 
-    exec_do_end_pass(queue);
-    queue->pass_traced = util_trace_begin();
+    end_pass(queue);
     raster_begin_pass(queue->raster, &command->pass);
     queue->in_pass = true;
-    queue->graphics.changes = DRAW_CHANGED_ALL;
+    state_copy_rows(&queue->graphics.state, &state_defaults, state_rows_in(STATE_GROUP_PASS));
+    queue->graphics.dirty = DRAW_DIRTY_ALL;
     queue->view_mask = command->pass.view_mask;
-    exec_begin_activity(queue, "a render pass");
 }
 
-void exec_do_end_pass(struct exec_queue *queue)
+void exec_do_end_pass(struct exec_queue *queue, const struct exec_cmd_end_pass *command)
 {
-    if (!queue->in_pass)
-        return;
-    draw_end_pass(queue->draw);
-    exec_settle_queries(queue);
-    util_trace_end(queue->pass_traced, "queue", "render pass");
-    queue->in_pass = false;
-    queue->view_mask = 0;
+    end_pass(queue);
 }
 
 void exec_flush(struct exec_queue *queue)
@@ -67,7 +69,7 @@ void exec_do_clear_attachment(struct exec_queue *queue, const struct exec_cmd_cl
 void exec_do_bind_vertex_buffer(struct exec_queue *queue, const struct exec_cmd_bind_vertex_buffer *command)
 {
     queue->graphics.vertex_buffers[command->binding] = command->span;
-    queue->graphics.changes |= DRAW_CHANGED_VERTEX_BUFFERS;
+    queue->graphics.dirty |= STATE_DIRTY_ATTRIBUTES;
 }
 
 void exec_do_bind_index_buffer(struct exec_queue *queue, const struct exec_cmd_bind_index_buffer *command)
@@ -94,15 +96,15 @@ void exec_do_set_feedback(struct exec_queue *queue, const struct exec_cmd_set_fe
             *counter = (uint32_t)queue->feedback.offsets_bytes[buffer];
     }
     queue->graphics.feedback = command->active ? &queue->feedback : NULL;
-    queue->graphics.changes |= DRAW_CHANGED_LINKAGE;
+    queue->graphics.dirty |= STATE_DIRTY_LINKAGE;
 }
 
-static void add_draw(struct exec_queue *queue, const char *name, const struct exec_cmd_draw *command)
+void exec_do_draw(struct exec_queue *queue, const struct exec_cmd_draw *command)
 {
     if (queue->skipping || !queue->in_pass || !exec_prepare_counters(queue))
         return;
-    if (queue->graphics.changes & DRAW_CHANGED_LINKAGE)
-        exec_note_stages(queue, EXEC_GRAPHICS, name);
+    if (UNLIKELY(queue->activity.is_kept) && !queue->activity.draw_is_noted)
+        exec_note_stages(queue, SHADER_BIND_GRAPHICS);
 
     struct draw_call call = {
         .first = command->first,
@@ -118,11 +120,6 @@ static void add_draw(struct exec_queue *queue, const char *name, const struct ex
         call.index_bytes = MAX(queue->indices.index_bytes, 1);
     }
     draw_add(queue->draw, &queue->graphics, &call);
-}
-
-void exec_do_draw(struct exec_queue *queue, const struct exec_cmd_draw *command)
-{
-    add_draw(queue, command->indexed ? "vkCmdDrawIndexed" : "vkCmdDraw", command);
 }
 
 static struct exec_cmd_draw read_indirect(const void *arguments, bool indexed)
@@ -154,7 +151,7 @@ void exec_do_draw_indirect(struct exec_queue *queue, const struct exec_cmd_draw_
         const uint8_t *arguments = (const uint8_t *)command->commands + (size_t)i * command->stride_bytes;
         struct exec_cmd_draw draw = read_indirect(arguments, command->indexed);
         draw.draw_index = i;
-        add_draw(queue, command->indexed ? "vkCmdDrawIndexedIndirect" : "vkCmdDrawIndirect", &draw);
+        exec_do_draw(queue, &draw);
     }
 }
 
@@ -166,5 +163,5 @@ void exec_do_draw_byte_count(struct exec_queue *queue, const struct exec_cmd_dra
         .first_instance = command->first_instance,
         .instance_count = command->instance_count,
     };
-    add_draw(queue, "vkCmdDrawIndirectByteCountEXT", &draw);
+    exec_do_draw(queue, &draw);
 }

@@ -11,12 +11,26 @@ struct exec_active_queries {
     uint32_t count;
 };
 
-/* What a watchdog may name. */
+enum { EXEC_LABEL_BYTES = 256, EXEC_MAX_LABELS = 32 };
+
+/* What the watchdog and the trace may name. It is kept only while one of them is on. */
 struct exec_activity {
-    pthread_mutex_t lock;
-    const char *command;
+    bool is_kept;
+    pthread_mutex_t lock;                    /* Guards the next three from the watchdog. */
+    const char *command;                     /* The one outside a pass that runs, or the pass. */
     struct exec_stage_use *uses, **next_use; /* The stages that may be running, in the order of their commands. */
     struct util_arena arena;
+
+    const char *reached;  /* The command that was reached last, also inside a pass. */
+    bool draw_is_noted;   /* The graphics stages that are bound are among the uses. */
+    uint64_t traced;      /* From util_trace_begin(). */
+    const char *category; /* Of its span. */
+
+    /* The open labels, as one text. Those past the limits are counted and not shown. */
+    char labels[EXEC_LABEL_BYTES];
+    uint16_t label_starts[EXEC_MAX_LABELS];
+    uint32_t label_count;
+    char first_labels[EXEC_LABEL_BYTES]; /* Those that were open when `command` began. */
 };
 
 struct exec_queue {
@@ -26,15 +40,14 @@ struct exec_queue {
     struct raster *raster; /* This and the next are made for the first pass. */
     struct draw_context *draw;
 
+    struct program_shader *shaders[SHADER_STAGE_COUNT];
+    struct exec_name names[SHADER_STAGE_COUNT];
+    struct abi_resources resources[SHADER_BIND_POINT_COUNT];
     struct draw_bindings graphics;
     struct exec_cmd_bind_index_buffer indices;
     struct draw_feedback feedback;
-    struct abi_resources compute_resources;
-    struct program_shader *compute_shader;
-    const char *pipeline_names[EXEC_BIND_POINT_COUNT];
     bool skipping; /* By conditional rendering. */
 
-    uint64_t pass_traced; /* From util_trace_begin(). */
     bool in_pass;
     uint32_t view_mask;
 
@@ -45,15 +58,15 @@ struct exec_queue {
     struct exec_activity activity;
 };
 
-#define EXEC_HANDLER(name) void exec_do_##name(struct exec_queue *queue, const struct exec_cmd_##name *command);
-EXEC_COMMANDS(EXEC_HANDLER)
-#undef EXEC_HANDLER
-void exec_do_end_pass(struct exec_queue *queue);
+#define COMMAND(name, ...) void exec_do_##name(struct exec_queue *queue, const struct exec_cmd_##name *command);
+#include "exec/commands.def"
+#undef COMMAND
 
-/* Names what the queue does next, or nothing, and forgets the stages of what it did before. */
-void exec_begin_activity(struct exec_queue *queue, const char *command);
+/* Around each command, while the activity is kept. */
+void exec_enter_command(struct exec_queue *queue, enum exec_op op, const void *payload);
+void exec_leave_command(struct exec_queue *queue);
 /* Adds the stages that are bound for a draw or a dispatch. */
-void exec_note_stages(struct exec_queue *queue, enum exec_bind_point bind_point, const char *command);
+void exec_note_stages(struct exec_queue *queue, enum shader_bind_point bind_point);
 
 /* Finishes all draws so far, and their queries. Outside a pass there are none. */
 void exec_flush(struct exec_queue *queue);

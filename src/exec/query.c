@@ -92,7 +92,7 @@ static void publish(struct exec_query_range range)
 static void close_tally(struct exec_queue *queue)
 {
     if (queue->graphics.counters)
-        queue->graphics.changes |= DRAW_CHANGED_OTHER;
+        queue->graphics.dirty |= STATE_DIRTY_RASTER;
     queue->graphics.counters = NULL;
 }
 
@@ -130,7 +130,7 @@ bool exec_prepare_counters(struct exec_queue *queue)
     *(queue->last_tally ? &queue->last_tally->next : &queue->tallies) = tally;
     queue->last_tally = tally;
     queue->graphics.counters = &tally->counters;
-    queue->graphics.changes |= DRAW_CHANGED_OTHER;
+    queue->graphics.dirty |= STATE_DIRTY_RASTER;
     return true;
 }
 
@@ -189,6 +189,5 @@ void exec_do_reset_queries(struct exec_queue *queue, const struct exec_cmd_reset
 
 void exec_do_copy_queries(struct exec_queue *queue, const struct exec_cmd_copy_queries *command)
 {
-    exec_begin_activity(queue, "vkCmdCopyQueryPoolResults");
     exec_queries_read(&command->read, queue->programs);
 }

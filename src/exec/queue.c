@@ -12,6 +12,7 @@ struct exec_queue *exec_queue_create(struct program_context *programs, struct ut
         return NULL;
     queue->programs = programs;
     queue->pool = pool;
+    queue->activity.is_kept = util_options()->timeout_ms || util_options()->trace_file[0];
     pthread_mutex_init(&queue->activity.lock, NULL);
 
     queue->workers = (struct program_worker **)calloc(util_pool_seats(pool), sizeof(*queue->workers));
@@ -52,60 +53,48 @@ bool exec_keep_waiting(const struct program_context *programs, uint32_t attempt)
     return !program_failure(programs);
 }
 
-static bool overlaps(const struct exec_record *record, size_t offset_bytes, size_t size_bytes)
+void exec_do_data(struct exec_queue *queue, const struct exec_cmd_data *command)
 {
-    return record->offset_bytes < offset_bytes + size_bytes && offset_bytes < record->offset_bytes + record->size_bytes;
 }
 
-/* Returns whether any byte of the patch that lies in this part of the target changes. */
-static bool patch_changes(const struct exec_record *record, const void *target, size_t offset_bytes, size_t size_bytes)
+/* Returns whether that changed anything. */
+static bool overwrite(void *target, size_t offset_bytes, const void *bytes, size_t size_bytes)
 {
-    if (!overlaps(record, offset_bytes, size_bytes))
+    if (memcmp((uint8_t *)target + offset_bytes, bytes, size_bytes) == 0)
         return false;
-    const size_t first = MAX(offset_bytes, record->offset_bytes);
-    const size_t end = MIN(offset_bytes + size_bytes, record->offset_bytes + record->size_bytes);
-    return memcmp((const uint8_t *)target + first, record->payload + (first - record->offset_bytes), end - first) != 0;
+    memcpy((uint8_t *)target + offset_bytes, bytes, size_bytes);
+    return true;
 }
 
-static void set_state(struct exec_queue *queue, const struct exec_record *record)
+void exec_do_set_state(struct exec_queue *queue, const struct exec_cmd_set_state *command)
 {
-    struct state_graphics *state = &queue->graphics.state;
-    if (!patch_changes(record, state, 0, sizeof(*state)))
-        return;
-#define CHANGES(member) patch_changes(record, state, offsetof(struct state_graphics, member), sizeof(state->member))
-    const bool relinks = CHANGES(vertex_input) || CHANGES(assembly) || CHANGES(rasterization);
-#undef CHANGES
-    queue->graphics.changes |= relinks ? DRAW_CHANGED_LINKAGE : DRAW_CHANGED_OTHER;
-    memcpy((uint8_t *)state + record->offset_bytes, record->payload, record->size_bytes);
+    if (overwrite(&queue->graphics.state, command->offset_bytes, command->bytes, command->size_bytes))
+        queue->graphics.dirty |= state_rows[command->row].dirty;
 }
 
-static void set_resources(struct exec_queue *queue, const struct exec_record *record)
+void exec_do_set_resources(struct exec_queue *queue, const struct exec_cmd_set_resources *command)
 {
-    const bool graphics = record->bind_point == EXEC_GRAPHICS;
-    struct abi_resources *resources = graphics ? &queue->graphics.resources : &queue->compute_resources;
-    if (graphics && patch_changes(record, resources, 0, sizeof(*resources)))
-        queue->graphics.changes |= DRAW_CHANGED_RESOURCES;
-    memcpy((uint8_t *)resources + record->offset_bytes, record->payload, record->size_bytes);
+    if (overwrite(&queue->resources[command->bind_point], command->offset_bytes, command->bytes, command->size_bytes) &&
+        command->bind_point == SHADER_BIND_GRAPHICS)
+        queue->graphics.dirty |= DRAW_DIRTY_RESOURCES;
 }
 
 void exec_do_bind_shaders(struct exec_queue *queue, const struct exec_cmd_bind_shaders *command)
 {
-    queue->pipeline_names[command->bind_point] = command->name;
-    if (command->bind_point == EXEC_COMPUTE) {
-        queue->compute_shader = command->shaders[SHADER_COMPUTE];
-        return;
+    UTIL_FOR_EACH_BIT(stage, command->stage_mask) {
+        if (queue->shaders[stage] != command->shaders[stage] && shader_stages[stage].bind_point == SHADER_BIND_GRAPHICS)
+            queue->graphics.dirty |= STATE_DIRTY_LINKAGE;
+        queue->shaders[stage] = command->shaders[stage];
+        queue->names[stage] = command->name;
     }
-    for (uint32_t stage = SHADER_VERTEX; stage <= SHADER_FRAGMENT; stage++) {
-        if (queue->graphics.shaders[stage] != command->shaders[stage])
-            queue->graphics.changes |= DRAW_CHANGED_LINKAGE;
-        queue->graphics.shaders[stage] = command->shaders[stage];
-    }
+    if (command->row_mask)
+        queue->graphics.dirty |= state_copy_rows(&queue->graphics.state, command->state, command->row_mask);
+    queue->activity.draw_is_noted = false;
 }
 
 void exec_do_transfer(struct exec_queue *queue, const struct exec_cmd_transfer *command)
 {
     const struct exec_transfer_context context = {queue->pool, queue->programs, queue->workers};
-    exec_begin_activity(queue, "a transfer");
     exec_transfer_run(&context, &command->transfer);
 }
 
@@ -117,8 +106,6 @@ void exec_do_set_event(struct exec_queue *queue, const struct exec_cmd_set_event
 /* An event that this queue sets has been set by now, so only the host can keep it waiting. */
 void exec_do_wait_event(struct exec_queue *queue, const struct exec_cmd_wait_event *command)
 {
-    if (!queue->in_pass)
-        exec_begin_activity(queue, "vkCmdWaitEvents");
     uint32_t attempt = 0;
     while (!exec_event_is_set(command->event) && exec_keep_waiting(queue->programs, attempt))
         attempt++;
@@ -131,16 +118,16 @@ void exec_do_set_condition(struct exec_queue *queue, const struct exec_cmd_set_c
 
 static void run_record(struct exec_queue *queue, const struct exec_record *record)
 {
+    if (UNLIKELY(queue->activity.is_kept))
+        exec_enter_command(queue, record->op, record->payload);
     switch ((enum exec_op)record->op) {
-#define EXEC_CASE(name)                                                                                                \
+#define COMMAND(name, ...)                                                                                             \
     case EXEC_OP_##name: exec_do_##name(queue, (const void *)record->payload); break;
-        EXEC_COMMANDS(EXEC_CASE)
-#undef EXEC_CASE
-    case EXEC_OP_end_pass: exec_do_end_pass(queue); break;
-    case EXEC_OP_set_state: set_state(queue, record); break;
-    case EXEC_OP_set_resources: set_resources(queue, record); break;
-    case EXEC_OP_data: break;
+#include "exec/commands.def"
+#undef COMMAND
     }
+    if (UNLIKELY(queue->activity.is_kept))
+        exec_leave_command(queue);
 }
 
 static void run_stream(struct exec_queue *queue, const struct exec_stream *stream)
@@ -149,7 +136,7 @@ static void run_stream(struct exec_queue *queue, const struct exec_stream *strea
         for (uint32_t at = 0; at < chunk->used_bytes && !program_failure(queue->programs);) {
             const struct exec_record *record = (const struct exec_record *)(chunk->records + at);
             run_record(queue, record);
-            at += exec_record_stride(record->size_bytes);
+            at += record->stride_bytes;
         }
     }
 }
@@ -162,12 +149,16 @@ void exec_do_execute(struct exec_queue *queue, const struct exec_cmd_execute *co
 /* What an earlier stream bound may have been destroyed since. */
 static void forget_bindings(struct exec_queue *queue)
 {
-    queue->graphics = (struct draw_bindings){.changes = DRAW_CHANGED_ALL};
+    memset((void *)queue->shaders, 0, sizeof(queue->shaders));
+    memset(queue->resources, 0, sizeof(queue->resources));
+    queue->graphics = (struct draw_bindings){
+        .dirty = DRAW_DIRTY_ALL,
+        .state = state_defaults,
+        .resources = &queue->resources[SHADER_BIND_GRAPHICS],
+        .shaders = queue->shaders,
+    };
     queue->indices = (struct exec_cmd_bind_index_buffer){0};
     queue->feedback = (struct draw_feedback){0};
-    queue->compute_resources = (struct abi_resources){0};
-    queue->compute_shader = NULL;
-    queue->pipeline_names[EXEC_GRAPHICS] = queue->pipeline_names[EXEC_COMPUTE] = NULL;
     queue->skipping = false;
     queue->active.count = 0;
 }
@@ -177,7 +168,5 @@ void exec_run(struct exec_queue *queue, const struct exec_stream *stream)
     const uint64_t saved_fp = util_fp_enter();
     forget_bindings(queue);
     run_stream(queue, stream);
-    if (!queue->in_pass)
-        exec_begin_activity(queue, NULL);
     util_fp_leave(saved_fp);
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include "exec/commands.h"
 
-enum { EXEC_RECORD_ALIGNMENT = 16 };
+enum { EXEC_RECORD_ALIGNMENT = 8 };
 
 struct exec_chunk {
     struct exec_chunk *next;
@@ -11,18 +11,10 @@ struct exec_chunk {
 };
 
 struct exec_record {
-    uint32_t size_bytes; /* Of the payload, before its padding. */
-    uint32_t op;         /* enum exec_op */
-    /* Where a patch goes. */
-    uint32_t offset_bytes;
-    uint32_t bind_point;
+    uint32_t stride_bytes; /* To the next record. */
+    uint32_t op;           /* enum exec_op */
     uint8_t payload[];
 };
 static_assert(sizeof(struct exec_record) == EXEC_RECORD_ALIGNMENT, "payloads are aligned");
 
-static inline uint32_t exec_record_stride(size_t payload_bytes)
-{
-    return (uint32_t)util_align(sizeof(struct exec_record) + payload_bytes, EXEC_RECORD_ALIGNMENT);
-}
-
-void exec_add_cost(struct exec_cost *cost, enum exec_op op, const void *command);
+void exec_add_cost(struct exec_cost *cost, enum exec_op op, const void *payload);

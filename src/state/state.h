@@ -1,8 +1,10 @@
-/* The graphics state that a draw runs with, whether it came from a pipeline or from commands. */
+/* The graphics state that a draw runs with, whether it came from a pipeline or from commands. Each member belongs to
+ * one row of rows.def, and rows are compared as bytes. */
 #pragma once
 #include "abi/limits.h"
 #include <vulkan/vulkan_core.h>
 
+UTIL_BYTES_BEGIN
 struct state_vertex_input {
     uint32_t attribute_mask;    /* By location. */
     uint32_t per_instance_mask; /* By binding. */
@@ -10,8 +12,8 @@ struct state_vertex_input {
         VkFormat format;
         uint16_t binding, offset_bytes;
     } attributes[ABI_MAX_VERTEX_ATTRIBUTES];
-    uint32_t stride_bytes[ABI_MAX_VERTEX_BINDINGS];
     uint32_t divisors[ABI_MAX_VERTEX_BINDINGS];
+    uint32_t stride_bytes[ABI_MAX_VERTEX_BINDINGS];
 };
 
 struct state_assembly {
@@ -19,6 +21,7 @@ struct state_assembly {
     uint32_t patch_control_points;
     VkTessellationDomainOrigin domain_origin;
     bool primitive_restart;
+    uint8_t unused[3];
 };
 
 struct state_viewports {
@@ -39,12 +42,14 @@ struct state_rasterization {
     uint16_t stipple_pattern;
     bool discard, depth_bias, depth_clamp, depth_clip, stipple;
     bool depth_negative_one_to_one, provoking_last;
+    uint8_t unused[3];
 };
 
 struct state_multisample {
     uint32_t samples, sample_mask;
     float min_sample_shading;
     bool sample_shading, alpha_to_coverage, alpha_to_one;
+    uint8_t unused;
 };
 
 struct state_depth_stencil {
@@ -61,6 +66,7 @@ struct state_blend {
     bool logic_op_enable;
     /* The shader's output location for each attachment, or STATE_NO_LOCATION. */
     uint8_t locations[ABI_MAX_COLOR_ATTACHMENTS];
+    uint8_t unused[3];
 };
 enum { STATE_NO_LOCATION = 0xff };
 
@@ -74,4 +80,6 @@ struct state_graphics {
     struct state_blend blend;
     /* The fragment shader may read what the draw writes: input attachments aside, through a feedback loop. */
     bool feedback_loop;
+    uint8_t unused[3];
 };
+UTIL_BYTES_END

@@ -199,7 +199,8 @@ static VkRenderingAttachmentInfo attachment_info(const struct test_image *image,
     };
 }
 
-static void begin_pass(const struct test_target *target, const VkClearValue *color, const VkClearValue *depth_stencil)
+static void begin_pass(const struct test_target *target, VkRenderingFlags flags, const VkClearValue *color,
+                       const VkClearValue *depth_stencil)
 {
     VkRenderingAttachmentInfo colors[TEST_MAX_COLORS];
     for (uint32_t i = 0; i < TEST_MAX_COLORS; i++)
@@ -214,6 +215,7 @@ static void begin_pass(const struct test_target *target, const VkClearValue *col
         attachment_info(with_aspect(target, VK_IMAGE_ASPECT_STENCIL_BIT), depth_stencil);
     VkRenderingInfo info = {
         .sType = VK_STRUCTURE_TYPE_RENDERING_INFO,
+        .flags = flags,
         .renderArea.extent = {target->width, target->height},
         .layerCount = MAX(target->layers, 1),
         .viewMask = target->view_mask,
@@ -225,16 +227,52 @@ static void begin_pass(const struct test_target *target, const VkClearValue *col
     vkCmdBeginRendering(test_commands(target->test), &info);
 }
 
-static void end_pass(const struct test_target *target)
+void test_begin_pass(const struct test_target *target, VkRenderingFlags flags)
+{
+    begin_pass(target, flags, NULL, NULL);
+}
+
+void test_end_pass(const struct test_target *target)
 {
     vkCmdEndRendering(test_commands(target->test));
     test_barrier(target->test);
 }
 
+VkCommandBuffer test_begin_secondary(struct test *t, const struct test_target *target)
+{
+    VkCommandBufferInheritanceInfo inheritance = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
+    VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
+                                      VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, &inheritance};
+    VkCommandBufferInheritanceRenderingInfo pass = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO};
+    if (target) {
+        const struct test_pipeline_state *state = state_new(target, &(struct test_draw){0});
+        pass.viewMask = target->view_mask;
+        pass.colorAttachmentCount = state->rendering.colorAttachmentCount;
+        pass.pColorAttachmentFormats = state->rendering.pColorAttachmentFormats;
+        pass.depthAttachmentFormat = state->rendering.depthAttachmentFormat;
+        pass.stencilAttachmentFormat = state->rendering.stencilAttachmentFormat;
+        pass.rasterizationSamples = state->multisample.rasterizationSamples;
+        inheritance.pNext = &pass;
+        begin.flags |= VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
+    }
+    const VkCommandBufferAllocateInfo info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL, test_gpu(t)->pool,
+                                              VK_COMMAND_BUFFER_LEVEL_SECONDARY, 1};
+    VkCommandBuffer secondary;
+    EXPECT_VK(vkAllocateCommandBuffers(test_gpu(t)->device, &info, &secondary));
+    EXPECT_VK(vkBeginCommandBuffer(secondary, &begin));
+    return test_switch_commands(t, secondary);
+}
+
+VkCommandBuffer test_end_secondary(struct test *t, VkCommandBuffer outer)
+{
+    EXPECT_VK(vkEndCommandBuffer(test_commands(t)));
+    return test_switch_commands(t, outer);
+}
+
 void test_clear_to(const struct test_target *target, VkClearColorValue color, VkClearDepthStencilValue depth_stencil)
 {
-    begin_pass(target, &(VkClearValue){.color = color}, &(VkClearValue){.depthStencil = depth_stencil});
-    end_pass(target);
+    begin_pass(target, 0, &(VkClearValue){.color = color}, &(VkClearValue){.depthStencil = depth_stencil});
+    test_end_pass(target);
 }
 
 void test_clear(const struct test_target *target, float value)
@@ -244,10 +282,10 @@ void test_clear(const struct test_target *target, float value)
 
 void test_draw_all(const struct test_target *target, const struct test_draw *draws, uint32_t draw_count)
 {
-    begin_pass(target, NULL, NULL);
+    test_begin_pass(target, 0);
     for (uint32_t i = 0; i < draw_count; i++)
         record_draw(target, draws[i]);
-    end_pass(target);
+    test_end_pass(target);
 }
 
 void test_draw(const struct test_target *target, const struct test_draw *draw)

@@ -118,6 +118,15 @@ struct test_draw {
 void test_draw(const struct test_target *target, const struct test_draw *draw);
 void test_draw_all(const struct test_target *target, const struct test_draw *draws, uint32_t draw_count);
 
+/* For a test that records its own draws in such a pass. */
+void test_begin_pass(const struct test_target *target, VkRenderingFlags flags);
+void test_end_pass(const struct test_target *target);
+
+/* Between these two, test_commands() is a new secondary buffer: for a pass on `target`, or outside any for NULL. The
+ * first returns the buffer that was being recorded, and the second goes back to that and returns the secondary. */
+VkCommandBuffer test_begin_secondary(struct test *t, const struct test_target *target);
+VkCommandBuffer test_end_secondary(struct test *t, VkCommandBuffer outer);
+
 /* Submits, and returns the first colour attachment (resolved), or else depth, tightly packed. */
 void *test_read(const struct test_target *target);
 

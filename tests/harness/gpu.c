@@ -249,6 +249,13 @@ VkCommandBuffer test_commands(struct test *t)
     return state->commands;
 }
 
+VkCommandBuffer test_switch_commands(struct test *t, VkCommandBuffer commands)
+{
+    VkCommandBuffer previous = test_commands(t);
+    state_of(t)->commands = commands;
+    return previous;
+}
+
 void test_barrier(struct test *t)
 {
     VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,

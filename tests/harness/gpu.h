@@ -40,6 +40,8 @@ void test_own(struct test *t, PFN_vkVoidFunction destroy, void *handle);
 
 /* The command buffer being recorded; a new one begins after each submission. */
 VkCommandBuffer test_commands(struct test *t);
+/* Makes test_commands() this buffer, and returns the one that it was. */
+VkCommandBuffer test_switch_commands(struct test *t, VkCommandBuffer commands);
 /* Orders everything recorded so far before everything that follows. */
 void test_barrier(struct test *t);
 /* Submits what was recorded and waits until the host can read the results. The first form expects success. */

@@ -42,6 +42,12 @@ render_tests = {
     'raster/multisample.c',
     'raster/passes.c',
   ),
+  'state': files(
+    'state/commands.c',
+    'state/rows.c',
+    'state/scene.c',
+    'state/setters.c',
+  ),
   'formats': files(
     'formats/blit.c',
     'formats/copy.c',

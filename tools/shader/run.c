@@ -200,8 +200,8 @@ static uint64_t execute(const struct run *run, uint32_t count)
         tool_fail("%s: %s; change the module or its sizes", run->program->module->path, error.message);
 
     struct exec_stream stream = {allocate_commands};
-    EXEC_RECORD(&stream, bind_shaders, EXEC_COMPUTE, {[SHADER_COMPUTE] = shader}, run->program->entry->name);
-    exec_record_resources(&stream, EXEC_COMPUTE, 0, &run->resources, sizeof(run->resources));
+    EXEC_RECORD(&stream, bind_shaders, 1U << SHADER_COMPUTE, {[SHADER_COMPUTE] = shader}, {run->program->entry->name});
+    exec_record_resources(&stream, SHADER_BIND_COMPUTE, 0, &run->resources, sizeof(run->resources));
     EXEC_RECORD(&stream, dispatch, .count = {run->groups[0], run->groups[1], run->groups[2]});
     const uint64_t shortest_ns = dispatch(run, programs, queue, &stream, count);
 

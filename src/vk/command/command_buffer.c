@@ -143,7 +143,25 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdExecuteCommands(VkCommandBuffer handle, uin
         cmd->stream.failed |= vk_cmd_stream(secondaries[i])->failed;
         EXEC_RECORD(&cmd->stream, execute, .secondary = vk_cmd_stream(secondaries[i]));
     }
-    cmd->now.state_recorded = false;
+}
+
+/* Only the trace shows labels. */
+VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer cmd, const VkDebugUtilsLabelEXT *label)
+{
+    const char *text = label->pLabelName ? label->pLabelName : "";
+    if (util_options()->trace_file[0])
+        EXEC_RECORD(vk_cmd_stream(cmd), set_label, exec_stream_copy(vk_cmd_stream(cmd), text, strlen(text) + 1));
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdEndDebugUtilsLabelEXT(VkCommandBuffer cmd)
+{
+    if (util_options()->trace_file[0])
+        EXEC_RECORD(vk_cmd_stream(cmd), set_label, NULL);
+}
+
+/* Such a label covers no command. */
+VKAPI_ATTR void VKAPI_CALL scoria_CmdInsertDebugUtilsLabelEXT(VkCommandBuffer cmd, const VkDebugUtilsLabelEXT *label)
+{
 }
 
 /* A group has one device, which every mask names. */

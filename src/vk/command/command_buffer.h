@@ -1,7 +1,6 @@
 /* Command buffers. Recording resolves every handle, so that the stream holds only pointers and plain values.
  *
- * State:   pipelines and commands change `state`. A draw records how that differs from what the stream has been told,
- *          so state that is set again and again, or set and never used, costs nothing when it is run.
+ * State:   a command buffer keeps none. Each command records what it sets, and the executor sees what has changed.
  * Failure: commands return nothing. A stream that cannot grow remembers it, and vkEndCommandBuffer reports it. */
 #pragma once
 #include "exec/commands.h"
@@ -17,12 +16,9 @@ struct vk_pass_progress {
 
 /* What a command buffer forgets when it is reset. */
 struct vk_recording {
-    struct state_graphics state;
-    bool state_changed;  /* Since the last draw. */
-    bool state_recorded; /* The stream is known to have the command buffer's `recorded_state`. */
     bool in_pass;
     struct vk_pass_progress progress;
-    struct abi_span pushed_sets[EXEC_BIND_POINT_COUNT][ABI_MAX_SETS];
+    struct abi_span pushed_sets[SHADER_BIND_POINT_COUNT][ABI_MAX_SETS];
 };
 
 struct vk_cmd {
@@ -31,7 +27,6 @@ struct vk_cmd {
     struct vk_cmd *next, **link; /* In its pool's list. */
     struct exec_stream stream;
     struct vk_recording now;
-    struct state_graphics recorded_state;
 };
 
 VK_DEFINE_CASTS(vk_cmd, VkCommandBuffer)
@@ -41,13 +36,15 @@ static inline struct exec_stream *vk_cmd_stream(VkCommandBuffer handle)
     return &vk_cmd_from_handle(handle)->stream;
 }
 
-/* The graphics state, to be changed. */
-static inline struct state_graphics *vk_cmd_state(VkCommandBuffer handle)
-{
-    struct vk_recording *now = &vk_cmd_from_handle(handle)->now;
-    now->state_changed = true;
-    return &now->state;
-}
+/* Sets one member of struct state_graphics, which lies in that row: VK_SET_STATE(cmd, LINE_WIDTH, ..., width). */
+#define VK_SET_STATE(cmd, row, member, ...)                                                                            \
+    exec_record_state(vk_cmd_stream(cmd), STATE_##row, offsetof(struct state_graphics, member),                        \
+                      &(__typeof__(((struct state_graphics *)0)->member)){__VA_ARGS__},                                \
+                      sizeof(((struct state_graphics *)0)->member))
 
-/* Brings the stream's graphics state up to date, and returns the stream. */
-struct exec_stream *vk_cmd_prepare_draw(VkCommandBuffer handle);
+/* The same for members that follow each other from `first` on. */
+#define VK_SET_STATE_RUN(cmd, row, first, data, size_bytes)                                                            \
+    exec_record_state(vk_cmd_stream(cmd), STATE_##row, offsetof(struct state_graphics, first), data, size_bytes)
+
+/* Records the binding of a pipeline or shader object, under that object's name. */
+void vk_cmd_bind(VkCommandBuffer cmd, const struct exec_cmd_bind_shaders *bind, const struct vk_object *object);

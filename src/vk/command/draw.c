@@ -10,7 +10,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindVertexBuffers2(VkCommandBuffer cmd, uin
         struct abi_span span = vk_buffer_span(buffers[i], offsets[i], sizes ? sizes[i] : VK_WHOLE_SIZE);
         EXEC_RECORD(vk_cmd_stream(cmd), bind_vertex_buffer, first + i, span);
         if (strides)
-            vk_cmd_state(cmd)->vertex_input.stride_bytes[first + i] = (uint32_t)strides[i];
+            VK_SET_STATE(cmd, VERTEX_STRIDES, vertex_input.stride_bytes[first + i], (uint32_t)strides[i]);
     }
 }
 
@@ -37,7 +37,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawMultiEXT(VkCommandBuffer cmd, uint32_t 
                                                   uint32_t instance_count, uint32_t first_instance,
                                                   uint32_t stride_bytes)
 {
-    struct exec_stream *stream = vk_cmd_prepare_draw(cmd);
+    struct exec_stream *stream = vk_cmd_stream(cmd);
     for (uint32_t i = 0; i < count; i++) {
         const VkMultiDrawInfoEXT *at = (const void *)((const uint8_t *)draws + (size_t)i * stride_bytes);
         EXEC_RECORD(stream, draw, .first = at->firstVertex, .count = at->vertexCount, .first_instance = first_instance,
@@ -50,7 +50,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawMultiIndexedEXT(VkCommandBuffer cmd, ui
                                                          uint32_t instance_count, uint32_t first_instance,
                                                          uint32_t stride_bytes, const int32_t *vertex_offset)
 {
-    struct exec_stream *stream = vk_cmd_prepare_draw(cmd);
+    struct exec_stream *stream = vk_cmd_stream(cmd);
     for (uint32_t i = 0; i < count; i++) {
         const VkMultiDrawIndexedInfoEXT *at = (const void *)((const uint8_t *)draws + (size_t)i * stride_bytes);
         EXEC_RECORD(stream, draw, .first = at->firstIndex, .count = at->indexCount, .first_instance = first_instance,
@@ -78,7 +78,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawIndirectCount(VkCommandBuffer cmd, VkBu
                                                        VkBuffer count_buffer, VkDeviceSize count_offset,
                                                        uint32_t max_count, uint32_t stride_bytes)
 {
-    EXEC_RECORD(vk_cmd_prepare_draw(cmd), draw_indirect, .commands = vk_buffer_at(buffer, offset),
+    EXEC_RECORD(vk_cmd_stream(cmd), draw_indirect, .commands = vk_buffer_at(buffer, offset),
                 .count = vk_buffer_at(count_buffer, count_offset), .max_count = max_count, .stride_bytes = stride_bytes,
                 .indexed = false);
 }
@@ -93,7 +93,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawIndexedIndirectCount(VkCommandBuffer cm
                                                               VkBuffer count_buffer, VkDeviceSize count_offset,
                                                               uint32_t max_count, uint32_t stride_bytes)
 {
-    EXEC_RECORD(vk_cmd_prepare_draw(cmd), draw_indirect, .commands = vk_buffer_at(buffer, offset),
+    EXEC_RECORD(vk_cmd_stream(cmd), draw_indirect, .commands = vk_buffer_at(buffer, offset),
                 .count = vk_buffer_at(count_buffer, count_offset), .max_count = max_count, .stride_bytes = stride_bytes,
                 .indexed = true);
 }
@@ -109,7 +109,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawIndirectByteCountEXT(VkCommandBuffer cm
                                                               VkDeviceSize offset, uint32_t counter_offset_bytes,
                                                               uint32_t vertex_stride_bytes)
 {
-    EXEC_RECORD(vk_cmd_prepare_draw(cmd), draw_byte_count, .counter = vk_buffer_at(buffer, offset),
+    EXEC_RECORD(vk_cmd_stream(cmd), draw_byte_count, .counter = vk_buffer_at(buffer, offset),
                 .counter_offset_bytes = counter_offset_bytes, .vertex_stride_bytes = vertex_stride_bytes,
                 .first_instance = first_instance, .instance_count = instance_count);
 }

@@ -2,22 +2,31 @@
 #include "vk/command/command_buffer.h"
 #include "vk/descriptor/descriptor.h"
 
-/* A bit for each enum exec_bind_point that the stages belong to. */
+/* A bit for each enum shader_bind_point that the stages belong to. */
 static uint32_t bind_points_of(VkShaderStageFlags stages)
 {
-    return (stages & VK_SHADER_STAGE_ALL_GRAPHICS ? 1U << EXEC_GRAPHICS : 0) |
-           (stages & VK_SHADER_STAGE_COMPUTE_BIT ? 1U << EXEC_COMPUTE : 0);
+    uint32_t bind_points = 0;
+#define STAGE(name, text, bit, model, point, traits)                                                                   \
+    bind_points |= stages & VK_SHADER_STAGE_##bit ? 1U << SHADER_BIND_##point : 0;
+#include "compiler/stages.def"
+#undef STAGE
+    return bind_points;
 }
 
 static VkShaderStageFlags stages_of(VkPipelineBindPoint bind_point)
 {
-    return bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? VK_SHADER_STAGE_COMPUTE_BIT : VK_SHADER_STAGE_ALL_GRAPHICS;
+    VkShaderStageFlags stages = 0;
+#define STAGE(name, text, bit, model, point, traits)                                                                   \
+    stages |= bind_point == VK_PIPELINE_BIND_POINT_##point ? VK_SHADER_STAGE_##bit : 0;
+#include "compiler/stages.def"
+#undef STAGE
+    return stages;
 }
 
 static void record(VkCommandBuffer cmd, uint32_t bind_points, size_t offset_bytes, const void *data, size_t size_bytes)
 {
     UTIL_FOR_EACH_BIT(bind_point, bind_points)
-        exec_record_resources(vk_cmd_stream(cmd), (enum exec_bind_point)bind_point, offset_bytes, data, size_bytes);
+        exec_record_resources(vk_cmd_stream(cmd), (enum shader_bind_point)bind_point, offset_bytes, data, size_bytes);
 }
 
 /* Sets one element of an array of ranges, which starts at `array_offset_bytes`. */
@@ -125,8 +134,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdPushDescriptorSetWithTemplate2(VkCommandBuf
                                                                     const VkPushDescriptorSetWithTemplateInfo *info)
 {
     const struct vk_update_template *template = vk_update_template_from_handle(info->descriptorUpdateTemplate);
-    enum exec_bind_point bind_point =
-        template->bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? EXEC_COMPUTE : EXEC_GRAPHICS;
+    const uint32_t bind_point = util_log2(bind_points_of(stages_of(template->bind_point)));
     const struct vk_descriptors set = push_set(cmd, bind_point, info->layout, info->set);
     vk_descriptors_write_template(&set, template, info->pData);
 }

@@ -183,7 +183,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_SetDebugUtilsObjectNameEXT(VkDevice device
     return VK_SUCCESS;
 }
 
-/* Tags and labels are for tools, which sit in layers above the driver. */
+/* Tags and the labels of queues are for tools, which sit in layers above the driver. */
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_SetDebugUtilsObjectTagEXT(VkDevice device,
                                                                 const VkDebugUtilsObjectTagInfoEXT *info)
@@ -200,17 +200,5 @@ VKAPI_ATTR void VKAPI_CALL scoria_QueueEndDebugUtilsLabelEXT(VkQueue queue)
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_QueueInsertDebugUtilsLabelEXT(VkQueue queue, const VkDebugUtilsLabelEXT *label)
-{
-}
-
-VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer cmd, const VkDebugUtilsLabelEXT *label)
-{
-}
-
-VKAPI_ATTR void VKAPI_CALL scoria_CmdEndDebugUtilsLabelEXT(VkCommandBuffer cmd)
-{
-}
-
-VKAPI_ATTR void VKAPI_CALL scoria_CmdInsertDebugUtilsLabelEXT(VkCommandBuffer cmd, const VkDebugUtilsLabelEXT *label)
 {
 }

@@ -9,11 +9,13 @@
 #include "vk/pipeline/pipeline.h"
 #include <stdlib.h>
 
+UTIL_BYTES_BEGIN
 struct record {
     uint64_t checksum; /* Of all that follows it, the shader's bytes included. */
     uint64_t shader_bytes;
     struct util_digest digest;
 };
+UTIL_BYTES_END
 
 /* The shader's bytes follow the record directly. */
 struct entry {

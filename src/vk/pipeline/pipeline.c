@@ -52,18 +52,11 @@ struct order {
     const VkGraphicsPipelineCreateInfo *graphics; /* NULL for compute. */
 };
 
-static const char *const stage_names[SHADER_STAGE_COUNT] = {
-    "vertex", "tessellation control", "tessellation evaluation", "geometry", "fragment", "compute",
-};
-_Static_assert(1 << SHADER_FRAGMENT == VK_SHADER_STAGE_FRAGMENT_BIT &&
-                   1 << SHADER_COMPUTE == VK_SHADER_STAGE_COMPUTE_BIT,
-               "stages are numbered as Vulkan's bits");
-
 static struct spirv_specialization specialization_at(const VkSpecializationInfo *info, uint32_t index)
 {
     const VkSpecializationMapEntry *entry = &info->pMapEntries[index];
     struct spirv_specialization constant = {.id = entry->constantID};
-    if (entry->size && entry->offset + entry->size <= info->dataSize)
+    if (entry->size && entry->size <= info->dataSize && entry->offset <= info->dataSize - entry->size)
         memcpy(&constant.bits, (const uint8_t *)info->pData + entry->offset, MIN(entry->size, sizeof(constant.bits)));
     return constant;
 }
@@ -90,8 +83,8 @@ static VkResult add_stage(const struct order *order, struct vk_pipeline *pipelin
 {
     const struct vk_shader_module *module = vk_shader_module_from_handle(info->module);
     const VkShaderModuleCreateInfo *code = VK_FIND(info, VkShaderModuleCreateInfo);
-    enum shader_stage stage = util_is_power_of_two(info->stage) ? util_log2(info->stage) : SHADER_STAGE_COUNT;
-    if (stage >= SHADER_STAGE_COUNT || pipeline->shaders[stage] || (!module && !code))
+    enum shader_stage stage = shader_stage_of_vulkan_bit(info->stage);
+    if (stage >= SHADER_STAGE_COUNT || pipeline->bind.shaders[stage] || (!module && !code))
         return vk_fail(order->device, BAD_SHADER, "shader stage 0x%x is unsupported, repeated or without code",
                        info->stage);
 
@@ -120,13 +113,13 @@ static VkResult add_stage(const struct order *order, struct vk_pipeline *pipelin
         .view_index_is_zero = order->flags & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT,
     };
     struct program_error error;
-    pipeline->shaders[stage] = find_or_lower(order, &request, cached, &error);
+    pipeline->bind.shaders[stage] = find_or_lower(order, &request, cached, &error);
     vk_host_free(allocator, constants);
-    if (pipeline->shaders[stage])
+    if (pipeline->bind.shaders[stage])
         return VK_SUCCESS;
     if (error.status == PROGRAM_NO_MEMORY)
         return vk_no_memory(order->device, "a shader");
-    return vk_fail(order->device, BAD_SHADER, "the %s shader \"%s\" is refused: %s", stage_names[stage],
+    return vk_fail(order->device, BAD_SHADER, "the %s shader \"%s\" is refused: %s", shader_stages[stage].name,
                    module && module->object.name ? module->object.name : info->pName, error.message);
 }
 
@@ -164,7 +157,7 @@ static void pipeline_free(struct vk_device *device, const VkAllocationCallbacks 
                           struct vk_pipeline *pipeline)
 {
     for (uint32_t stage = 0; pipeline && stage < SHADER_STAGE_COUNT; stage++)
-        program_shader_unref(pipeline->shaders[stage]);
+        program_shader_unref(pipeline->bind.shaders[stage]);
     vk_object_free(device, allocator, pipeline);
 }
 
@@ -183,9 +176,12 @@ static VkResult pipeline_new(const struct order *order, VkPipeline *out)
         pipeline_free(order->device, order->allocator, pipeline);
         return result;
     }
-    pipeline->bind_point = order->graphics ? EXEC_GRAPHICS : EXEC_COMPUTE;
-    if (order->graphics)
-        vk_static_state_init(pipeline->graphics, order->graphics, order->flags);
+    pipeline->bind.stage_mask = shader_stages_at(order->graphics ? SHADER_BIND_GRAPHICS : SHADER_BIND_COMPUTE);
+    if (order->graphics) {
+        pipeline->bind.state = &pipeline->graphics->values;
+        pipeline->bind.row_mask = vk_static_state_init(pipeline->graphics, order->graphics, order->flags,
+                                                       pipeline->bind.shaders[SHADER_TESS_CONTROL]);
+    }
     *out = vk_pipeline_to_handle(pipeline);
     return VK_SUCCESS;
 }

@@ -2,27 +2,25 @@
  * compiles nothing, and what is dynamic makes no difference to the code that runs. */
 #pragma once
 #include "exec/commands.h"
-#include "state/state.h"
 #include "vk/device/device.h"
 
 /* Graphics state as a pipeline gives it. */
 struct vk_static_state {
     struct state_graphics values;
-    struct state_graphics dynamic; /* Not values: all ones in each member that commands set instead. */
+    uint64_t dynamic_rows;
 };
 
 struct vk_pipeline {
     struct vk_object object;
-    enum exec_bind_point bind_point;
-    struct program_shader *shaders[SHADER_STAGE_COUNT];
+    struct exec_cmd_bind_shaders bind; /* It has a reference to each shader. */
     struct vk_static_state graphics[]; /* One, in a graphics pipeline. */
 };
 
 VK_DEFINE_CASTS(vk_pipeline, VkPipeline)
 
-/* `state` starts as zeros. Reads only the parts of `info` that Vulkan does not say to ignore. */
-void vk_static_state_init(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info,
-                          VkPipelineCreateFlags2 flags);
+/* `state` starts as zeros. Reads nothing of `info` that Vulkan says to ignore. Returns the rows that it includes. */
+uint64_t vk_static_state_init(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info,
+                              VkPipelineCreateFlags2 flags, bool tessellates);
 
 /* These are shared with the command that sets vertex input. */
 void vk_set_vertex_binding(struct state_vertex_input *input, const VkVertexInputBindingDescription *binding);

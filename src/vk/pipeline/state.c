@@ -1,71 +1,9 @@
-/* A graphics pipeline's create info, flattened into struct state_graphics.
+/* A graphics pipeline's create info, flattened into the rows that the pipeline includes.
  *
  * Vulkan lets the pointers to state that is unused or dynamic be anything at all, so each is followed only once it is
  * known to matter. */
 #include "vk/command/render_pass.h"
 #include "vk/pipeline/pipeline.h"
-
-struct dynamic_member {
-    VkDynamicState state;
-    uint16_t offset_bytes, size_bytes;
-};
-
-#define MEMBER(state, member)                                                                                          \
-    {VK_DYNAMIC_STATE_##state, offsetof(struct state_graphics, member), sizeof(((struct state_graphics *)0)->member)}
-#define STENCIL_MEMBER(state, member)                                                                                  \
-    MEMBER(state, depth_stencil.front.member), MEMBER(state, depth_stencil.back.member)
-
-static const struct dynamic_member dynamic_members[] = {
-    MEMBER(VERTEX_INPUT_EXT, vertex_input),
-    MEMBER(VERTEX_INPUT_BINDING_STRIDE, vertex_input.stride_bytes),
-    MEMBER(PRIMITIVE_TOPOLOGY, assembly.topology),
-    MEMBER(PRIMITIVE_RESTART_ENABLE, assembly.primitive_restart),
-    MEMBER(PATCH_CONTROL_POINTS_EXT, assembly.patch_control_points),
-    MEMBER(VIEWPORT, viewports.viewports),
-    MEMBER(VIEWPORT_WITH_COUNT, viewports.viewports),
-    MEMBER(VIEWPORT_WITH_COUNT, viewports.count),
-    MEMBER(SCISSOR, viewports.scissors),
-    MEMBER(SCISSOR_WITH_COUNT, viewports.scissors),
-    MEMBER(RASTERIZER_DISCARD_ENABLE, rasterization.discard),
-    MEMBER(CULL_MODE, rasterization.cull_mode),
-    MEMBER(FRONT_FACE, rasterization.front_face),
-    MEMBER(LINE_WIDTH, rasterization.line_width),
-    MEMBER(LINE_STIPPLE, rasterization.stipple_factor),
-    MEMBER(LINE_STIPPLE, rasterization.stipple_pattern),
-    MEMBER(DEPTH_BIAS_ENABLE, rasterization.depth_bias),
-    MEMBER(DEPTH_BIAS, rasterization.depth_bias_constant),
-    MEMBER(DEPTH_BIAS, rasterization.depth_bias_clamp),
-    MEMBER(DEPTH_BIAS, rasterization.depth_bias_slope),
-    MEMBER(DEPTH_TEST_ENABLE, depth_stencil.depth_test),
-    MEMBER(DEPTH_WRITE_ENABLE, depth_stencil.depth_write),
-    MEMBER(DEPTH_COMPARE_OP, depth_stencil.depth_compare),
-    MEMBER(DEPTH_BOUNDS_TEST_ENABLE, depth_stencil.depth_bounds_test),
-    MEMBER(DEPTH_BOUNDS, depth_stencil.min_depth_bound),
-    MEMBER(DEPTH_BOUNDS, depth_stencil.max_depth_bound),
-    MEMBER(STENCIL_TEST_ENABLE, depth_stencil.stencil_test),
-    STENCIL_MEMBER(STENCIL_OP, failOp),
-    STENCIL_MEMBER(STENCIL_OP, passOp),
-    STENCIL_MEMBER(STENCIL_OP, depthFailOp),
-    STENCIL_MEMBER(STENCIL_OP, compareOp),
-    STENCIL_MEMBER(STENCIL_COMPARE_MASK, compareMask),
-    STENCIL_MEMBER(STENCIL_WRITE_MASK, writeMask),
-    STENCIL_MEMBER(STENCIL_REFERENCE, reference),
-    MEMBER(BLEND_CONSTANTS, blend.constants),
-    MEMBER(LOGIC_OP_EXT, blend.logic_op),
-    MEMBER(ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT, feedback_loop),
-};
-
-static void mark_dynamic(struct state_graphics *mask, const VkPipelineDynamicStateCreateInfo *info)
-{
-    for (uint32_t i = 0; info && i < info->dynamicStateCount; i++) {
-        for (size_t j = 0; j < ARRAY_COUNT(dynamic_members); j++) {
-            if (dynamic_members[j].state == info->pDynamicStates[i])
-                memset(vk_part(mask, dynamic_members[j].offset_bytes), 0xff, dynamic_members[j].size_bytes);
-        }
-    }
-}
-
-#define IS_DYNAMIC(state, member) (*(const uint8_t *)&(state)->dynamic.member)
 
 void vk_set_vertex_binding(struct state_vertex_input *input, const VkVertexInputBindingDescription *binding)
 {
@@ -77,6 +15,7 @@ void vk_set_vertex_binding(struct state_vertex_input *input, const VkVertexInput
 
 void vk_set_vertex_attribute(struct state_vertex_input *input, const VkVertexInputAttributeDescription *attribute)
 {
+    UTIL_ASSERT_FITS(ABI_MAX_VERTEX_BINDINGS, 16);
     input->attribute_mask |= 1U << attribute->location;
     input->attributes[attribute->location] =
         (struct state_vertex_attribute){attribute->format, (uint16_t)attribute->binding, (uint16_t)attribute->offset};
@@ -94,20 +33,21 @@ static void read_vertex_input(struct state_vertex_input *input, const VkPipeline
         input->divisors[divisors->pVertexBindingDivisors[i].binding] = divisors->pVertexBindingDivisors[i].divisor;
 }
 
-static void read_assembly(struct state_assembly *assembly, const VkGraphicsPipelineCreateInfo *info)
+static void read_input(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info)
 {
+    if (!(state->dynamic_rows & STATE_BIT(VERTEX_INPUT)) && info->pVertexInputState)
+        read_vertex_input(&state->values.vertex_input, info->pVertexInputState);
     if (info->pInputAssemblyState) {
-        assembly->topology = info->pInputAssemblyState->topology;
-        assembly->primitive_restart = info->pInputAssemblyState->primitiveRestartEnable;
+        state->values.assembly.topology = info->pInputAssemblyState->topology;
+        state->values.assembly.primitive_restart = info->pInputAssemblyState->primitiveRestartEnable;
     }
-    bool tessellates = false;
-    for (uint32_t i = 0; i < info->stageCount; i++)
-        tessellates |= info->pStages[i].stage == VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT;
-    if (!tessellates || !info->pTessellationState)
-        return;
-    assembly->patch_control_points = info->pTessellationState->patchControlPoints;
+}
+
+static void read_tessellation(struct state_assembly *assembly, const VkPipelineTessellationStateCreateInfo *info)
+{
+    assembly->patch_control_points = info->patchControlPoints;
     const VkPipelineTessellationDomainOriginStateCreateInfo *origin =
-        VK_FIND(info->pTessellationState, VkPipelineTessellationDomainOriginStateCreateInfo);
+        VK_FIND(info, VkPipelineTessellationDomainOriginStateCreateInfo);
     if (origin)
         assembly->domain_origin = origin->domainOrigin;
 }
@@ -147,11 +87,14 @@ static void read_viewports(struct vk_static_state *state, const VkPipelineViewpo
 {
     struct state_viewports *viewports = &state->values.viewports;
     viewports->count = MIN(info->viewportCount, (uint32_t)ABI_MAX_VIEWPORTS);
-    for (uint32_t i = 0; !IS_DYNAMIC(state, viewports.viewports) && i < viewports->count; i++)
-        viewports->viewports[i] = info->pViewports[i];
-    for (uint32_t i = 0;
-         !IS_DYNAMIC(state, viewports.scissors) && i < MIN(info->scissorCount, (uint32_t)ABI_MAX_VIEWPORTS); i++)
-        viewports->scissors[i] = info->pScissors[i];
+    if (!(state->dynamic_rows & STATE_BIT(VIEWPORTS))) {
+        for (uint32_t i = 0; i < viewports->count; i++)
+            viewports->viewports[i] = info->pViewports[i];
+    }
+    if (!(state->dynamic_rows & STATE_BIT(SCISSORS))) {
+        for (uint32_t i = 0; i < MIN(info->scissorCount, (uint32_t)ABI_MAX_VIEWPORTS); i++)
+            viewports->scissors[i] = info->pScissors[i];
+    }
     const VkPipelineViewportDepthClipControlCreateInfoEXT *range =
         VK_FIND(info, VkPipelineViewportDepthClipControlCreateInfoEXT);
     state->values.rasterization.depth_negative_one_to_one = range && range->negativeOneToOne;
@@ -192,19 +135,6 @@ static void read_blend(struct state_blend *state, const VkPipelineColorBlendStat
     }
 }
 
-/* The locations that a command sets must equal the pipeline's, so the pipeline's alone are used. */
-static void read_locations(struct state_blend *state, const VkGraphicsPipelineCreateInfo *info)
-{
-    const VkRenderingAttachmentLocationInfo *map =
-        info->renderPass ? NULL : VK_FIND(info, VkRenderingAttachmentLocationInfo);
-    for (uint32_t i = 0; i < ABI_MAX_COLOR_ATTACHMENTS; i++) {
-        uint32_t location = map && map->pColorAttachmentLocations && i < map->colorAttachmentCount
-                                ? map->pColorAttachmentLocations[i]
-                                : i;
-        state->locations[i] = location == VK_ATTACHMENT_UNUSED ? STATE_NO_LOCATION : (uint8_t)location;
-    }
-}
-
 struct attachment_use {
     uint32_t colour_mask;
     bool depth_or_stencil;
@@ -227,21 +157,25 @@ static struct attachment_use attachment_use(const VkGraphicsPipelineCreateInfo *
     return use;
 }
 
-void vk_static_state_init(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info,
-                          VkPipelineCreateFlags2 flags)
+uint64_t vk_static_state_init(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info,
+                              VkPipelineCreateFlags2 flags, bool tessellates)
 {
     struct state_graphics *values = &state->values;
-    mark_dynamic(&state->dynamic, info->pDynamicState);
-    if (!IS_DYNAMIC(state, vertex_input.attribute_mask) && info->pVertexInputState)
-        read_vertex_input(&values->vertex_input, info->pVertexInputState);
-    read_assembly(&values->assembly, info);
+    *values = state_defaults;
+    for (uint32_t i = 0; info->pDynamicState && i < info->pDynamicState->dynamicStateCount; i++)
+        state->dynamic_rows |= state_rows_made_dynamic_by(info->pDynamicState->pDynamicStates[i]);
+
+    uint32_t groups = STATE_GROUP_INPUT | STATE_GROUP_RASTERIZATION | (tessellates ? STATE_GROUP_TESSELLATION : 0);
+    read_input(state, info);
+    if (tessellates && info->pTessellationState)
+        read_tessellation(&values->assembly, info->pTessellationState);
     read_rasterization(&values->rasterization, info->pRasterizationState);
-    values->multisample.samples = 1;
-    values->multisample.sample_mask = UINT32_MAX;
-    if (values->rasterization.discard && !IS_DYNAMIC(state, rasterization.discard))
-        return;
+    if (values->rasterization.discard && !(state->dynamic_rows & STATE_BIT(DISCARD)))
+        return state_rows_in(groups) & ~state->dynamic_rows;
 
     struct attachment_use use = attachment_use(info);
+    groups |= STATE_GROUP_VIEWPORT | STATE_GROUP_MULTISAMPLE | STATE_GROUP_OUTPUT |
+              (use.depth_or_stencil ? STATE_GROUP_DEPTH_STENCIL : 0) | (use.colour_mask ? STATE_GROUP_BLEND : 0);
     if (info->pViewportState)
         read_viewports(state, info->pViewportState);
     if (info->pMultisampleState)
@@ -250,7 +184,7 @@ void vk_static_state_init(struct vk_static_state *state, const VkGraphicsPipelin
         read_depth_stencil(&values->depth_stencil, info->pDepthStencilState);
     if (use.colour_mask && info->pColorBlendState)
         read_blend(&values->blend, info->pColorBlendState, use.colour_mask);
-    read_locations(&values->blend, info);
     values->feedback_loop = flags & (VK_PIPELINE_CREATE_2_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT |
                                      VK_PIPELINE_CREATE_2_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT);
+    return state_rows_in(groups) & ~state->dynamic_rows;
 }

@@ -124,5 +124,5 @@ TEST(the_trace_shows_pipelines_submissions_and_passes)
     const char *trace = test_read_file(t, path, NULL);
     EXPECT_CONTAINS(trace, "\"create pipeline\"");
     EXPECT_CONTAINS(trace, "\"submission\"");
-    EXPECT_CONTAINS(trace, "\"render pass\"");
+    EXPECT_CONTAINS(trace, "\"cat\":\"pass\"");
 }

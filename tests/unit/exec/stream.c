@@ -98,7 +98,7 @@ static bool pass_is_brief(uint32_t side, uint32_t vertex_count, bool indirect)
     struct heap heap = {.allowed = UINT32_MAX};
     struct exec_stream stream = {heap_allocate, heap_free, &heap};
     EXEC_RECORD(&stream, begin_pass, .pass = {.area.extent = {side, side}, .layer_count = 1});
-    EXEC_RECORD(&stream, bind_shaders, EXEC_GRAPHICS);
+    EXEC_RECORD(&stream, bind_shaders, shader_stages_at(SHADER_BIND_GRAPHICS));
     if (indirect)
         EXEC_RECORD(&stream, draw_indirect, .max_count = 1);
     else
