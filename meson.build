@@ -10,6 +10,8 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
                       '-Wshadow', '-Wmissing-prototypes', '-Wvla', '-Wno-unused-parameter',
                       '-Wno-missing-field-initializers', '-Wno-psabi',
                       '-DSCORIA_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+# The disk cache tells builds apart by this.
+add_project_link_arguments('-Wl,--build-id', language: 'c')
 # Loop pragmas are hints, and Clang would warn of each one that it cannot follow.
 add_project_arguments(cc.get_supported_arguments('-Wno-pass-failed'), language: 'c')
 

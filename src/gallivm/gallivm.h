@@ -1,9 +1,11 @@
 /* gallivm: the module that holds LLVM. Flat IR goes in, and one piece of position-independent code comes out.
  *
  * The module exports one symbol and imports nothing of the driver, so this header is all that the two share.
- * Threads: any number may compile at once, each on a stack of a few MiB. */
+ * Threads: any number may compile at once, each on a stack of a few MiB.
+ * Failure: LLVM never ends the process. After an error that it holds to be fatal, the module refuses every compile. */
 #pragma once
 #include "compiler/ir/flat.h"
+#include "gallivm/linkage.h" /* GALLIVM_STATIC_LLVM; generated. */
 
 #define GALLIVM_MODULE_FILE "libscoria_jit.so"
 #define GALLIVM_MODULE_SYMBOL "scoria_jit_module"
@@ -22,7 +24,7 @@ enum { GALLIVM_ENTRY_OFFSET = 64 };
 enum gallivm_form { GALLIVM_CODE, GALLIVM_LLVM_IR, GALLIVM_ASSEMBLY };
 
 struct gallivm_output {
-    /* To be freed with free(). Code runs at any multiple of 4,096. */
+    /* Code runs at any multiple of 4,096. */
     uint8_t *bytes;
     size_t size_bytes;
     char message[200];
@@ -32,8 +34,8 @@ struct gallivm_module {
     /* A module from another release is not used. */
     const char *version;
     uint32_t op_count;
-    bool has_destructors; /* exit() must not run while a compile does. */
     /* Fills the output's bytes, or returns false and fills its message. */
     bool (*compile)(const struct ir_flat *flat, struct gallivm_target target, enum gallivm_form form,
                     struct gallivm_output *output);
+    void (*free)(void *bytes); /* The module may have a C library of its own. */
 };

@@ -2,13 +2,14 @@
 llvm_config = find_program(get_option('llvm_config'), version: '>=19', required: get_option('jit'))
 jit_module = llvm_config
 driver_dir = get_option('libdir') / 'scoria'
+llvm_static = true
 
 if llvm_config.found()
   llvm_include_dir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
   llvm_library_dir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
   llvm_parts = ['analysis', 'passes', host_machine.cpu_family() == 'x86_64' ? 'x86codegen' : 'aarch64codegen']
 
-  # Linked in, LLVM loads sooner, takes less memory, is hidden from the host, and does not hold up its exit.
+  # Linked in, LLVM loads sooner, takes less memory, and needs no namespace to be hidden from the host.
   llvm_archives = run_command(llvm_config, '--link-static', '--libs', llvm_parts, check: false)
   llvm_static = get_option('llvm_static') and llvm_archives.returncode() == 0
   llvm_needs = []
@@ -24,9 +25,15 @@ if llvm_config.found()
     ]
   else
     llvm_libraries = run_command(llvm_config, '--link-shared', '--libs', llvm_parts, check: true).stdout().split()
+    llvm_libraries += '-l:libstdc++.so.6'
   endif
-  llvm = declare_dependency(compile_args: ['-isystem' + llvm_include_dir,
-                                           '-DGALLIVM_STATIC_LLVM=@0@'.format(llvm_static.to_int())],
+endif
+
+# The module and the code that opens it both need to know.
+core_headers += configure_file(output: 'linkage.h', configuration: {'GALLIVM_STATIC_LLVM': llvm_static.to_int()})
+
+if llvm_config.found()
+  llvm = declare_dependency(compile_args: ['-isystem' + llvm_include_dir],
                             link_args: ['-L' + llvm_library_dir] + llvm_libraries)
 
   jit_module = shared_module(

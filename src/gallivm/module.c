@@ -1,30 +1,76 @@
 /* The module's entry point: builds the function, tidies it, and has LLVM emit it.
  *
  * The driver's own passes have done the optimizing, so LLVM only makes phis and removes the forms that nothing uses.
- * Each compile has its own context and target machine, and no option of LLVM's is set: the host may share the library.
- */
+ * Each compile has its own context and target machine.
+ *
+ * LLVM and the C++ library are this module's own: linked in, or else shared in a namespace apart from the host's. So
+ * their destructors can be dropped, and their handlers for fatal errors set, without the host noticing. */
 #include "gallivm/emit.h"
 #include "gallivm/link.h"
 #include <llvm-c/Analysis.h>
+#include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #define PASSES "function(mem2reg,instsimplify,adce,simplifycfg<no-speculate-blocks>)"
 
+/* LLVM's requests for destructors come here, by the linker's doing or as the first definition in the namespace. They
+ * would only free memory, perhaps under a running compile. */
 #if GALLIVM_STATIC_LLVM
-/* The linker sends LLVM's requests for destructors here. They would only free memory, perhaps under a running compile.
- */
-int gallivm_drop_destructor(void (*destructor)(void *), void *object, void *library) __asm__("__wrap___cxa_atexit");
+#define IN_PLACE_OF_ATEXIT __asm__("__wrap___cxa_atexit")
+#else
+#define IN_PLACE_OF_ATEXIT __asm__("__cxa_atexit") __attribute__((visibility("default")))
+#endif
+int gallivm_drop_destructor(void (*destructor)(void *), void *object, void *library) IN_PLACE_OF_ATEXIT;
 int gallivm_drop_destructor(void (*destructor)(void *), void *object, void *library)
 {
     return 0;
 }
-#endif
+
+/* std::set_new_handler() and llvm::install_bad_alloc_error_handler(), which the C interface lacks. */
+void gallivm_set_new_handler(void (*handler)(void)) __asm__("_ZSt15set_new_handlerPFvvE");
+void gallivm_set_bad_alloc_handler(void (*handler)(void *, const char *, bool),
+                                   void *context) __asm__("_ZN4llvm31install_bad_alloc_error_handlerEPFvPvPKcbES0_");
+
+struct compile {
+    const struct ir_flat *flat;
+    struct gallivm_target target;
+    enum gallivm_form form;
+    struct gallivm_output *output;
+    bool is_done;
+    jmp_buf way_out;
+};
+
+static _Thread_local struct compile *current;
+static atomic_bool is_broken;
+
+/* LLVM cannot unwind, so what the compile holds is lost, and its globals may be half made. */
+static void give_up(const char *reason)
+{
+    is_broken = true;
+    gallivm_fail(current->output, "LLVM: %s", reason);
+    longjmp(current->way_out, 1);
+}
+
+static void give_up_for_new(void)
+{
+    give_up("out of memory");
+}
+
+static void give_up_for_malloc(void *context, const char *reason, bool wants_diagnosis)
+{
+    give_up_for_new();
+}
 
 static void start_llvm(void)
 {
+    gallivm_set_new_handler(give_up_for_new);
+    gallivm_set_bad_alloc_handler(give_up_for_malloc, NULL);
+    LLVMInstallFatalErrorHandler(give_up);
 #ifdef __x86_64__
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
@@ -144,12 +190,9 @@ static bool emit(LLVMModuleRef module, LLVMTargetMachineRef machine, enum galliv
     return done;
 }
 
-static bool compile(const struct ir_flat *flat, struct gallivm_target target, enum gallivm_form form,
-                    struct gallivm_output *output)
+static bool generate(const struct ir_flat *flat, struct gallivm_target target, enum gallivm_form form,
+                     struct gallivm_output *output)
 {
-    static pthread_once_t started = PTHREAD_ONCE_INIT;
-    pthread_once(&started, start_llvm);
-    *output = (struct gallivm_output){0};
     LLVMTargetMachineRef machine = create_machine(target);
     if (!machine)
         return gallivm_fail(output, "LLVM was built without this processor");
@@ -168,9 +211,49 @@ static bool compile(const struct ir_flat *flat, struct gallivm_target target, en
     return done;
 }
 
+static void *run_guarded(void *argument)
+{
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    current = argument;
+    if (!setjmp(current->way_out)) {
+        pthread_once(&started, start_llvm);
+        current->is_done = generate(current->flat, current->target, current->form, current->output);
+    }
+    return NULL;
+}
+
+/* In a namespace of its own the module has a second C library, which is set up only in the threads that it starts. */
+static void run_on_own_thread(struct compile *job)
+{
+    enum { STACK_BYTES = 8 << 20 };
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    if (pthread_create(&thread, &attributes, run_guarded, job))
+        gallivm_fail(job->output, "no thread for LLVM");
+    else
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static bool compile(const struct ir_flat *flat, struct gallivm_target target, enum gallivm_form form,
+                    struct gallivm_output *output)
+{
+    struct compile job = {flat, target, form, output};
+    *output = (struct gallivm_output){0};
+    if (is_broken)
+        return gallivm_fail(output, "LLVM has had a fatal error");
+    if (GALLIVM_STATIC_LLVM)
+        run_guarded(&job);
+    else
+        run_on_own_thread(&job);
+    return job.is_done;
+}
+
 __attribute__((visibility("default"))) const struct gallivm_module scoria_jit_module = {
     .version = SCORIA_VERSION,
     .op_count = IR_OP_COUNT,
-    .has_destructors = !GALLIVM_STATIC_LLVM,
     .compile = compile,
+    .free = free,
 };

@@ -1,24 +1,37 @@
 /* Contexts, and the store that they share. The store comes with the first context and goes with the last, so a process
  * without a device holds nothing of ours: no memory and no thread. */
-#include "program/store.h"
+#include "program/tiering.h"
 #include <stdlib.h>
+
+/* Some thousands of routines. */
+enum { BUDGET_BYTES = 128 << 20 };
 
 static pthread_mutex_t current_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct program_store *current_store;
+
+static struct program_store *new_store(void)
+{
+    struct program_store *store = aligned_alloc(64, sizeof(*store));
+    if (!store)
+        return NULL;
+    const bool tiers = util_options()->tier == UTIL_TIER_AUTO && util_isa() != UTIL_ISA_BASELINE;
+    *store = (struct program_store){.epoch = 1,
+                                    .has_direct = tiers && program_has_direct_back_end(),
+                                    .has_llvm = tiers,
+                                    .process = getpid(),
+                                    .budget_bytes = BUDGET_BYTES,
+                                    .spare_processors = UINT32_MAX};
+    pthread_mutex_init(&store->lock, NULL);
+    pthread_cond_init(&store->queued, NULL);
+    return store;
+}
 
 static struct program_store *join_store(void)
 {
     pthread_mutex_lock(&current_lock);
     /* A forked child has none of its parent's threads, so it cannot use its parent's store. */
-    if (!current_store || current_store->process != getpid()) {
-        current_store = calloc(1, sizeof(*current_store));
-        if (current_store) {
-            pthread_mutex_init(&current_store->lock, NULL);
-            pthread_cond_init(&current_store->queued, NULL);
-            current_store->process = getpid();
-            current_store->spare_processors = UINT32_MAX;
-        }
-    }
+    if (!current_store || current_store->process != getpid())
+        current_store = new_store();
     struct program_store *store = current_store;
     if (store)
         store->context_count++;
@@ -39,11 +52,13 @@ static void leave_store(struct program_store *store)
     program_stop_compilers(store);
     if (store->shaders.count)
         return; /* The application leaked a pipeline, whose shaders still point here. */
-    for (uint32_t i = 0; i < store->routines.capacity; i++)
-        program_routine_free(store->routines.entries[i].value);
-    program_free_unused_parts(store);
-    util_map_free(&store->routines);
-    util_map_free(&store->parts);
+    program_free_chains(store->routines, PROGRAM_STORE_BUCKETS);
+    for (struct program_routine *routine = store->evicted, *next; routine; routine = next) {
+        next = routine->next_evicted;
+        program_routine_free(routine);
+    }
+    program_free_unused_pieces(store);
+    util_map_free(&store->pieces);
     util_map_free(&store->shaders);
     pthread_cond_destroy(&store->queued);
     pthread_mutex_destroy(&store->lock);
@@ -76,6 +91,7 @@ struct program_context *program_context_create(void)
         free(context);
         return NULL;
     }
+    pthread_mutex_init(&context->building_lock, NULL);
     return context;
 }
 
@@ -85,6 +101,7 @@ void program_context_destroy(struct program_context *context)
         return;
     check_reports_destroy(context->reports);
     leave_store(context->store);
+    pthread_mutex_destroy(&context->building_lock);
     free(context);
 }
 

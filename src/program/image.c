@@ -1,32 +1,46 @@
-/* ABI_SERVICE_IMAGE: an image operation whose key is not inlined. The worker remembers the routines that it used last,
- * so the usual call takes no lock. The key is also noted at its site, for the next compile of the shader to inline. */
-#include "program/store.h"
-#include <stdlib.h>
+/* ABI_SERVICE_IMAGE: an image operation whose key is not inlined. The worker remembers the routines that each site
+ * called last, so the usual call is a comparison. At an open site the key is also noted, for fused code to inline. */
+#include "program/worker.h"
 
-static void note_key(struct program_shader *shader, uint64_t site, const struct lower_image_key *key)
+static bool has_met(const struct program_met_keys *met, const struct lower_image_key *key)
 {
+    const uint32_t count = atomic_load_explicit(&met->count, memory_order_acquire);
+    bool found = count == LOWER_IMAGE_MAX_INLINED_KEYS;
+    for (uint32_t i = 0; !found && i < count; i++)
+        found = !memcmp(&met->keys[i], key, sizeof(*key));
+    return found;
+}
+
+static void note_key(struct program_shader *shader, struct program_met_keys *met, const struct lower_image_key *key)
+{
+    if (!met->is_open || has_met(met, key))
+        return;
     pthread_mutex_lock(&shader->store->lock);
-    if (!shader->seen)
-        shader->seen = calloc(shader->site_count, sizeof(*shader->seen));
-    struct lower_image_site_keys *seen = shader->seen ? &shader->seen[site] : NULL;
-    bool known = !seen || seen->count == LOWER_IMAGE_MAX_INLINED_KEYS;
-    for (uint32_t i = 0; !known && i < seen->count; i++)
-        known = !memcmp(&seen->keys[i], key, sizeof(*key));
-    if (!known) {
-        seen->keys[seen->count++] = *key;
-        shader->seen_version++;
+    if (!has_met(met, key)) {
+        met->keys[met->count] = *key;
+        met->count++;
+        shader->met_count++;
     }
     pthread_mutex_unlock(&shader->store->lock);
 }
 
-/* This runs for every call, where util_hash() would take as long as a small routine. */
-static uint64_t quick_hash(const struct lower_image_routine_key *key)
+static struct program_routine *find_routine(struct program_worker *worker, uint64_t site,
+                                            const struct lower_image_routine_key *key)
 {
-    uint64_t words[sizeof(*key) / sizeof(uint64_t)], hash = 0;
-    memcpy(words, key, sizeof(words));
-    for (size_t i = 0; i < ARRAY_COUNT(words); i++)
-        hash = (hash + words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash >> 56;
+    const uint64_t epoch = worker->context->store->epoch;
+    if (UNLIKELY(worker->sites_epoch != epoch)) {
+        memset(worker->sites, 0, sizeof(worker->sites));
+        worker->sites_epoch = epoch;
+    }
+    struct program_site_entry *entries = worker->sites[site % PROGRAM_CACHED_SITES];
+    for (uint32_t i = 0; i < PROGRAM_KEYS_PER_SITE; i++) {
+        if (LIKELY(!memcmp(&entries[i].key, key, sizeof(*key)) && entries[i].routine))
+            return entries[i].routine;
+    }
+    memmove(&entries[1], &entries[0], (PROGRAM_KEYS_PER_SITE - 1) * sizeof(*entries));
+    entries[0] =
+        (struct program_site_entry){*key, program_routine(worker->context, &lower_image_recipe, key, NULL, NULL)};
+    return entries[0].routine;
 }
 
 uint64_t program_image_service(struct abi_worker *abi, uint64_t frame_address, uint64_t site, uint32_t lanes)
@@ -35,21 +49,13 @@ uint64_t program_image_service(struct abi_worker *abi, uint64_t frame_address, u
     struct lower_image_frame *frame = (struct lower_image_frame *)(uintptr_t)frame_address;
     /* A texel buffer's descriptor is shorter than an image's, but starts in the same way. */
     const struct abi_texel_buffer_descriptor *head = (const void *)frame->image;
-    struct lower_image_routine_key key = {{head->key, frame->sampler->key}, frame->form};
-    struct program_image_slot *slot = &worker->images[(quick_hash(&key) + site) % ARRAY_COUNT(worker->images)];
-    if (UNLIKELY(!slot->routine || memcmp(&slot->key, &key, sizeof(key)) != 0)) {
-        *slot =
-            (struct program_image_slot){key, program_routine(worker->context, &lower_image_recipe, &key, NULL, NULL)};
-        if (!slot->routine)
-            return 0;
-    }
+    const struct lower_image_routine_key key = {{head->key, frame->sampler->key}, frame->form};
 
     struct program_shader *shader = worker->running->shader;
-    if (UNLIKELY(shader && site < shader->site_count && (slot->shader != shader->digest.low || slot->site != site))) {
-        note_key(shader, site, &key.descriptors);
-        slot->shader = shader->digest.low;
-        slot->site = site;
-    }
-    program_run_lanes(slot->routine, worker, frame, lanes);
+    if (shader && shader->met && site < shader->site_count)
+        note_key(shader, &shader->met[site], &key.descriptors);
+    struct program_routine *routine = find_routine(worker, site, &key);
+    if (routine)
+        program_run_lanes(routine, worker, frame, lanes);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* program: turns shaders and recipes into code that runs, and decides on which tier.
  *
- * Ownership: a shader is counted, and owns its routines. Those without a shader last as long as any context does.
- *            All contexts share them, and equal shaders. Memory is the driver's own, never the application's.
+ * Ownership: a shader is counted, and its routines end with it. All contexts share equal shaders and routines, in a
+ *            store that evicts what has long been unused. Memory is the driver's own, never the application's.
  * Threads:   any thread may call anything; a worker belongs to one thread at a time. Callers that run code have our
  *            floating-point state (util_fp_enter). Creating a shader or a routine sets it itself.
  * Failure:   running returns nothing. Code that cannot get memory or a routine marks the context as failed, which
@@ -39,6 +39,9 @@ void program_cancel(struct program_context *context, const char *reason);
 /* That reason, or NULL. Cheap enough to ask between batches. */
 const char *program_failure(const struct program_context *context);
 
+/* For a watchdog: nanoseconds on a clock that stands still while any of the context's workers waits for code. */
+uint64_t program_clock_ns(struct program_context *context);
+
 /* Parses and lowers, or finds the same shader in use; starts no compile. Returns NULL and fills `error` on failure. */
 MUST_USE struct program_shader *program_shader_create(struct program_context *context,
                                                       const struct spirv_request *request, struct program_error *error);
@@ -53,18 +56,24 @@ MUST_USE void *program_shader_save(const struct program_shader *shader, size_t *
 MUST_USE struct program_shader *program_shader_load(struct program_context *context, struct util_digest digest,
                                                     const void *bytes, size_t size_bytes);
 
-/* The routine for a recipe and key: a hash and a look-up when it exists. With a shader, `resources` are what it will
+/* The routine for a recipe and key: a hash and a look-up without a lock. With a shader, `resources` are what it will
  * run with, so that its image operations can be specialized; ask again when the descriptors change. Without one,
- * `resources` is NULL. Returns NULL when it cannot be built, and the context has then failed. */
+ * `resources` is NULL. No code is built yet. Returns NULL when there is no memory, and the context has then failed.
+ * The routine lasts until program_end_work(). */
 MUST_USE struct program_routine *program_routine(struct program_context *context, const struct lower_recipe *recipe,
                                                  const void *key, struct program_shader *shader,
                                                  const struct abi_resources *resources);
 
-/* Says that the routine is about to run on about this many groups of 16 lanes, so that a compile can start early. */
+/* Says that the routine is about to run on about this many groups of 16 lanes, so that it starts on the right tier. */
 void program_expect(struct program_routine *routine, uint64_t lane_groups);
 
 MUST_USE struct program_worker *program_worker_create(struct program_context *context);
 void program_worker_destroy(struct program_worker *worker);
+
+/* Around a stretch of work, such as a submission: no routine is freed that any thread gets in between. One worker
+ * stands for all that take part, and may begin again before it ends. Ending is when the store evicts. */
+void program_begin_work(struct program_worker *worker);
+void program_end_work(struct program_worker *worker);
 
 /* Where a worker is in a job of like items, such as a pass's tiles. `job` is from program_number_job(). */
 struct program_progress {
@@ -78,5 +87,5 @@ void program_note_progress(struct program_worker *worker, struct program_progres
 /* Whether the worker is in one of this shader's routines just now. Any thread may ask. */
 bool program_worker_runs(const struct program_worker *worker, const struct program_shader *shader);
 
-/* Runs the best code that the routine has now. */
+/* Runs the best code that the routine has, after building what it needs or has earned. */
 void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments);

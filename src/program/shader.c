@@ -1,6 +1,6 @@
 /* Shaders: made from SPIR-V or from saved bytes, shared by digest, and counted. */
 #include "compiler/spirv/spirv.h"
-#include "program/store.h"
+#include "program/tiering.h"
 #include <stdlib.h>
 
 /* What a saved shader starts with. Its sites and its body follow. */
@@ -12,10 +12,7 @@ struct saved_shader {
 
 static void shader_free(struct program_shader *shader)
 {
-    for (uint32_t i = 0; i < shader->routines.capacity; i++)
-        program_routine_free(shader->routines.entries[i].value);
-    util_map_free(&shader->routines);
-    free(shader->seen);
+    free(shader->met);
     free(shader);
 }
 
@@ -45,6 +42,21 @@ static struct program_shader *publish(struct program_shader *shader)
     return published;
 }
 
+/* Returns false when there is no memory. */
+static bool find_open_sites(struct program_shader *shader)
+{
+    static const struct abi_resources nothing_bound;
+    for (uint32_t i = 0; i < shader->site_count; i++) {
+        struct lower_image_key unused;
+        if (i < PROGRAM_MAX_BOUND_SITES && lower_image_site_key(&shader->sites[i], &nothing_bound, &unused))
+            continue;
+        if (!shader->met && !(shader->met = calloc(shader->site_count, sizeof(*shader->met))))
+            return false;
+        shader->met[i].is_open = true;
+    }
+    return true;
+}
+
 static struct program_shader *keep(struct program_store *store, struct util_digest digest, const struct shader *source)
 {
     size_t body_bytes, sites_bytes = source->site_count * sizeof(struct shader_site);
@@ -63,9 +75,16 @@ static struct program_shader *keep(struct program_store *store, struct util_dige
     if (sites_bytes)
         memcpy(shader->sites, source->sites, sites_bytes);
     IR_FOR_EACH(instr, source->body) {
+        shader->instr_count++;
         shader->image_instr_count += instr->op == IR_OP_image;
     }
-    return publish(shader);
+    const struct util_digest content[] = {util_digest(&shader->info, sizeof(shader->info)),
+                                          util_digest(shader->sites, sites_bytes), util_digest(body, body_bytes)};
+    shader->content = util_digest(content, sizeof(content));
+    if (find_open_sites(shader))
+        return publish(shader);
+    shader_free(shader);
+    return NULL;
 }
 
 struct creation {
@@ -118,7 +137,8 @@ void program_shader_unref(struct program_shader *shader)
     bool last = --shader->references == 0;
     if (last) {
         util_map_remove(&store->shaders, &shader->digest, sizeof(shader->digest));
-        program_unqueue(store, shader);
+        program_unqueue(store, shader, NULL);
+        program_free_chains(shader->routines, PROGRAM_SHADER_BUCKETS);
     }
     pthread_mutex_unlock(&store->lock);
     if (last)

@@ -1,131 +1,252 @@
-/* When to compile. A routine is compiled once the interpreter has spent, or is about to spend, half as long on it as
- * that takes. So it costs a small multiple of what the better choice would have, whatever its future, and a small test
- * never loads LLVM. Work is counted in instructions, not timed, so that a busy machine changes nothing.
+/* When to compile. Code gets a better form once it has run, or is about to run, about as long as making that takes.
+ * So compiling costs at most about as much as running, whatever the future holds, and what runs once costs the least.
  *
- * The cost is known only once the routine is fused, which is cheap. So it is queued early, on a guess: the compiler
- * fuses it, takes its code from the disk cache if it can, and otherwise may put it off until it has earned its compile.
+ *   1. Pieces are interpreted, and each goes to the direct back end after a hundred calls or so.
+ *   2. The routine is fused and compiled directly, by the worker that finds it due. The others go on with the pieces.
+ *      Where enough work is foreseen this comes first, and only a worker that would otherwise idle builds pieces.
+ *   3. LLVM compiles it on a thread of low priority. It gains far less than the other steps, so at first it gets only
+ *      the time that nobody else wants. Once the routine is overdue, a worker leaves it a processor.
  *
- * Compilers take the routine with the most work for its size first. Workers pick the code up on their next call.
- * Interpreting is the worse use of a processor, so each compiler at work takes one from the workers, down to the last.
- */
-#include "program/store.h"
+ * Heat is time, since only the interpreter can count instructions. Short calls are sampled. A busy machine makes all
+ * code look hotter, and compiles slower by as much. No choice here changes a result. */
+#include "program/tiering.h"
 
-/* In interpreted instructions. On Zen 3 one takes about 3 ns, and LLVM about 70 us for each of a fused function's. */
+/* Measured on Zen 3. Running is for one instruction of flat IR on 16 lanes. */
 enum {
-    FIXED_COST = 6000000,
-    COST_PER_INSTR = 12000,
-    EARLY_LOOK = 4,    /* The first look comes at this fraction of the guessed cost. */
-    HOT_PROCESS = 4,   /* Work counts this many times once any routine has been compiled: more is likely to follow. */
-    MAX_FORESIGHT = 8, /* The rest of a job counts for at most this many times what has been done in it. */
-    INSTRS_PER_IMAGE = 250,
+    INTERPRETED_PS = 3000,
+    PIECE_PS = 900,
+    FUSE_FIXED_NS = 50000,
+    FUSE_NS_PER_INSTR = 3500,
+    LLVM_LOAD_NS = 20000000,
+    LLVM_FIXED_NS = 5000000,
+    LLVM_NS_PER_INSTR = 75000,
+    /* The direct back end's time, as what the interpreter does in it: for each instruction, and to map the code. */
+    PIECE_CALLS = 100,
+    PIECE_FIXED_INSTRS = 5000,
 };
 
-/* Workers race on the counts, which can only move a compile a little. */
-#define RELAXED_LOAD(word) atomic_load_explicit(&(word), memory_order_relaxed)
-#define RELAXED_STORE(word, value) atomic_store_explicit(&(word), value, memory_order_relaxed)
+enum {
+    MAX_FORESIGHT = 8,  /* The rest of a job counts for at most this many times what has been done in it. */
+    WITHOUT_DIRECT = 4, /* LLVM gains this much more where it takes over from the interpreter. */
+    OVERDUE_PERCENT = 250,
+    BACK_OFF = 4, /* After a compile that came to nothing, the next needs this many times the heat. */
+    MAX_BACK_OFFS = 8,
+    /* Calls are timed about this far apart, and at least one in 64. */
+    SAMPLE_NS = 16000,
+    MAX_SAMPLE_BITS = 6,
+};
 
-static uint64_t compile_cost(uint32_t instr_count)
+#define NEVER UINT64_MAX
+
+static bool is_forced(void)
 {
-    return FIXED_COST + (uint64_t)COST_PER_INSTR * instr_count;
+    const enum util_tier tier = util_options()->tier;
+    return (tier == UTIL_TIER_JIT || tier == UTIL_TIER_DIRECT) && util_isa() != UTIL_ISA_BASELINE;
 }
 
-void program_plan_compile(struct program_routine *routine)
+uint64_t program_llvm_cost_ns(const struct program_routine *routine)
 {
-    routine->instr_count = routine->part->instr_count + (routine->body ? routine->body->instr_count : 0) +
-                           (routine->shader ? INSTRS_PER_IMAGE * routine->shader->image_instr_count : 0);
-    routine->fused_instr_count = routine->instr_count;
-    bool never = util_options()->tier == UTIL_TIER_INTERP || util_isa() == UTIL_ISA_BASELINE;
-    routine->due =
-        never ? UINT64_MAX : compile_cost(routine->instr_count) / (util_options()->cache_off ? 1 : EARLY_LOOK);
+    return (RELAXED_LOAD(routine->store->has_used_llvm) ? 0 : LLVM_LOAD_NS) + LLVM_FIXED_NS +
+           (uint64_t)LLVM_NS_PER_INSTR * RELAXED_LOAD(routine->instr_count);
 }
 
-static uint64_t work_of(const struct program_routine *routine)
+/* LLVM's code comes too late for work that is only foreseen, unless that is interpreted. */
+static uint64_t heat_of(const struct program_routine *routine)
 {
-    uint64_t weight = RELAXED_LOAD(routine->store->hot) ? HOT_PROCESS : 1;
-    return weight * (RELAXED_LOAD(routine->work) + RELAXED_LOAD(routine->work_ahead));
+    const uint64_t heat_ns = RELAXED_LOAD(routine->heat_ns), ahead_ns = RELAXED_LOAD(routine->ahead_ns);
+    if (!RELAXED_LOAD(routine->store->has_direct))
+        return (heat_ns + ahead_ns) * WITHOUT_DIRECT;
+    return RELAXED_LOAD(routine->step) == PROGRAM_STEP_LLVM ? heat_ns : heat_ns + ahead_ns;
 }
 
-static double urgency(const struct program_routine *routine)
+double program_urgency(const struct program_routine *routine)
 {
-    return (double)work_of(routine) / (double)compile_cost(routine->fused_instr_count);
+    return (double)heat_of(routine) / (double)program_llvm_cost_ns(routine);
 }
 
-static struct program_routine *take_most_urgent(struct program_store *store)
+bool program_is_overdue(const struct program_routine *routine)
 {
-    struct program_routine **best = &store->queue;
-    for (struct program_routine **link = best; *link; link = &(*link)->next_queued) {
-        if (urgency(*link) > urgency(*best))
-            best = link;
-    }
-    struct program_routine *routine = *best;
-    *best = routine->next_queued;
-    return routine;
+    return program_urgency(routine) * 100 >= OVERDUE_PERCENT;
 }
 
-static void compile(struct program_routine *routine)
+static void plan(struct program_routine *routine, enum program_step step, uint64_t due_ns)
 {
-    char message[256];
-    uint64_t work = work_of(routine), affordable_instrs = work > FIXED_COST ? (work - FIXED_COST) / COST_PER_INSTR : 0;
-    enum program_jit_status status = program_compile(routine, affordable_instrs, message, sizeof(message));
-    if (status == PROGRAM_JIT_OK)
-        routine->store->hot = true;
-    else if (status == PROGRAM_JIT_CANCELLED)
-        routine->due = compile_cost(routine->fused_instr_count);
-    else if (!atomic_exchange(&routine->store->jit_has_failed, true))
-        util_log(UTIL_LOG_WARNING, "the interpreter goes on, which is slower, because compiling failed: %s", message);
+    util_order_release(routine);
+    routine->step = step;
+    routine->due_ns = due_ns;
 }
 
-static void set_busy_compilers(struct program_store *store, uint32_t count)
+/* A compile that an earlier run started too late to finish starts at once. If that was not enough either, runs are too
+ * short for it, and it is left to longer ones. */
+static uint64_t llvm_due_ns(const struct program_routine *routine, uint32_t attempts)
 {
-    store->busy_compiler_count = count;
-    store->spare_processors = count ? store->processor_count - count : UINT32_MAX;
+    uint64_t due_ns = attempts == 1 ? 0 : program_llvm_cost_ns(routine);
+    for (uint32_t i = 1; i < MIN(attempts, MAX_BACK_OFFS); i++)
+        due_ns *= BACK_OFF;
+    return due_ns;
 }
 
-const atomic_uint *program_spare_processors(const struct program_context *context)
+/* Without a shader there is nothing to fuse: the one piece is the whole function. */
+static void plan_next(struct program_routine *routine, uint32_t attempts)
 {
-    return &context->store->spare_processors;
+    const struct program_code *code = routine->code;
+    if (!code && routine->shader && routine->store->has_direct)
+        plan(routine, PROGRAM_STEP_FUSE, FUSE_FIXED_NS + (uint64_t)FUSE_NS_PER_INSTR * routine->instr_count);
+    else if (routine->store->has_llvm && (!code || code->back_end != PROGRAM_LLVM))
+        plan(routine, PROGRAM_STEP_LLVM, llvm_due_ns(routine, attempts));
+    else
+        plan(routine, PROGRAM_STEP_NONE, NEVER);
 }
 
-static void *compiler_main(void *argument)
+static void plan_after(struct program_routine *routine, enum program_back_end back_end,
+                       const struct program_outcome *outcome)
 {
-    struct program_store *store = argument;
-    pthread_mutex_lock(&store->lock);
-    while (!store->stopping) {
-        if (!store->queue) {
-            store->idle_compiler_count++;
-            pthread_cond_wait(&store->queued, &store->lock);
-            store->idle_compiler_count--;
-            continue;
+    if (outcome->status == PROGRAM_CODE_ABANDONED)
+        return;
+    if (outcome->status != PROGRAM_CODE_OK)
+        program_note_failure(routine->store, back_end, outcome);
+    if (outcome->status == PROGRAM_CODE_REFUSED)
+        plan(routine, routine->step, BACK_OFF * MAX(heat_of(routine), program_llvm_cost_ns(routine)));
+    else
+        plan_next(routine, 0);
+}
+
+static void fail(struct program_context *context, const struct program_routine *routine, const char *message)
+{
+    char reason[sizeof(context->reason)];
+    const char *forced = util_options()->tier == UTIL_TIER_JIT ? " with SCORIA_TIER=jit" : " with SCORIA_TIER=direct";
+    (void)snprintf(reason, sizeof(reason), "cannot build a %s routine%s: %s", routine->recipe->name,
+                   is_forced() ? forced : "", message);
+    program_cancel(context, reason);
+}
+
+static void compile_forced(struct program_routine *routine, struct program_context *context)
+{
+    const bool wants_llvm = util_options()->tier == UTIL_TIER_JIT;
+    if (wants_llvm)
+        program_take_cached(routine, PROGRAM_LLVM);
+    if (!routine->code) {
+        const struct program_outcome outcome =
+            wants_llvm ? program_compile_llvm(routine, NULL) : program_compile_direct(routine);
+        if (!outcome.code) {
+            fail(context, routine, outcome.message);
+            return;
         }
-        struct program_routine *routine = take_most_urgent(store);
-        struct program_shader *shader = routine->shader;
-        if (shader)
-            shader->references++;
-        set_busy_compilers(store, store->busy_compiler_count + 1);
-        pthread_mutex_unlock(&store->lock);
-        compile(routine);
-        program_shader_unref(shader);
-        pthread_mutex_lock(&store->lock);
-        set_busy_compilers(store, store->busy_compiler_count - 1);
     }
-    pthread_mutex_unlock(&store->lock);
-    return NULL;
+    plan(routine, PROGRAM_STEP_NONE, NEVER);
 }
 
-static void submit(struct program_routine *routine)
+static void look(struct program_routine *routine, struct program_context *context)
 {
-    struct program_store *store = routine->store;
-    pthread_mutex_lock(&store->lock);
-    routine->next_queued = store->queue;
-    store->queue = routine;
-    if (!store->processor_count)
-        store->processor_count = util_cpu_count();
-    pthread_cond_signal(&store->queued);
-    bool all_taken = store->idle_compiler_count == 0 || routine->next_queued;
-    if (all_taken && store->compiler_count < MIN(store->processor_count, PROGRAM_MAX_COMPILERS) && !store->stopping)
-        store->compiler_count +=
-            util_thread_start(&store->compilers[store->compiler_count], "scoria-compiler", compiler_main, store);
-    pthread_mutex_unlock(&store->lock);
+    const struct program_store *store = routine->store;
+    pthread_mutex_lock(&routine->first_code_lock);
+    if (routine->step == PROGRAM_STEP_LOOK && !program_failure(context)) {
+        if (is_forced())
+            compile_forced(routine, context);
+        else
+            plan_next(routine, store->has_direct || store->has_llvm ? program_take_cached(routine, PROGRAM_DIRECT) : 0);
+    }
+    pthread_mutex_unlock(&routine->first_code_lock);
+}
+
+static void fuse(struct program_routine *routine)
+{
+    /* With open sites it may be another function by now than at the first look. */
+    const uint32_t attempts = routine->shader->met ? program_take_cached(routine, PROGRAM_DIRECT) : 0;
+    const bool is_cached = routine->code;
+    const struct program_outcome outcome = is_cached ? (struct program_outcome){0} : program_compile_direct(routine);
+    RELAXED_STORE(routine->heat_ns, 0);
+    if (is_cached)
+        plan_next(routine, attempts);
+    else
+        plan_after(routine, PROGRAM_DIRECT, &outcome);
+}
+
+void program_take_llvm_step(struct program_routine *routine, struct program_llvm_waiter *waiter)
+{
+    /* Another process may have done it meanwhile. */
+    const struct program_code *before = routine->code;
+    program_take_cached(routine, PROGRAM_LLVM);
+    if (routine->code != before || !routine->store->has_llvm) {
+        plan_next(routine, 0);
+    } else if (!program_llvm_exists()) {
+        plan_after(routine, PROGRAM_LLVM,
+                   &(struct program_outcome){PROGRAM_CODE_UNAVAILABLE, .message = "there is no " GALLIVM_MODULE_FILE});
+    } else {
+        const struct program_outcome outcome = program_compile_llvm(routine, waiter);
+        routine->store->has_used_llvm = true;
+        plan_after(routine, PROGRAM_LLVM, &outcome);
+    }
+}
+
+static uint64_t expected_ns(const struct program_routine *routine, uint64_t lane_groups)
+{
+    const uint64_t instr_ps = RELAXED_LOAD(routine->store->has_direct) ? PIECE_PS : INTERPRETED_PS;
+    return MIN(lane_groups, UINT32_MAX) * (RELAXED_LOAD(routine->instr_count) * instr_ps / 1000);
+}
+
+/* A call never changes its code half-way, so a loop of unknown length is not left to the interpreter. */
+static void build_pieces(struct program_routine *routine, struct program_context *context)
+{
+    const struct program_shader *shader = routine->shader;
+    const bool is_hot = RELAXED_LOAD(routine->ahead_ns) >= expected_ns(routine, PIECE_CALLS) ||
+                        (shader && shader->info.has_unbounded_loop);
+    const bool is_split = shader && routine->recipe->split;
+    pthread_mutex_lock(&routine->first_code_lock);
+    if (is_split && !routine->body && !routine->code)
+        routine->body = program_piece_get(routine->store, &(struct program_source){.shader = shader}, is_hot);
+    if (!routine->outer && !routine->code && (routine->body || !is_split)) {
+        const struct program_source source = {routine->recipe, routine->key, shader, .is_fused = !shader};
+        struct program_piece *outer = program_piece_get(routine->store, &source, is_hot);
+        if (outer && !shader)
+            routine->instr_count = outer->instr_count;
+        routine->outer = outer;
+    }
+    if (!routine->outer && !routine->code)
+        fail(context, routine, "no memory");
+    pthread_mutex_unlock(&routine->first_code_lock);
+}
+
+static bool can_run(const struct program_routine *routine)
+{
+    return routine->code || routine->outer;
+}
+
+/* Fused code inlines the keys that open sites have met, so such a shader runs as pieces for a while first. */
+static bool is_due(const struct program_routine *routine, uint64_t due_ns)
+{
+    const bool waits_for_keys =
+        routine->shader && routine->shader->met && !routine->code && RELAXED_LOAD(routine->heat_ns) < due_ns / 4;
+    return heat_of(routine) >= due_ns && !waits_for_keys;
+}
+
+static void take_due_step(struct program_routine *routine)
+{
+    uint64_t due_ns = routine->due_ns;
+    if (!is_due(routine, due_ns) || !atomic_compare_exchange_strong(&routine->due_ns, &due_ns, NEVER))
+        return;
+    util_order_acquire(routine);
+    if (routine->step == PROGRAM_STEP_FUSE)
+        fuse(routine);
+    else
+        program_enqueue(routine);
+}
+
+bool program_advance(struct program_routine *routine, struct program_worker *worker)
+{
+    if (can_run(routine) && !is_due(routine, RELAXED_LOAD(routine->due_ns)))
+        return true;
+    /* Work that had to be cancelled must not start a compile that nobody will use. */
+    if (program_failure(worker->context))
+        return can_run(routine);
+    program_begin_building(worker);
+    if (routine->step == PROGRAM_STEP_LOOK)
+        look(routine, worker->context);
+    take_due_step(routine);
+    if (!can_run(routine) && !program_failure(worker->context))
+        build_pieces(routine, worker->context);
+    program_end_building(worker);
+    return can_run(routine);
 }
 
 uint32_t program_number_job(struct program_context *context)
@@ -134,57 +255,63 @@ uint32_t program_number_job(struct program_context *context)
 }
 
 /* Takes the items that are left to be like those since the routine first ran in the job. */
-static uint64_t foresee(struct program_routine *routine, uint64_t work_before, uint64_t work,
+static uint64_t foresee(struct program_routine *routine, uint64_t before_ns, uint64_t heat_ns,
                         struct program_progress progress)
 {
     if (RELAXED_LOAD(routine->job) != progress.job) {
         RELAXED_STORE(routine->job, progress.job);
         RELAXED_STORE(routine->first_item, progress.item);
-        RELAXED_STORE(routine->work_before_job, work_before);
+        RELAXED_STORE(routine->heat_before_job_ns, before_ns);
     }
-    uint32_t first_item = RELAXED_LOAD(routine->first_item);
-    uint64_t work_before_job = RELAXED_LOAD(routine->work_before_job);
+    const uint32_t first_item = RELAXED_LOAD(routine->first_item);
+    const uint64_t before_job_ns = RELAXED_LOAD(routine->heat_before_job_ns);
     uint32_t done = progress.item - MIN(first_item, progress.item) + 1, left = progress.item_count - progress.item - 1;
-    return (work - MIN(work_before_job, work)) * MIN(left / done, MAX_FORESIGHT);
+    return (heat_ns - MIN(before_job_ns, heat_ns)) * MIN(left / done, MAX_FORESIGHT);
 }
 
-void program_add_work(struct program_routine *routine, uint64_t instr_count, struct program_progress progress)
+static void set_untimed_bits(struct program_routine *routine, uint32_t untimed_bits)
 {
-    uint64_t before = atomic_fetch_add_explicit(&routine->work, instr_count, memory_order_relaxed);
-    if (progress.item_count)
-        RELAXED_STORE(routine->work_ahead, foresee(routine, before, before + instr_count, progress));
-    uint64_t due = RELAXED_LOAD(routine->due);
-    if (work_of(routine) >= due && atomic_compare_exchange_strong(&routine->due, &due, UINT64_MAX))
-        submit(routine);
+    if (RELAXED_LOAD(routine->untimed_bits) != untimed_bits)
+        atomic_store_explicit(&routine->untimed_bits, untimed_bits, memory_order_release);
+}
+
+void program_note_call(struct program_routine *routine, const struct program_worker *worker, uint64_t duration_ns,
+                       uint32_t untimed_bits)
+{
+    if (RELAXED_LOAD(routine->step) == PROGRAM_STEP_NONE) {
+        set_untimed_bits(routine, UINT32_MAX);
+        return;
+    }
+    if (RELAXED_LOAD(*worker->base.abi.cancel))
+        return;
+    /* A sample stands for the calls that were not timed. If it is much longer than they were, the thread may have been
+     * preempted, and it stands for itself. */
+    const uint64_t calls = UINT64_C(1) << MIN(__builtin_popcount(untimed_bits), MAX_SAMPLE_BITS);
+    const uint64_t spent_ns = MAX(duration_ns, MIN(duration_ns, 4 * SAMPLE_NS) * calls);
+    const uint64_t before_ns = atomic_fetch_add_explicit(&routine->heat_ns, spent_ns, memory_order_relaxed);
+    if (worker->progress.item_count)
+        RELAXED_STORE(routine->ahead_ns, foresee(routine, before_ns, before_ns + spent_ns, worker->progress));
+
+    const uint32_t bits = duration_ns >= SAMPLE_NS ? 0 : duration_ns >= SAMPLE_NS / 8 ? 3 : MAX_SAMPLE_BITS;
+    set_untimed_bits(routine, is_due(routine, RELAXED_LOAD(routine->due_ns)) ? 0 : ~(UINT32_MAX >> bits));
+}
+
+void program_note_interpreted(struct program_piece *piece, struct program_worker *worker, uint64_t instr_count)
+{
+    const uint64_t sum =
+        atomic_fetch_add_explicit(&piece->interpreted, instr_count, memory_order_relaxed) + instr_count;
+    if (sum < PIECE_FIXED_INSTRS + (uint64_t)PIECE_CALLS * piece->instr_count || program_failure(worker->context))
+        return;
+    program_begin_building(worker);
+    program_piece_compile(worker->context->store, piece);
+    program_end_building(worker);
 }
 
 void program_expect(struct program_routine *routine, uint64_t lane_groups)
 {
-    /* Half, because the work is counted again when it is done, and branches may skip much of the code. */
-    if (!RELAXED_LOAD(routine->entry))
-        program_add_work(routine, MIN(lane_groups, UINT32_MAX) * routine->instr_count / 2,
-                         (struct program_progress){0});
-}
-
-void program_unqueue(struct program_store *store, const struct program_shader *shader)
-{
-    for (struct program_routine **link = &store->queue; *link;) {
-        if ((*link)->shader == shader)
-            *link = (*link)->next_queued;
-        else
-            link = &(*link)->next_queued;
-    }
-}
-
-void program_stop_compilers(struct program_store *store)
-{
-    if (store->process != getpid())
+    if (RELAXED_LOAD(routine->code) || RELAXED_LOAD(routine->step) == PROGRAM_STEP_NONE)
         return;
-    pthread_mutex_lock(&store->lock);
-    uint32_t count = store->stopping ? 0 : store->compiler_count;
-    store->stopping = true;
-    pthread_cond_broadcast(&store->queued);
-    pthread_mutex_unlock(&store->lock);
-    for (uint32_t i = 0; i < count; i++)
-        pthread_join(store->compilers[i], NULL);
+    RELAXED_STORE(routine->ahead_ns, expected_ns(routine, lane_groups));
+    if (is_due(routine, RELAXED_LOAD(routine->due_ns)))
+        set_untimed_bits(routine, 0);
 }

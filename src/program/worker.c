@@ -1,5 +1,9 @@
-/* Runs routines. A call's scratch and registers come from the worker's own stack, never from the thread's. */
-#include "program/store.h"
+/* Runs routines. A call's scratch and registers come from the worker's own stack, never from the thread's.
+ *
+ * Whether a call is timed is a throw of the worker's own dice, so the other calls write nothing that workers share.
+ * Only a timed call looks whether the routine needs code; every call of a new routine is one. */
+#include "program/worker.h"
+#include "program/tiering.h"
 #include <stdlib.h>
 
 static void *push(struct program_worker *worker, size_t size_bytes)
@@ -10,54 +14,77 @@ static void *push(struct program_worker *worker, size_t size_bytes)
     return memory;
 }
 
-static void interpret(const struct program_part *part, struct program_worker *worker, const void *arguments,
-                      uint32_t lanes)
+static ALWAYS_INLINE void run_code(const struct program_code *code, struct program_worker *worker,
+                                   const void *arguments, uint32_t lanes)
 {
     struct util_arena_mark mark = util_arena_mark(&worker->stack);
-    uint8_t *registers = push(worker, part->register_bytes + part->scratch_bytes);
-    if (registers) {
-        uint64_t count =
-            interp_run(part->code, registers, arguments, &worker->base.abi, registers + part->register_bytes, lanes);
-        worker->interpreted += count;
-    }
+    void *scratch = push(worker, code->scratch_bytes);
+    if (scratch)
+        code->mapping.entry(arguments, &worker->base.abi, scratch, lanes);
     util_arena_release(&worker->stack, mark);
 }
 
-/* What a routine calls counts as its own work, since compiling it would inline that. */
-static void run_first_tier(struct program_routine *routine, struct program_worker *worker, const void *arguments,
-                           uint32_t lanes)
+static void interpret(struct program_piece *piece, struct program_worker *worker, const void *arguments, uint32_t lanes)
 {
-    bool outermost = !worker->interpreting;
-    uint64_t before = worker->interpreted;
-    worker->interpreting = true;
-    interpret(routine->part, worker, arguments, lanes);
-    worker->interpreting = !outermost;
-    /* A loop that had to be cancelled must not start a compile that nobody will use. */
-    if (outermost && !atomic_load_explicit(worker->base.abi.cancel, memory_order_relaxed))
-        program_add_work(routine, worker->interpreted - before, worker->progress);
+    util_order_acquire(piece);
+    struct util_arena_mark mark = util_arena_mark(&worker->stack);
+    uint8_t *registers = push(worker, piece->register_bytes + piece->scratch_bytes);
+    const uint64_t instr_count = registers ? interp_run(piece->bytecode, registers, arguments, &worker->base.abi,
+                                                        registers + piece->register_bytes, lanes)
+                                           : 0;
+    util_arena_release(&worker->stack, mark);
+    if (RELAXED_LOAD(piece->flat))
+        program_note_interpreted(piece, worker, instr_count);
+}
+
+static ALWAYS_INLINE void run_piece(struct program_piece *piece, struct program_worker *worker, const void *arguments,
+                                    uint32_t lanes)
+{
+    const struct program_code *code = atomic_load_explicit(&piece->code, memory_order_acquire);
+    if (code)
+        run_code(code, worker, arguments, lanes);
+    else
+        interpret(piece, worker, arguments, lanes);
+}
+
+static ALWAYS_INLINE void run_best(struct program_routine *routine, struct program_worker *worker,
+                                   const void *arguments, uint32_t lanes)
+{
+    const struct program_code *code = atomic_load_explicit(&routine->code, memory_order_acquire);
+    if (code)
+        run_code(code, worker, arguments, lanes);
+    else
+        run_piece(atomic_load_explicit(&routine->outer, memory_order_acquire), worker, arguments, lanes);
+}
+
+static __attribute__((noinline)) void run_timed(struct program_routine *routine, struct program_worker *worker,
+                                                const void *arguments, uint32_t lanes, uint32_t untimed_bits)
+{
+    if (!program_advance(routine, worker))
+        return;
+    const uint64_t start_ns = util_time_ns() - worker->built_ns;
+    run_best(routine, worker, arguments, lanes);
+    program_note_call(routine, worker, util_time_ns() - worker->built_ns - start_ns, untimed_bits);
 }
 
 void program_run_lanes(struct program_routine *routine, struct program_worker *worker, const void *arguments,
                        uint32_t lanes)
 {
-    abi_code_fn *entry = atomic_load_explicit(&routine->entry, memory_order_acquire);
-    if (!entry) {
-        run_first_tier(routine, worker, arguments, lanes);
-        return;
-    }
-    struct util_arena_mark mark = util_arena_mark(&worker->stack);
-    void *scratch = push(worker, routine->scratch_bytes);
-    if (scratch)
-        entry(arguments, &worker->base.abi, scratch, lanes);
-    util_arena_release(&worker->stack, mark);
+    /* A linear congruential generator, whose high bits are the good ones. */
+    worker->dice = worker->dice * 1664525 + 1013904223;
+    const uint32_t untimed_bits = atomic_load_explicit(&routine->untimed_bits, memory_order_acquire);
+    if (LIKELY(worker->dice & untimed_bits))
+        run_best(routine, worker, arguments, lanes);
+    else
+        run_timed(routine, worker, arguments, lanes, untimed_bits);
 }
 
 void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments)
 {
     worker->running = routine;
-    atomic_store_explicit(&worker->running_shader, routine->shader, memory_order_relaxed);
+    RELAXED_STORE(worker->running_shader, routine->shader);
     program_run_lanes(routine, worker, arguments, ABI_ALL_LANES);
-    atomic_store_explicit(&worker->running_shader, NULL, memory_order_relaxed);
+    RELAXED_STORE(worker->running_shader, NULL);
 }
 
 void program_note_progress(struct program_worker *worker, struct program_progress progress)
@@ -67,13 +94,46 @@ void program_note_progress(struct program_worker *worker, struct program_progres
 
 bool program_worker_runs(const struct program_worker *worker, const struct program_shader *shader)
 {
-    return atomic_load_explicit(&worker->running_shader, memory_order_relaxed) == shader;
+    return RELAXED_LOAD(worker->running_shader) == shader;
+}
+
+void program_begin_building(struct program_worker *worker)
+{
+    struct program_context *context = worker->context;
+    if (worker->building_depth++)
+        return;
+    pthread_mutex_lock(&context->building_lock);
+    worker->building_since_ns = util_time_ns();
+    if (!context->builder_count++)
+        context->building_since_ns = worker->building_since_ns;
+    pthread_mutex_unlock(&context->building_lock);
+}
+
+void program_end_building(struct program_worker *worker)
+{
+    struct program_context *context = worker->context;
+    if (--worker->building_depth)
+        return;
+    pthread_mutex_lock(&context->building_lock);
+    const uint64_t now_ns = util_time_ns();
+    worker->built_ns += now_ns - worker->building_since_ns;
+    if (!--context->builder_count)
+        context->built_ns += now_ns - context->building_since_ns;
+    pthread_mutex_unlock(&context->building_lock);
+}
+
+uint64_t program_clock_ns(struct program_context *context)
+{
+    pthread_mutex_lock(&context->building_lock);
+    const uint64_t now_ns = (context->builder_count ? context->building_since_ns : util_time_ns()) - context->built_ns;
+    pthread_mutex_unlock(&context->building_lock);
+    return now_ns;
 }
 
 static uint64_t run_body(struct abi_worker *abi, uint64_t frame, uint64_t unused, uint32_t lanes)
 {
     struct program_worker *worker = CONTAINER_OF(abi, struct program_worker, base.abi);
-    interpret(worker->running->body, worker, (const void *)(uintptr_t)frame, lanes);
+    run_piece(worker->running->body, worker, (const void *)(uintptr_t)frame, lanes);
     return 0;
 }
 
@@ -100,6 +160,12 @@ struct program_worker *program_worker_create(struct program_context *context)
     check_worker_init(&worker->base, context->reports);
     worker->base.abi.cancel = &context->cancelled;
     worker->context = context;
+
+    struct program_store *store = context->store;
+    pthread_mutex_lock(&store->lock);
+    worker->next = store->workers;
+    store->workers = worker;
+    pthread_mutex_unlock(&store->lock);
     return worker;
 }
 
@@ -107,6 +173,14 @@ void program_worker_destroy(struct program_worker *worker)
 {
     if (!worker)
         return;
+    struct program_store *store = worker->context->store;
+    pthread_mutex_lock(&store->lock);
+    struct program_worker **link = &store->workers;
+    while (*link != worker)
+        link = &(*link)->next;
+    *link = worker->next;
+    pthread_mutex_unlock(&store->lock);
+
     format_block_cache_free(&worker->blocks);
     util_arena_free(&worker->stack);
     free(worker);

@@ -71,7 +71,7 @@ static bool is_one_of(const char *text, const char *words)
     }
 }
 
-/* The value's position in a list such as "auto, jit|llvm, interp". */
+/* The value's position in a list such as "auto, jit|llvm, direct, interp". */
 static uint32_t read_choice(struct reader *reader, const char *name, const char *choices, uint32_t fallback)
 {
     if (!fetch(reader, name))
@@ -209,7 +209,7 @@ void util_options_read(struct util_options *options)
         UTIL_LOG_WARNING);
     options->threads = read_thread_count(&r, "SCORIA_THREADS");
     options->timeout_ms = read_milliseconds(&r, "SCORIA_TIMEOUT_MS");
-    options->tier = read_choice(&r, "SCORIA_TIER", "auto, jit|llvm, interp|interpreter", UTIL_TIER_AUTO);
+    options->tier = read_choice(&r, "SCORIA_TIER", "auto, jit|llvm, direct, interp|interpreter", UTIL_TIER_AUTO);
     options->isa_cap = isa_caps[read_choice(&r, "SCORIA_ISA", "native|auto|avx512|avx-512, avx2, baseline", 0)];
     options->check = read_choice(&r, "SCORIA_CHECK", NO ", " YES ", fatal", UTIL_CHECK_OFF);
     options->poison = read_choice(&r, "SCORIA_POISON", NO ", " YES, false);

@@ -3,7 +3,7 @@
 #include "util/cpu.h"
 #include "util/log.h"
 
-enum util_tier { UTIL_TIER_AUTO, UTIL_TIER_JIT, UTIL_TIER_INTERP };
+enum util_tier { UTIL_TIER_AUTO, UTIL_TIER_JIT, UTIL_TIER_DIRECT, UTIL_TIER_INTERP };
 enum util_check { UTIL_CHECK_OFF, UTIL_CHECK_REPORT, UTIL_CHECK_FATAL };
 enum util_device_type { UTIL_DEVICE_CPU, UTIL_DEVICE_INTEGRATED, UTIL_DEVICE_DISCRETE };
 enum { UTIL_MAX_THREADS = 256, UTIL_PATH_BYTES = 1024 };

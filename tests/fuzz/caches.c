@@ -1,7 +1,7 @@
 /* Any bytes as a saved shader, as pipeline-cache data and as a file of the disk cache. Checksums are made right first,
  * or nothing behind them would be reached. */
 #include "fuzz.h"
-#include "program/disk_cache.h"
+#include "program/code/disk_cache.h"
 #include "program/program.h"
 #include "vk/device/device.h"
 #include <glob.h>

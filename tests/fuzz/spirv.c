@@ -2,7 +2,7 @@
 #include "compiler/lower/image/image.h"
 #include "compiler/passes/passes.h"
 #include "fuzz.h"
-#include "program/store.h"
+#include "program/build.h"
 
 /* Stands in for a stage: every slot is a row of the arguments. */
 static bool connect(struct ir_builder *b, const struct ir_value *instr, struct ir_value *const *sources,

@@ -12,7 +12,7 @@ test_args = [
 harness_base = declare_dependency(compile_args: test_args, include_directories: [tests_include, src_include],
                                   dependencies: [khronos_headers, dependency('threads'), cc.find_library('m')])
 harness = declare_dependency(
-  link_with: static_library('harness', 'main.c', 'shader.c', 'test.c', dependencies: harness_base),
+  link_with: static_library('harness', 'main.c', 'sandbox.c', 'shader.c', 'test.c', dependencies: harness_base),
   dependencies: harness_base,
 )
 

@@ -29,12 +29,14 @@ unit_tests = {
   'backends': files(
     'backends/accesses.c',
     'backends/blob.c',
-    'backends/disk_cache.c',
     'backends/loading.c',
     'backends/long_functions.c',
     'backends/operations.c',
   ),
   'program': files(
+    'program/disk_cache.c',
+    'program/series.c',
+    'program/store.c',
     'program/tiering.c',
   ),
   'setup': files(

@@ -2,7 +2,7 @@
 #include "compiler/lower/image/image.h"
 #include "compiler/lower/stage/compute.h"
 #include "compiler/passes/passes.h"
-#include "program/jit.h"
+#include "program/code/llvm.h"
 #include "tool.h"
 #include <stdlib.h>
 
@@ -29,7 +29,7 @@ static void observe(const struct ir_function *fn, const char *step, void *contex
 static void print_generated(const struct ir_flat *flat, enum gallivm_form form)
 {
     struct gallivm_output output = {0};
-    if (program_jit_generate(flat, program_jit_target(), form, NULL, &output) != PROGRAM_JIT_OK)
+    if (program_llvm_generate(flat, program_llvm_target(), form, NULL, &output) != PROGRAM_CODE_OK)
         tool_fail("LLVM gave no code: %s; try --after flat", output.message);
     fwrite(output.bytes, 1, output.size_bytes, stdout);
     free(output.bytes);

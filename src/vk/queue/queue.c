@@ -48,7 +48,7 @@ static void run_streams(struct vk_queue *queue, const struct vk_batch *batch)
     struct vk_device *device = queue->device;
     if (device->watchdog) {
         util_order_release(&queue->busy_since_ns);
-        atomic_store(&queue->busy_since_ns, util_time_ns());
+        atomic_store(&queue->busy_since_ns, program_clock_ns(device->programs));
         vk_watchdog_notify(device);
     }
     uint64_t traced = util_trace_begin();

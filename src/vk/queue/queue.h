@@ -22,7 +22,7 @@ struct vk_queue {
     bool stopping;
 
     _Atomic uint64_t submitted, finished; /* Counts of batches. A finished one has signalled. */
-    _Atomic uint64_t busy_since_ns;       /* When the running batch started its commands, or zero. */
+    _Atomic uint64_t busy_since_ns;       /* When the running batch started, by program_clock_ns(), or zero. */
     pthread_t thread;
     bool has_thread;
 };

@@ -1,10 +1,13 @@
 /* The thread sleeps until the oldest running batch is due, or for good while none runs. A batch that starts later is
- * due later, so a queue needs to wake it only from the second kind of sleep. */
+ * due later, so a queue needs to wake it only from the second kind of sleep. Its clock stands still while code
+ * is compiled, so it may wake early, and sleeps again. */
 #include "vk/queue/watchdog.h"
 #include "exec/exec.h"
 #include "vk/queue/queue.h"
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { SHORTEST_SLEEP_NS = 1000000 };
 
 struct vk_watchdog {
     pthread_t thread;
@@ -46,11 +49,12 @@ static void *watch(void *argument)
     while (!watchdog->stopping && !program_failure(device->programs)) {
         uint64_t since_ns = 0;
         struct vk_queue *queue = longest_busy(device, &since_ns);
+        const uint64_t ran_ns = program_clock_ns(device->programs) - since_ns;
         watchdog->idle = !queue;
         if (!queue)
             vk_device_sleep(device, &watchdog->wake, UINT64_MAX);
-        else if (util_time_ns() < since_ns + timeout_ns)
-            vk_device_sleep(device, &watchdog->wake, since_ns + timeout_ns);
+        else if (ran_ns < timeout_ns)
+            vk_device_sleep(device, &watchdog->wake, util_time_ns() + MAX(timeout_ns - ran_ns, SHORTEST_SLEEP_NS));
         else
             end_work(queue);
     }

@@ -139,14 +139,14 @@ void blob_choose(enum blob_back_end back_end)
 struct blob_code {
     struct interp_code *bytecode;
     void *registers;
-    struct program_jit_code machine_code;
+    struct program_mapping machine_code;
 };
 
 static void free_code(void *argument)
 {
     struct blob_code *code = argument;
     interp_free(code->bytecode);
-    program_jit_free(&code->machine_code);
+    program_unmap_code(&code->machine_code);
 }
 
 struct blob_code *blob_compile(struct test *t, enum blob_back_end back_end, const struct ir_flat *flat)
@@ -160,7 +160,7 @@ struct blob_code *blob_compile(struct test *t, enum blob_back_end back_end, cons
         return code;
     }
 
-    struct gallivm_target target = program_jit_target();
+    struct gallivm_target target = program_llvm_target();
     target.gathers = back_end == BLOB_JIT_AVX2_GATHERS;
     target.slice_lanes = back_end == BLOB_JIT_4_WIDE ? 4 : back_end == BLOB_JIT_16_WIDE ? 16 : target.slice_lanes;
     struct gallivm_output output;
@@ -168,13 +168,14 @@ struct blob_code *blob_compile(struct test *t, enum blob_back_end back_end, cons
     if (back_end == BLOB_JIT_16_WIDE) {
         /* Few machines can run code for AVX-512, but all can see that it compiles and links. */
         struct gallivm_target widest = {UTIL_ISA_AVX512, ABI_LANES, .gathers = flat->instr_count % 2};
-        EXPECT_MSG(program_jit_generate(flat, widest, GALLIVM_CODE, NULL, &output) == PROGRAM_JIT_OK, "%s",
+        EXPECT_MSG(program_llvm_generate(flat, widest, GALLIVM_CODE, NULL, &output) == PROGRAM_CODE_OK, "%s",
                    output.message);
         free(output.bytes);
     }
 #endif
-    EXPECT_MSG(program_jit_generate(flat, target, GALLIVM_CODE, NULL, &output) == PROGRAM_JIT_OK, "%s", output.message);
-    EXPECT_EQ(program_jit_map(output.bytes, output.size_bytes, &code->machine_code), PROGRAM_JIT_OK);
+    EXPECT_MSG(program_llvm_generate(flat, target, GALLIVM_CODE, NULL, &output) == PROGRAM_CODE_OK, "%s",
+               output.message);
+    EXPECT_EQ(program_map_code(output.bytes, output.size_bytes, &code->machine_code), PROGRAM_CODE_OK);
     free(output.bytes);
     return code;
 }
@@ -195,7 +196,7 @@ const struct ir_flat *blob_adder(struct test *t, uint32_t addend)
     return blob_finish(blob);
 }
 
-void blob_expect_adder(const struct program_jit_code *code, uint32_t addend)
+void blob_expect_adder(const struct program_mapping *code, uint32_t addend)
 {
     uint32_t words[ABI_LANES] = {[ABI_LANES - 1] = 100};
     code->entry(words, NULL, NULL, ABI_ALL_LANES);

@@ -1,7 +1,7 @@
 /* Flat IR written by hand, so that no pass stands between a test and a back end, and every back end to run it on. */
 #pragma once
 #include "harness/test.h"
-#include "program/jit.h"
+#include "program/code/llvm.h"
 
 struct blob;
 
@@ -56,4 +56,4 @@ void blob_run(const struct blob_code *code, void *arguments, struct abi_worker *
 
 /* Adds `addend` to the first 16 words of its arguments. */
 const struct ir_flat *blob_adder(struct test *t, uint32_t addend);
-void blob_expect_adder(const struct program_jit_code *code, uint32_t addend);
+void blob_expect_adder(const struct program_mapping *code, uint32_t addend);

@@ -1,6 +1,7 @@
 #include "machine.h"
 #include "interp/interp.h"
-#include "program/jit.h"
+#include "program/code/llvm.h"
+#include <stdlib.h>
 
 struct owned_arena {
     struct util_arena arena;
@@ -143,12 +144,14 @@ void machine_run_flat(struct test *t, const struct ir_flat *flat, void *argument
     struct abi_worker worker = {.cancel = &cancel};
     void *scratch = memset(test_alloc(t, flat->scratch_bytes + 1), 0xcd, flat->scratch_bytes);
     if (util_options()->tier == UTIL_TIER_JIT && util_isa() != UTIL_ISA_BASELINE) {
-        struct program_jit_code code;
-        char message[256];
-        EXPECT_MSG(program_jit_compile(flat, "test", NULL, &code, message, sizeof(message)) == PROGRAM_JIT_OK, "%s",
-                   message);
+        struct program_mapping code;
+        struct gallivm_output output;
+        EXPECT_MSG(program_llvm_generate(flat, program_llvm_target(), GALLIVM_CODE, NULL, &output) == PROGRAM_CODE_OK,
+                   "%s", output.message);
+        EXPECT_EQ(program_map_code(output.bytes, output.size_bytes, &code), PROGRAM_CODE_OK);
+        free(output.bytes);
         code.entry(arguments, &worker, scratch, ABI_ALL_LANES);
-        program_jit_free(&code);
+        program_unmap_code(&code);
     } else {
         struct interp_code *code = interp_translate(flat);
         EXPECT(code);

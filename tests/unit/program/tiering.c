@@ -1,158 +1,214 @@
-/* Sharing, the choice of tier, and cancelling, on a recipe of the test's own. */
-#include "harness/test.h"
-#include "program/store.h"
+/* The choice of tier, what earlier runs have left in the disk cache, and cancelling. */
+#include "harness/sandbox.h"
+#include "series.h"
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
-struct arguments {
-    uint32_t lanes[ABI_LANES];
-    uint32_t rounds;
-};
-
-/* Each lane: x = x * key + 1, so many times. */
-static void build_series(struct ir_builder *b, const struct lower_job *job)
+static struct series *open_on(struct test *t, const char *tier)
 {
-    struct ir_value *arguments = ir_parameter(b, ABI_PARAMETER_ARGUMENTS);
-    struct ir_value *x = ir_variable_from(b, ir_lane_index(b));
-    struct ir_value *left =
-        ir_variable_from(b, ir_load_field(b, IR_U32, arguments, offsetof(struct arguments, rounds)));
-    struct ir_value *loop = ir_push_loop(b, IR_LOOP_UNBOUNDED);
-    ir_break_if(b, loop, ir_ieq_imm(b, ir_get(b, left), 0));
-    ir_set(b, left, ir_isub_imm(b, ir_get(b, left), 1));
-    ir_set(b, x, ir_iadd_imm(b, ir_imul_imm(b, ir_get(b, x), *(const uint32_t *)job->key), 1));
-    ir_pop(b);
-    ir_store_lanes(b, arguments, 0, ir_get(b, x));
+    setenv("SCORIA_TIER", tier, true);
+    return series_open(t, 3);
 }
 
-static const struct lower_recipe series = {"series", sizeof(uint32_t), .build = build_series};
-
-struct fixture {
-    struct program_context *context;
-    struct program_worker *worker;
-    struct program_routine *routine;
-};
-
-static void close_fixture(void *argument)
+TEST(what_is_tiny_is_interpreted)
 {
-    struct fixture *f = argument;
-    program_worker_destroy(f->worker);
-    program_context_destroy(f->context);
+    const struct series *s = open_on(t, "auto");
+    program_expect(s->routine, 1);
+    series_expect(s, 10);
+    EXPECT_EQ(series_back_end(s), PROGRAM_INTERPRETER);
+    EXPECT_EQ(s->context->store->compiler_count, 0);
 }
 
-static struct fixture *open_fixture(struct test *t, uint32_t factor)
+TEST(a_little_work_brings_direct_code_without_another_thread)
 {
-    setenv("SCORIA_CACHE", "off", 1);
-    struct fixture *f = test_alloc(t, sizeof(*f));
-    f->context = program_context_create();
-    f->worker = program_worker_create(f->context);
-    f->routine = program_routine(f->context, &series, &factor, NULL, NULL);
-    EXPECT(f->worker && f->routine);
-    test_defer(t, close_fixture, f);
-    return f;
+    const struct series *s = open_on(t, "auto");
+    series_need(PROGRAM_DIRECT);
+    series_expect(s, 5000);
+    EXPECT_EQ(series_back_end(s), PROGRAM_DIRECT);
+    EXPECT_EQ(s->context->store->compiler_count, 0);
+    series_expect(s, 7);
 }
 
-static void expect_series(const struct fixture *f, uint32_t rounds)
+TEST(work_that_is_foreseen_is_never_interpreted)
 {
-    struct arguments arguments = {.rounds = rounds};
-    program_run(f->routine, f->worker, &arguments);
-    for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
-        uint32_t x = lane;
-        for (uint32_t i = 0; i < rounds; i++)
-            x = x * *(const uint32_t *)f->routine->key + 1;
-        EXPECT_EQ(arguments.lanes[lane], x);
-    }
+    const struct series *s = open_on(t, "auto");
+    series_need(PROGRAM_DIRECT);
+    program_expect(s->routine, 100000000);
+    series_expect(s, 1);
+    EXPECT_EQ(series_back_end(s), PROGRAM_DIRECT);
+    EXPECT(!s->routine->outer->bytecode);
+    EXPECT_EQ(s->context->store->compiler_count, 0);
 }
 
-static void expect_machine_code_soon(const struct fixture *f, uint32_t rounds)
+TEST(llvm_takes_what_stays_hot_and_its_code_is_not_timed)
 {
-    if (!TEST_HAS_JIT || util_isa() == UTIL_ISA_BASELINE)
-        test_skip("there is no second tier here");
-    for (int waited_ms = 0; !f->routine->entry; waited_ms++) {
-        EXPECT(waited_ms < 60000);
-        expect_series(f, rounds);
-        usleep(1000);
-    }
-    expect_series(f, 1000);
+    const struct series *s = open_on(t, "auto");
+    series_run_until(s, PROGRAM_LLVM);
+    while (s->routine->step != PROGRAM_STEP_NONE)
+        usleep(100);
+    const uint64_t heat_ns = s->routine->heat_ns;
+    for (int i = 0; i < 5000; i++)
+        series_expect(s, 1);
+    EXPECT_EQ(s->routine->heat_ns, heat_ns);
+    EXPECT_EQ(s->routine->untimed_bits, UINT32_MAX);
 }
 
-TEST(devices_share_a_routine_for_each_key)
+TEST(samples_of_short_calls_stand_for_all_of_them)
 {
-    struct fixture *first = open_fixture(t, 3), *second = open_fixture(t, 3), *other = open_fixture(t, 5);
-    EXPECT(first->routine == second->routine && first->routine != other->routine);
-    expect_series(second, 7);
-    expect_series(other, 7);
+    enum { CALLS = 6400 };
+    const struct series *s = open_on(t, "auto");
+    series_need(PROGRAM_LLVM);
+    series_expect(s, 1);
+    program_note_call(s->routine, s->worker, 100, 0);
+    const uint32_t bits = s->routine->untimed_bits;
+    const uint64_t before_ns = s->routine->heat_ns;
+    for (int i = 0; i < CALLS >> __builtin_popcount(bits); i++)
+        program_note_call(s->routine, s->worker, 100, bits);
+    EXPECT(bits);
+    EXPECT_EQ(s->routine->heat_ns - before_ns, 100 * CALLS);
 }
 
-TEST(little_work_starts_no_compiler)
+static uint64_t foreseen_as_item(struct series *s, uint32_t item)
 {
-    setenv("SCORIA_TIER", "auto", 1);
-    struct fixture *f = open_fixture(t, 3);
-    program_expect(f->routine, 1000);
-    expect_series(f, 10000);
-    EXPECT(!f->routine->entry);
-    EXPECT_EQ(f->context->store->compiler_count, 0);
-}
-
-TEST(work_that_was_done_brings_machine_code_with_the_same_results)
-{
-    setenv("SCORIA_TIER", "auto", 1);
-    expect_machine_code_soon(open_fixture(t, 3), 20000);
-}
-
-TEST(work_that_is_predicted_brings_machine_code)
-{
-    setenv("SCORIA_TIER", "auto", 1);
-    struct fixture *f = open_fixture(t, 3);
-    program_expect(f->routine, 100000000);
-    expect_machine_code_soon(f, 0);
-}
-
-/* A third of what earns a compile, as the first or the last of a job's hundred items. */
-static bool starts_compiler_as_item(struct test *t, uint32_t item)
-{
-    if (util_isa() == UTIL_ISA_BASELINE)
-        test_skip("there is no second tier here");
-    struct fixture *f = open_fixture(t, 3 + 2 * item);
-    program_note_progress(f->worker, (struct program_progress){program_number_job(f->context), item, 100});
-    const struct program_store *store = f->context->store;
-    for (uint64_t third = f->routine->due / 3; f->routine->work < third && !store->compiler_count;)
-        expect_series(f, 1000);
-    return store->compiler_count;
+    series_choose(s, 5 + item);
+    program_note_progress(s->worker, (struct program_progress){program_number_job(s->context), item, 100});
+    program_note_call(s->routine, s->worker, 1000000, 0);
+    return s->routine->ahead_ns;
 }
 
 TEST(the_first_items_of_a_job_foretell_the_rest)
 {
-    setenv("SCORIA_TIER", "auto", 1);
-    setenv("SCORIA_CACHE", "off", 1);
-    EXPECT(!starts_compiler_as_item(t, 99));
-    EXPECT(starts_compiler_as_item(t, 0));
+    struct series *s = open_on(t, "auto");
+    EXPECT_EQ(foreseen_as_item(s, 99), 0);
+    EXPECT_EQ(foreseen_as_item(s, 96), 3000000);
+    EXPECT_EQ(foreseen_as_item(s, 0), 8000000);
 }
 
-TEST(the_interpreter_tier_never_compiles)
+TEST_EACH_TIER(a_forced_tier_runs_the_first_call_and_the_last)
 {
-    setenv("SCORIA_TIER", "interp", 1);
-    struct fixture *f = open_fixture(t, 3);
-    program_expect(f->routine, 100000000);
-    expect_series(f, 1);
-    EXPECT_EQ(f->context->store->compiler_count, 0);
+    const struct series *s = series_open(t, 3);
+    const enum util_tier tier = util_isa() == UTIL_ISA_BASELINE ? UTIL_TIER_INTERP : util_options()->tier;
+    for (int i = 0; i < 3; i++) {
+        series_expect(s, 100000);
+        EXPECT_EQ(series_back_end(s), tier == UTIL_TIER_JIT      ? PROGRAM_LLVM
+                                      : tier == UTIL_TIER_DIRECT ? PROGRAM_DIRECT
+                                                                 : PROGRAM_INTERPRETER);
+        program_expect(s->routine, 100000000);
+    }
+    EXPECT_EQ(s->context->store->compiler_count, 0);
+}
+
+TEST(where_executable_memory_is_refused_the_interpreter_goes_on)
+{
+    setenv("SCORIA_LOG", "error", true);
+    const struct series *s = open_on(t, "auto");
+    test_refuse_call(SYS_mprotect, 2, PROT_EXEC, EACCES);
+    for (int waited = 0; s->routine->step != PROGRAM_STEP_NONE; waited++) {
+        EXPECT(waited < 100000);
+        series_expect(s, 100000);
+    }
+    EXPECT_EQ(series_back_end(s), PROGRAM_INTERPRETER);
+    EXPECT(!program_failure(s->context) && !test_has_mapped(GALLIVM_MODULE_FILE));
+}
+
+TEST_EACH_TIER(a_forced_code_generator_never_falls_back)
+{
+    const struct series *s = series_open(t, 3);
+    test_refuse_call(SYS_mprotect, 2, PROT_EXEC, EACCES);
+    program_run(s->routine, s->worker, &(struct series_arguments){0});
+    if (util_options()->tier == UTIL_TIER_INTERP || util_isa() == UTIL_ISA_BASELINE)
+        EXPECT(!program_failure(s->context));
+    else
+        EXPECT_CONTAINS(program_failure(s->context), "refuses executable memory");
+    EXPECT(!test_has_mapped(GALLIVM_MODULE_FILE));
+}
+
+TEST(a_warm_run_starts_on_cached_code_without_lowering_or_llvm)
+{
+    series_use_cache(test_directory(t));
+    setenv("SCORIA_TIER", "auto", true);
+    series_need(PROGRAM_LLVM);
+    if (test_is_child()) {
+        series_run_until(series_open(t, 3), PROGRAM_LLVM);
+        _exit(0);
+    }
+    const struct series *s = series_open(t, 3);
+    series_expect(s, 7);
+    EXPECT_EQ(series_back_end(s), PROGRAM_LLVM);
+    EXPECT(!s->routine->outer && !test_has_mapped(GALLIVM_MODULE_FILE));
+}
+
+static bool never_waits(struct program_llvm_waiter *waiter)
+{
+    return false;
+}
+
+/* A run that ends as soon as it has started LLVM. Returns the heat that the compile was due at. */
+static uint64_t lose_a_compile(struct test *t)
+{
+    struct series *s = series_open(t, 3);
+    program_stop_compilers(s->context->store);
+    series_expect(s, 1);
+    const uint64_t due_ns = s->context->store->queue ? 0 : s->routine->due_ns;
+    program_take_llvm_step(s->routine, &(struct program_llvm_waiter){never_waits});
+    EXPECT(series_back_end(s) != PROGRAM_LLVM);
+    series_close(s);
+    return due_ns;
+}
+
+TEST(a_compile_that_exit_cut_short_starts_at_once_and_then_ever_later)
+{
+    series_use_cache(test_directory(t));
+    setenv("SCORIA_TIER", "auto", true);
+    series_need(PROGRAM_LLVM);
+    const uint64_t usual_ns = lose_a_compile(t);
+    EXPECT(usual_ns > 0);
+    EXPECT_EQ(lose_a_compile(t), 0);
+    const uint64_t later_ns = lose_a_compile(t);
+    EXPECT(later_ns > usual_ns && lose_a_compile(t) > later_ns);
+}
+
+static void build_slowly(struct ir_builder *b, const struct lower_job *job)
+{
+    struct program_context *context = *(struct program_context *const *)job->key;
+    const uint64_t before_ns = program_clock_ns(context);
+    usleep(1000);
+    EXPECT_EQ(program_clock_ns(context), before_ns);
+}
+
+TEST_EACH_TIER(the_watchdogs_clock_stands_still_while_code_is_built)
+{
+    const struct series *s = series_open(t, 3);
+    const struct lower_recipe slow = {"slow", sizeof(s->context), .build = build_slowly};
+    const uint64_t start_ns = util_time_ns(), before_ns = program_clock_ns(s->context);
+    program_run(program_routine(s->context, &slow, &s->context, NULL, NULL), s->worker, NULL);
+    const uint64_t after_ns = program_clock_ns(s->context);
+    EXPECT(after_ns > before_ns && after_ns - before_ns + 1000000 <= util_time_ns() - start_ns);
 }
 
 TEST_EACH_TIER(cancelling_ends_a_long_loop_and_keeps_the_first_reason)
 {
-    struct fixture *f = open_fixture(t, 3);
-    EXPECT(!program_failure(f->context));
-    program_cancel(f->context, "first");
-    program_cancel(f->context, "second");
-    struct arguments arguments = {.rounds = UINT32_MAX};
-    program_run(f->routine, f->worker, &arguments);
+    const struct series *s = series_open(t, 3);
+    series_expect(s, 1);
+    EXPECT(!program_failure(s->context));
+    program_cancel(s->context, "first");
+    program_cancel(s->context, "second");
+    struct series_arguments arguments = {.rounds = UINT32_MAX};
+    program_run(s->routine, s->worker, &arguments);
     EXPECT_EQ(arguments.lanes[1], 0);
-    EXPECT(!strcmp(program_failure(f->context), "first"));
+    EXPECT(!strcmp(program_failure(s->context), "first"));
 }
 
 TEST(cancelled_work_earns_no_compile)
 {
-    setenv("SCORIA_TIER", "auto", 1);
-    struct fixture *f = open_fixture(t, 3);
-    program_cancel(f->context, "watchdog");
-    program_run(f->routine, f->worker, &(struct arguments){.rounds = UINT32_MAX});
-    EXPECT_EQ(f->routine->work, 0);
+    const struct series *s = open_on(t, "auto");
+    series_expect(s, 1);
+    const uint64_t heat_ns = s->routine->heat_ns;
+    program_cancel(s->context, "watchdog");
+    for (int i = 0; i < 10000; i++)
+        program_run(s->routine, s->worker, &(struct series_arguments){.rounds = UINT32_MAX});
+    EXPECT_EQ(s->routine->heat_ns, heat_ns);
+    EXPECT_EQ(series_back_end(s), PROGRAM_INTERPRETER);
 }

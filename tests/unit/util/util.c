@@ -87,7 +87,7 @@ TEST(a_bad_option_gets_a_warning_with_the_valid_values)
     test_capture_begin(t);
     util_options_read(&options);
     const char *log = test_capture_end(t);
-    EXPECT_CONTAINS(log, "SCORIA_TIER=\"fast\\x0ascoria: forged\"; valid values: auto, jit, interp");
+    EXPECT_CONTAINS(log, "SCORIA_TIER=\"fast\\x0ascoria: forged\"; valid values: auto, jit, direct, interp");
     EXPECT_CONTAINS(log, "SCORIA_THREADS=\"-1\"; valid values: whole numbers from 1 to 256");
     EXPECT_CONTAINS(log, "SCORIA_CONFORMANCE_VERSION");
     EXPECT_EQ(options.tier + options.threads + options.conformance_version[0], 0);

@@ -1,5 +1,5 @@
 /* The files that SCORIA_DUMP asks for. */
-#include "program/dump.h"
+#include "program/code/dump.h"
 #include "util/util.h"
 
 FILE *program_open_dump(const char *name, const char *ending)

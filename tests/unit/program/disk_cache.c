@@ -1,12 +1,16 @@
 /* The disk cache gives back what was stored or nothing, whatever happens to its files. */
-#include "program/disk_cache.h"
-#include "harness/test.h"
+#include "program/code/disk_cache.h"
+#include "harness/sandbox.h"
+#include "program/code/build_id.h"
+#include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -149,11 +153,85 @@ TEST(code_that_another_user_could_have_written_is_not_taken)
     }
 }
 
-static void expect_child_succeeds(pid_t child)
+static void open_to_group(struct test *t, const char *pattern)
 {
-    int status;
-    EXPECT(waitpid(child, &status, 0) == child);
-    EXPECT_EQ(status, 0);
+    glob_t found;
+    EXPECT(!glob(pattern, 0, NULL, &found));
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        EXPECT(!chmod(found.gl_pathv[i], 0770));
+    globfree(&found);
+}
+
+TEST(a_cache_that_is_restored_open_to_others_says_so_and_takes_new_entries_every_time)
+{
+    struct util_options *cache = new_cache(t);
+    const char *log = test_format(t, "%s/log", test_directory(t));
+    setenv("TMPDIR", test_directory(t), true);
+    setenv("SCORIA_LOG", "warning", true);
+    if (test_is_child()) {
+        const int saved = dup(STDERR_FILENO);
+        EXPECT(dup2(creat(log, 0600), STDERR_FILENO) >= 0);
+        store(cache, 0, ENTRY_BYTES);
+        open_to_group(t, test_format(t, "%s/*/*", cache->cache_dir));
+        const bool is_taken = is_cached(cache, 0, ENTRY_BYTES);
+        EXPECT(dup2(saved, STDERR_FILENO) >= 0 && !is_taken);
+        for (uint32_t run = 1; run <= 4; run++) {
+            open_to_group(t, test_format(t, "%s/*", cache->cache_dir));
+            EXPECT(!is_cached(cache, run - 1, ENTRY_BYTES));
+            store(cache, run, ENTRY_BYTES);
+            EXPECT(is_cached(cache, run, ENTRY_BYTES));
+        }
+        _exit(0);
+    }
+    EXPECT_CONTAINS(test_read_file(t, log, NULL), "does not trust");
+    EXPECT_CONTAINS(test_read_file(t, log, NULL), test_format(t, "%s/code-%u-2", cache->cache_dir, geteuid()));
+}
+
+TEST(in_another_users_cache_new_entries_go_among_the_temporary_files)
+{
+    struct util_options *cache = new_cache(t);
+    const char *folder = test_directory(t);
+    (void)snprintf(cache->cache_dir, sizeof(cache->cache_dir), "cache");
+    setenv("TMPDIR", "/proc/self/cwd", true);
+    setenv("SCORIA_LOG", "error", true);
+    EXPECT(!chmod(folder, 0777));
+    if (test_is_child()) {
+        EXPECT(!chdir(folder) && !mkdir("cache", 0555) && (geteuid() || !setuid(NOBODY)));
+        store(cache, 1, ENTRY_BYTES);
+        EXPECT(is_cached(cache, 1, ENTRY_BYTES));
+        _exit(0);
+    }
+    EXPECT(!rmdir(test_format(t, "%s/cache", folder)));
+}
+
+TEST(a_full_disk_changes_nothing_and_keeps_no_draft)
+{
+    struct util_options *cache = new_cache(t);
+    test_refuse_call(SYS_write, 0, 0, 0); /* Refuses nothing, but skips the test before it forks. */
+    if (test_is_child()) {
+        for (int fd = 0; fd <= 3;)
+            fd = dup(STDERR_FILENO);
+        test_refuse_call(SYS_write, 0, ~3U, ENOSPC); /* Every descriptor that is opened from here on. */
+        store(cache, 1, ENTRY_BYTES);
+        _exit(0);
+    }
+    glob_t found;
+    EXPECT(!access(shard_path(t, cache), F_OK));
+    EXPECT_EQ(glob(test_format(t, "%s/*", shard_path(t, cache)), 0, NULL, &found), GLOB_NOMATCH);
+}
+
+TEST(a_build_keeps_its_id_when_it_is_copied)
+{
+    struct util_digest own, copied, other;
+    const char *copy = test_format(t, "%s/copy", test_directory(t));
+    size_t size_bytes;
+    const char *bytes = test_read_file(t, "/proc/self/exe", &size_bytes);
+    test_write_file(copy, bytes, size_bytes);
+    EXPECT(program_own_build_id(&own) && program_file_build_id(copy, &copied));
+    EXPECT(!memcmp(&own, &copied, sizeof(own)));
+    EXPECT(!program_file_build_id("/bin/sh", &other) || memcmp(&own, &other, sizeof(own)) != 0);
+    test_write_file(copy, bytes + 1, size_bytes - 1);
+    EXPECT(!program_file_build_id(copy, &copied));
 }
 
 TEST(a_read_only_cache_still_serves_and_takes_nothing)
@@ -162,8 +240,7 @@ TEST(a_read_only_cache_still_serves_and_takes_nothing)
     const char *folder = test_directory(t);
     (void)snprintf(cache->cache_dir, sizeof(cache->cache_dir), "cache");
     EXPECT(!chmod(folder, 0777));
-    pid_t child = fork();
-    if (!child) {
+    if (test_is_child()) {
         /* Permissions do not bind the superuser. */
         EXPECT(!chdir(folder) && (geteuid() || !setuid(NOBODY)));
         store(cache, 1, ENTRY_BYTES);
@@ -172,19 +249,16 @@ TEST(a_read_only_cache_still_serves_and_takes_nothing)
         EXPECT(is_cached(cache, 1, ENTRY_BYTES) && !is_cached(cache, 2, ENTRY_BYTES));
         _exit(chmod(shard_path(t, cache), 0700));
     }
-    expect_child_succeeds(child);
 }
 
 TEST(a_limit_on_file_size_raises_no_signal)
 {
     struct util_options *cache = new_cache(t);
-    pid_t child = fork();
-    if (!child) {
+    if (test_is_child()) {
         EXPECT(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){16, 16}));
         store(cache, 1, ENTRY_BYTES);
         _exit(0);
     }
-    expect_child_succeeds(child);
     EXPECT_EQ(shard_bytes(t, cache), 0);
 }
 

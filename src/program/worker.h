@@ -1,0 +1,33 @@
+/* What one thread needs to run routines. */
+#pragma once
+#include "format/block_cache.h"
+#include "program/routine.h"
+
+enum { PROGRAM_CACHED_SITES = 64, PROGRAM_KEYS_PER_SITE = 4 };
+
+struct program_worker {
+    struct check_worker base;
+    struct program_context *context;
+    struct util_arena stack;                               /* Scratch and registers. */
+    struct program_routine *running;                       /* The outermost routine. */
+    _Atomic(const struct program_shader *) running_shader; /* Its shader, for other threads. */
+    uint32_t dice;
+    struct program_progress progress;
+    uint32_t building_depth;
+    uint64_t building_since_ns, built_ns;
+
+    struct program_worker *next;     /* In the store's list. */
+    atomic_uint_fast64_t work_epoch; /* The store's at program_begin_work(); zero after program_end_work(). */
+
+    struct format_block_cache blocks;
+    /* The image routines that each site called last, the latest first. They hold for one epoch. */
+    uint64_t sites_epoch;
+    struct program_site_entry {
+        struct lower_image_routine_key key;
+        struct program_routine *routine;
+    } sites[PROGRAM_CACHED_SITES][PROGRAM_KEYS_PER_SITE];
+};
+
+void program_run_lanes(struct program_routine *routine, struct program_worker *worker, const void *arguments,
+                       uint32_t lanes);
+abi_service_fn program_image_service;
