@@ -2,7 +2,7 @@
  *
  * An edge function is a * x + b * y + c over subpixels, with the top-left rule folded into c. The same sample of all
  * pixels lies on a lattice of whole pixels, so c can be divided by the pixel's size, rounding down, without changing a
- * sign. What is left fits 32 bits within a tile (cover_large.c), and 16 bits within a small triangle (cover.c). */
+ * sign. What is left fits 32 bits within a tile (cover_large.c), and 16 bits within a small primitive (cover.c). */
 #pragma once
 #include "raster/internal.h"
 #include "util/simd.h"
@@ -14,6 +14,8 @@
 #define ROWS(y) ((FROM_ROW(y) | FROM_ROW((y) - 4) << 32) * 0x10001)
 #define UP_TO_EIGHT(X) {X(0), X(1), X(2), X(3), X(4), X(5), X(6), X(7), X(8)}
 static const uint64_t from_column[] = UP_TO_EIGHT(COLUMNS), from_row[] = UP_TO_EIGHT(ROWS);
+
+enum { MAX_EDGES = 4 };
 
 /* A box in the tile's own pixels. */
 struct extent {

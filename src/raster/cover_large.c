@@ -8,7 +8,7 @@
  * The first step also drops stamps that lie behind the tile's depth bounds, and tightens those where it covers. */
 #include "raster/cover_internal.h"
 
-enum { LANES = UTIL_SIMD_LANES, SLICES = ABI_LANES / LANES, MAX_EDGES = 4 };
+enum { LANES = UTIL_SIMD_LANES, SLICES = ABI_LANES / LANES };
 enum { FAR_INSIDE = 1 << 24 }; /* Any edge that is not this far away may as well be evaluated. */
 _Static_assert(4LL * SETUP_GUARD_PIXELS * SETUP_SUBPIXELS * (ABI_TILE_PIXELS + 4) + FAR_INSIDE <= INT32_MAX,
                "edges fit 32 bits");
@@ -277,5 +277,7 @@ uint8_t *UTIL_ISA_NAME(raster_cover_large)(const struct walk *walk, const struct
         return cover(walk, primitive, *box, planes_offset_bytes, out, 3, 1);
     if (triangles && samples == 4)
         return cover(walk, primitive, *box, planes_offset_bytes, out, 3, 4);
+    if (samples == 1)
+        return cover(walk, primitive, *box, planes_offset_bytes, out, MAX_EDGES, 1);
     return cover(walk, primitive, *box, planes_offset_bytes, out, MAX_EDGES, samples);
 }

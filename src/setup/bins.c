@@ -1,6 +1,35 @@
 /* Sets up a batch, and lists each primitive in the bins that its box touches. */
 #include "setup/internal.h"
 
+static void set_up_one(struct setup_output *out, const struct abi_primitive *primitive, double *stipple_position)
+{
+    const struct setup_state *state = out->state;
+    if (state->kind == ABI_TRIANGLES) {
+        setup_polygon(out, primitive);
+        return;
+    }
+    struct setup_source source = setup_source_of(out, primitive);
+    uint32_t start = state->rasterization.provoking_last;
+    out->unclipped_count += state->kind == ABI_LINES ? setup_line(out, &source, start, !start, stipple_position)
+                                                     : setup_point(out, &source, 0);
+}
+
+void setup_add_in_turn(struct setup_output *out, const struct abi_primitive *primitives,
+                       const struct setup_primitive *ready, uint32_t drawn, uint32_t clipped)
+{
+    UTIL_FOR_EACH_BIT(lane, drawn | clipped) {
+        if (clipped >> lane & 1) {
+            set_up_one(out, &primitives[lane], &(double){0});
+            continue;
+        }
+        struct setup_primitive *next = setup_reserve(out, 1);
+        if (!next)
+            return;
+        *next = *ready++;
+        out->count++;
+    }
+}
+
 static void set_up_each(struct setup_output *out)
 {
     const struct setup_state *state = out->state;
@@ -11,17 +40,22 @@ static void set_up_each(struct setup_output *out)
         const struct abi_primitive *primitive = &batch->primitives[i];
         if (state->kind == ABI_LINES && state->rasterization.stipple && !(primitive->flags & ABI_PRIMITIVE_CONTINUES))
             *stipple_position = 0;
-        if (setup_culled_by_distance(out, primitive->vertices, state->kind))
-            continue;
-        if (state->kind == ABI_TRIANGLES) {
-            setup_polygon(out, primitive);
-            continue;
-        }
-        struct setup_source source = setup_source_of(out, primitive);
-        uint32_t start = state->rasterization.provoking_last;
-        out->unclipped_count += state->kind == ABI_LINES ? setup_line(out, &source, start, !start, stipple_position)
-                                                         : setup_point(out, &source, 0);
+        if (!setup_culled_by_distance(out, primitive->vertices, state->kind))
+            set_up_one(out, primitive, stipple_position);
     }
+}
+
+static setup_batch_fn *way_of(const struct setup_state *state)
+{
+    const struct state_rasterization *rasterization = &state->rasterization;
+    if (state->drawn != state->kind)
+        return set_up_each;
+    if (state->kind == ABI_TRIANGLES)
+        return UTIL_ISA_PICK(setup_triangles);
+    if (state->kind == ABI_POINTS)
+        return UTIL_ISA_PICK(setup_sprites);
+    bool plain = !rasterization->stipple && rasterization->line_mode != VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH;
+    return plain ? UTIL_ISA_PICK(setup_segments) : set_up_each;
 }
 
 /* Most batches lose half their triangles or more, and the room for those goes back to the arena. */
@@ -128,10 +162,7 @@ struct setup_bins *setup_bin_batch(struct util_arena *arena, struct util_arena *
                                    const struct setup_state *state, const struct abi_batch *batch)
 {
     struct setup_output out = {.state = state, .batch = batch, .arena = arena, .vertices = batch->vertices};
-    if (state->drawn == ABI_TRIANGLES)
-        (*UTIL_ISA_PICK(setup_triangles))(&out);
-    else
-        set_up_each(&out);
+    way_of(state)(&out);
     trim(&out);
 
     struct setup_bins *bins = util_arena_take(arena, sizeof(*bins), 8);
@@ -142,6 +173,7 @@ struct setup_bins *setup_bin_batch(struct util_arena *arena, struct util_arena *
         .primitives = out.primitives,
         .view_index = batch->view_index,
         .unclipped_count = out.unclipped_count,
+        .affine = out.affine,
     };
     struct util_arena_mark mark = util_arena_mark(scratch);
     bool filled = !out.count || fill_bins(&out, scratch, bins);

@@ -1,8 +1,8 @@
 /* What the files of setup share.
  *
- * Filled triangles that need no clipping are set up a vector at a time (triangles.c). All else goes one by one, in
- * double precision (polygon.c, line.c, point.c). Both snap a vertex with the same float operations, so neighbours that
- * take different ways still meet without a gap. */
+ * Filled triangles, plain lines and points that need no clipping are set up a vector at a time (group.h). All else goes
+ * one by one, in double precision (polygon.c, line.c, point.c). Both snap a vertex with the same float operations, so
+ * neighbours that take different ways still meet without a gap. */
 #pragma once
 #include "setup/setup.h"
 
@@ -18,7 +18,7 @@ struct setup_output {
     const uint32_t *vertices;
     uint32_t *own_vertices;
     uint32_t vertex_count, vertex_capacity;
-    bool failed;
+    bool affine, failed;
 };
 
 /* One primitive of the batch, with the provoking vertex first. */
@@ -107,6 +107,12 @@ bool setup_line(struct setup_output *out, const struct setup_source *source, uin
                 double *stipple_position);
 bool setup_point(struct setup_output *out, const struct setup_source *source, uint32_t corner);
 
-/* triangles.c: all of a batch of filled triangles. */
-typedef void setup_triangles_fn(struct setup_output *out);
-UTIL_ISA_DECLARE(setup_triangles_fn, setup_triangles);
+/* bins.c: adds a group's primitives one by one. Those in `drawn` are in `ready`, and those in `clipped` are set up. */
+void setup_add_in_turn(struct setup_output *out, const struct abi_primitive *primitives,
+                       const struct setup_primitive *ready, uint32_t drawn, uint32_t clipped);
+
+/* triangles.c, segments.c and sprites.c: all of a batch. */
+typedef void setup_batch_fn(struct setup_output *out);
+UTIL_ISA_DECLARE(setup_batch_fn, setup_triangles);
+UTIL_ISA_DECLARE(setup_batch_fn, setup_segments);
+UTIL_ISA_DECLARE(setup_batch_fn, setup_sprites);

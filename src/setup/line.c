@@ -63,7 +63,6 @@ static int32_t column_not_left(const struct line *line, int32_t x, int32_t y)
 
 static void find_columns(struct line *line)
 {
-    line->width = MAX(nearbyint(line->width), 1);
     line->major = __builtin_abs(line->delta[1]) > __builtin_abs(line->delta[0]);
     line->column_step = line->delta[line->major] < 0 ? -1 : 1;
     /* A wide line is a thin one along its lowest row, repeated. */
@@ -168,14 +167,13 @@ bool setup_line(struct setup_output *out, const struct setup_source *source, uin
 
     const struct setup_point ends[2] = {setup_project(source->viewport, &vertices[0]),
                                         setup_project(source->viewport, &vertices[1])};
-    float width = state->rasterization.line_width;
     struct line line = {
         .out = out,
         .scissor = source->viewport->scissor,
         .planes = setup_blank_planes(source, &ends[0]),
         .start = {ends[0].x_subpixels, ends[0].y_subpixels},
         .delta = {ends[1].x_subpixels - ends[0].x_subpixels, ends[1].y_subpixels - ends[0].y_subpixels},
-        .width = width > 1 ? MIN(width, SETUP_MAX_LINE_WIDTH) : 1,
+        .width = state->line_width,
     };
     bool bresenham = state->outline == SETUP_OUTLINE_STRIP;
     if (bresenham)

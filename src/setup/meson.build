@@ -10,5 +10,7 @@ core_sources += files(
   'state.c',
 )
 isa_sources += files(
+  'segments.c',
+  'sprites.c',
   'triangles.c',
 )

@@ -71,6 +71,7 @@ struct setup_state {
     enum abi_primitive_kind kind;  /* What the batches hold. */
     enum abi_primitive_kind drawn; /* What the polygon mode makes of that. */
     enum setup_outline outline;
+    float line_width; /* Within the limits, and whole for a strip. */
     /* Where the samples are, and where coverage is taken for them: there too, or for some lines at the centre. */
     uint64_t sample_pattern, coverage_pattern;
     int32_t reach_subpixels; /* How far from a pixel's centre that is, at most. */
@@ -112,6 +113,7 @@ struct setup_bins {
     uint32_t bin_count;
     uint32_t view_index;
     uint32_t unclipped_count; /* Primitives of the batch that clipping did not discard. */
+    bool affine;              /* Every w is known to be 1. */
 };
 
 void setup_target_init(struct setup_target *target, VkRect2D area, uint32_t layer_count, bool multiview,

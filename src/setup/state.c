@@ -119,12 +119,15 @@ bool setup_state_init(struct setup_state *state, struct util_arena *arena, const
         state->cull_count = (uint8_t)(abi_vertex_word(layout, SHADER_VERTEX_SLOTS) - state->cull_word);
     }
 
+    float width = state->rasterization.line_width;
+    state->line_width = width > 1 ? MIN(width, SETUP_MAX_LINE_WIDTH) : 1;
     state->coverage_pattern = state->sample_pattern;
     VkLineRasterizationMode line_mode = state->rasterization.line_mode;
     if (state->drawn == ABI_TRIANGLES) {
         state->outline = SETUP_OUTLINE_TRIANGLE;
     } else if (state->drawn == ABI_LINES && line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM) {
         state->outline = SETUP_OUTLINE_STRIP;
+        state->line_width = nearbyintf(state->line_width);
         state->coverage_pattern = CENTRE_PATTERN;
     } else if (state->drawn == ABI_LINES && line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH) {
         state->coverage_pattern = CENTRE_PATTERN;

@@ -118,6 +118,16 @@ static ALWAYS_INLINE util_floats util_floats_abs(util_floats vector)
     return (util_floats)((util_ints)vector & INT32_MAX);
 }
 
+static ALWAYS_INLINE util_doubles util_doubles_sqrt(util_doubles vector)
+{
+    double values[UTIL_SIMD_LANES];
+    memcpy(values, &vector, sizeof(values));
+    for (uint32_t i = 0; i < UTIL_SIMD_LANES; i++)
+        values[i] = __builtin_sqrt(values[i]);
+    memcpy(&vector, values, sizeof(values));
+    return vector;
+}
+
 /* To nearest even, for magnitudes below 2^23. Other lanes get some value. */
 static ALWAYS_INLINE util_ints util_floats_round(util_floats vector)
 {
