@@ -173,20 +173,33 @@ static enum program_code_status call_module(const struct gallivm_module *module,
     return job->output.bytes ? PROGRAM_CODE_OK : PROGRAM_CODE_REFUSED;
 }
 
-static void *run_job(void *argument)
+static enum program_code_status fail(struct gallivm_output *output, enum program_code_status status, const char *reason)
+{
+    *output = (struct gallivm_output){0};
+    (void)snprintf(output->message, sizeof(output->message), "%s", reason);
+    return status;
+}
+
+/* Looking for room on this thread also gives it a heap. The dynamic loader takes the module's thread-local data from
+ * that, and would end the process if it could not. */
+static enum program_code_status do_job(struct job *job)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct job *job = argument;
+    if (!has_room((const struct ir_flat *)job->flat))
+        return fail(&job->output, PROGRAM_CODE_REFUSED, "too little memory is left to run LLVM safely");
     pthread_once(&once, open_module);
+    if (!loaded.module)
+        return fail(&job->output, PROGRAM_CODE_UNAVAILABLE, loaded.failure);
     /* Not before: loading holds a lock that the application may want. On Linux a priority is the thread's own. */
     if (!job->is_urgent)
         setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOW_PRIORITY);
-    if (loaded.module) {
-        job->status = call_module(loaded.module, job);
-    } else {
-        memcpy(job->output.message, loaded.failure, sizeof(loaded.failure));
-        job->status = PROGRAM_CODE_UNAVAILABLE;
-    }
+    return call_module(loaded.module, job);
+}
+
+static void *run_job(void *argument)
+{
+    struct job *job = argument;
+    job->status = do_job(job);
     release(job);
     loaded.running--;
     return NULL;
@@ -219,14 +232,7 @@ static void keep_driver_loaded(void)
         dlclose(handle);
 }
 
-static enum program_code_status fail(struct gallivm_output *output, enum program_code_status status, const char *reason)
-{
-    *output = (struct gallivm_output){0};
-    (void)snprintf(output->message, sizeof(output->message), "%s", reason);
-    return status;
-}
-
-static enum program_code_status check_start(const struct ir_flat *flat, struct gallivm_output *output)
+static enum program_code_status check_start(struct gallivm_output *output)
 {
     if (util_isa() == UTIL_ISA_BASELINE)
         return fail(output, PROGRAM_CODE_UNAVAILABLE, "the baseline instruction set has no compiled code");
@@ -235,8 +241,6 @@ static enum program_code_status check_start(const struct ir_flat *flat, struct g
     /* Such a fork may have left LLVM's locks held. */
     if (loaded.running && loaded.process != getpid())
         return fail(output, PROGRAM_CODE_UNAVAILABLE, "the process was forked during a compile");
-    if (!has_room(flat))
-        return fail(output, PROGRAM_CODE_REFUSED, "too little memory is left to run LLVM safely");
     return PROGRAM_CODE_OK;
 }
 
@@ -245,7 +249,7 @@ enum program_code_status program_llvm_generate(const struct ir_flat *flat, struc
                                                struct gallivm_output *output)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    enum program_code_status status = check_start(flat, output);
+    enum program_code_status status = check_start(output);
     if (status != PROGRAM_CODE_OK)
         return status;
     if (waiter && !waiter->keeps_waiting(waiter))

@@ -188,11 +188,16 @@ TEST(no_limit_on_address_space_lets_llvm_end_the_process)
     }
 }
 
-/* The limit on data also stops a heap from growing into the address space that it has reserved. */
+/* Once LLVM is well under way. The limit on data also stops a heap from growing into the address space that it has
+ * reserved. */
 static bool takes_all_memory(struct program_llvm_waiter *waiter)
 {
-    static uint32_t calls;
-    if (++calls == 3)
+    enum { GROWTH_KIB = 2048 };
+    static long first_kib;
+    struct rusage usage;
+    EXPECT(!getrusage(RUSAGE_SELF, &usage));
+    first_kib = first_kib ? first_kib : usage.ru_maxrss;
+    if (usage.ru_maxrss > first_kib + GROWTH_KIB)
         limit_to(RLIMIT_DATA, 1);
     return true;
 }
