@@ -4,6 +4,7 @@
 #include <time.h>
 
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <xmmintrin.h>
 
 static enum util_isa detect_isa(void)
@@ -15,6 +16,18 @@ static enum util_isa detect_isa(void)
               __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
               __builtin_cpu_supports("avx512vl");
     return v4 ? UTIL_ISA_AVX512 : UTIL_ISA_AVX2;
+}
+
+/* Gathers are microcode on AMD, and on Intel's processors that were patched against gather data sampling. Intel's
+ * unaffected ones, from Alder Lake and Sapphire Rapids on, are those that have the `serialize` instruction. */
+bool util_has_fast_gathers(void)
+{
+    enum { SERIALIZE_BIT = 1 << 14, UNKNOWN = -1 };
+    static atomic_int known = UNKNOWN; /* Asking is slow in a virtual machine. */
+    uint32_t a, b, c, d;
+    if (known == UNKNOWN)
+        known = __builtin_cpu_is("intel") && __get_cpuid_count(7, 0, &a, &b, &c, &d) && d & SERIALIZE_BIT;
+    return known;
 }
 
 uint64_t util_fp_enter(void)
@@ -34,6 +47,11 @@ void util_fp_leave(uint64_t saved)
 static enum util_isa detect_isa(void)
 {
     return UTIL_ISA_AVX2;
+}
+
+bool util_has_fast_gathers(void)
+{
+    return false;
 }
 
 uint64_t util_fp_enter(void)

@@ -7,6 +7,8 @@ enum util_isa { UTIL_ISA_BASELINE, UTIL_ISA_AVX2, UTIL_ISA_AVX512 };
 
 /* The best level that the processor has and SCORIA_ISA allows. */
 enum util_isa util_isa(void);
+/* Whether the processor's gather beats single loads. */
+bool util_has_fast_gathers(void);
 
 /* A source in Meson's `isa_sources` is built once for each level. It names what it exports with UTIL_ISA_NAME, its
  * header declares that with UTIL_ISA_DECLARE, and callers choose with UTIL_ISA_PICK. */

@@ -32,6 +32,7 @@ unit_tests = {
     'backends/loading.c',
     'backends/long_functions.c',
     'backends/operations.c',
+    'backends/random_programs.c',
   ),
   'program': files(
     'program/disk_cache.c',
@@ -64,3 +65,12 @@ foreach name, sources : unit_tests
     test(name, program, suite: 'unit', kwargs: test_defaults)
   endif
 endforeach
+
+if jit_module.found() and host_machine.cpu_family() == 'x86_64'
+  disassembler = declare_dependency(
+    compile_args: ['-isystem' + llvm_include_dir],
+    link_args: run_command(llvm_config, '--ldflags', '--libs', 'x86disassembler', check: true).stdout().split(),
+  )
+  program = executable('unit_direct', 'direct/encoding.c', dependencies: [harness, core, disassembler])
+  test('direct', program, suite: 'unit', kwargs: test_defaults)
+endif

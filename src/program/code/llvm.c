@@ -19,10 +19,6 @@
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 enum {
     /* Address space: a new thread's heap reserves 128 MiB for a moment, and a shared LLVM maps up to 200 MiB. */
     SPARE_ADDRESS_BYTES = 160 << 20,
@@ -35,20 +31,6 @@ enum {
 
 static_assert((int)GALLIVM_ENTRY_OFFSET == PROGRAM_ENTRY_OFFSET, "Code is mapped alike, whoever made it");
 
-/* Gathers are microcode on AMD, and on Intel's processors that were patched against gather data sampling. Intel's
- * unaffected ones, from Alder Lake and Sapphire Rapids on, are those that have the `serialize` instruction. */
-static bool has_fast_gathers(void)
-{
-#ifdef __x86_64__
-    enum { SERIALIZE_BIT = 1 << 14 };
-    uint32_t a, b, c, d;
-    return __get_cpuid(0, &a, &b, &c, &d) && b == signature_INTEL_ebx && __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
-           d & SERIALIZE_BIT;
-#else
-    return false;
-#endif
-}
-
 struct gallivm_target program_llvm_target(void)
 {
 #ifdef __x86_64__
@@ -56,7 +38,7 @@ struct gallivm_target program_llvm_target(void)
 #else
     uint8_t slice_lanes = 4;
 #endif
-    return (struct gallivm_target){.isa = util_isa(), .slice_lanes = slice_lanes, .gathers = has_fast_gathers()};
+    return (struct gallivm_target){.isa = util_isa(), .slice_lanes = slice_lanes, .gathers = util_has_fast_gathers()};
 }
 
 static struct {

@@ -1,8 +1,9 @@
 #include "blob.h"
+#include "direct/direct.h"
 #include "interp/interp.h"
 #include <stdlib.h>
 
-enum { MAX_INSTRS = 4096 };
+enum { MAX_INSTRS = 8192 };
 
 struct blob {
     struct test *t;
@@ -89,6 +90,11 @@ void blob_store(struct blob *blob, size_t offset_bytes, uint32_t value)
     blob_emit(blob, IR_OP_store, IR_VOID, IR_VARYING, imm, 5, sources);
 }
 
+void blob_set_source(struct blob *blob, uint32_t instr, uint32_t source, uint32_t value)
+{
+    blob->sources[instr][source] = value;
+}
+
 void blob_next_block(struct blob *blob)
 {
     blob_op(blob, IR_OP_jump, IR_VOID, IR_UNIFORM, blob->count + 1, 0);
@@ -130,15 +136,16 @@ void blob_choose(enum blob_back_end back_end)
 {
     if (back_end == BLOB_INTERP_BASELINE)
         setenv("SCORIA_ISA", "baseline", true);
-    else if (back_end != BLOB_INTERP && back_end != BLOB_JIT)
+    else if (back_end != BLOB_INTERP && back_end != BLOB_DIRECT && back_end != BLOB_JIT)
         setenv("SCORIA_ISA", "avx2", true);
-    if (back_end >= BLOB_JIT && util_isa() == UTIL_ISA_BASELINE)
+    bool direct = back_end == BLOB_DIRECT || back_end == BLOB_DIRECT_AVX2;
+    if (direct ? !direct_is_available() : back_end >= BLOB_JIT && util_isa() == UTIL_ISA_BASELINE)
         test_skip("the processor cannot run compiled code");
 }
 
 struct blob_code {
     struct interp_code *bytecode;
-    void *registers;
+    void *registers, *scratch;
     struct program_mapping machine_code;
 };
 
@@ -149,14 +156,30 @@ static void free_code(void *argument)
     program_unmap_code(&code->machine_code);
 }
 
+static void compile_directly(struct test *t, const struct ir_flat *flat, struct blob_code *code)
+{
+    jmp_buf on_failure;
+    struct util_arena arena = {.on_failure = &on_failure};
+    if (setjmp(on_failure))
+        FAIL("no memory to compile");
+    struct direct_code made = direct_compile(&arena, flat);
+    EXPECT_EQ(program_map_code(made.bytes, made.size_bytes, &code->machine_code), PROGRAM_CODE_OK);
+    code->scratch = memset(test_alloc(t, made.scratch_bytes), 0xa5, made.scratch_bytes);
+    util_arena_free(&arena);
+}
+
 struct blob_code *blob_compile(struct test *t, enum blob_back_end back_end, const struct ir_flat *flat)
 {
     struct blob_code *code = test_alloc(t, sizeof(*code));
     test_defer(t, free_code, code);
-    if (back_end < BLOB_JIT) {
+    if (back_end < BLOB_DIRECT) {
         code->bytecode = interp_translate(flat);
         EXPECT(code->bytecode);
         code->registers = test_alloc(t, interp_register_bytes(code->bytecode));
+        return code;
+    }
+    if (back_end < BLOB_JIT) {
+        compile_directly(t, flat, code);
         return code;
     }
 
@@ -185,7 +208,7 @@ void blob_run(const struct blob_code *code, void *arguments, struct abi_worker *
     if (code->bytecode)
         EXPECT(interp_run(code->bytecode, code->registers, arguments, worker, NULL, ABI_ALL_LANES) > 0);
     else
-        code->machine_code.entry(arguments, worker, NULL, ABI_ALL_LANES);
+        code->machine_code.entry(arguments, worker, code->scratch, ABI_ALL_LANES);
 }
 
 const struct ir_flat *blob_adder(struct test *t, uint32_t addend)

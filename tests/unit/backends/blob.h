@@ -16,17 +16,22 @@ uint32_t blob_op(struct blob *blob, enum ir_op op, enum ir_type type, struct ir_
 /* The items at this offset in the arguments: one if the shape is uniform, and 16 if not. A BOOL is kept as a U32. */
 uint32_t blob_load(struct blob *blob, enum ir_type type, struct ir_shape shape, size_t offset_bytes);
 void blob_store(struct blob *blob, size_t offset_bytes, uint32_t value);
+/* For a label that comes later. */
+void blob_set_source(struct blob *blob, uint32_t instr, uint32_t source, uint32_t value);
 /* Jumps to a new block. */
 void blob_next_block(struct blob *blob);
 /* Ends the function. */
 const struct ir_flat *blob_finish(struct blob *blob);
 
-/* A test body that runs once for the interpreter at each instruction set, and for compiled code of each part width. */
+/* A test body that runs once for the interpreter and the direct back end at each instruction set, and for LLVM's code
+ * at each width of a slice. */
 #define TEST_EACH_BACK_END(name)                                                                                       \
     static void name(struct test *t, enum blob_back_end back_end);                                                     \
     BLOB_CASE_(name, interpreted, BLOB_INTERP)                                                                         \
     BLOB_CASE_(name, interpreted_avx2, BLOB_INTERP_AVX2)                                                               \
     BLOB_CASE_(name, interpreted_baseline, BLOB_INTERP_BASELINE)                                                       \
+    BLOB_CASE_(name, direct, BLOB_DIRECT)                                                                              \
+    BLOB_CASE_(name, direct_avx2, BLOB_DIRECT_AVX2)                                                                    \
     BLOB_CASE_(name, compiled, BLOB_JIT)                                                                               \
     BLOB_CASE_(name, compiled_avx2_gathers, BLOB_JIT_AVX2_GATHERS)                                                     \
     BLOB_CASE_(name, compiled_4_wide, BLOB_JIT_4_WIDE)                                                                 \
@@ -43,6 +48,8 @@ enum blob_back_end {
     BLOB_INTERP,
     BLOB_INTERP_AVX2,
     BLOB_INTERP_BASELINE,
+    BLOB_DIRECT,
+    BLOB_DIRECT_AVX2,
     BLOB_JIT,
     BLOB_JIT_AVX2_GATHERS,
     BLOB_JIT_4_WIDE,

@@ -1,0 +1,2 @@
+soa_sources = files('plan.c')  # The module that holds LLVM has its own copy.
+core_sources += soa_sources
