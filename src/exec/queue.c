@@ -166,7 +166,11 @@ static void forget_bindings(struct exec_queue *queue)
 void exec_run(struct exec_queue *queue, const struct exec_stream *stream)
 {
     const uint64_t saved_fp = util_fp_enter();
+    program_begin_work(queue->workers[0]);
     forget_bindings(queue);
     run_stream(queue, stream);
+    /* The draws of a suspended pass still hold their routines. */
+    if (!queue->in_pass)
+        program_end_work(queue->workers[0]);
     util_fp_leave(saved_fp);
 }
