@@ -97,7 +97,7 @@ void abi_describe_image(struct abi_image_descriptor *descriptor, const struct ab
     const struct format_layout *layout = &view->image->planes[view->plane];
     const struct format_level *level = &layout->levels[view->first_level];
     memset(descriptor, 0, sizeof(*descriptor));
-    if (!first.memory || !view->level_count || !view->sheet_count)
+    if (!first.memory)
         return;
 
     struct abi_image_key *key = &descriptor->head.key;

@@ -1,7 +1,6 @@
 /* ASTC, in its LDR profile and two dimensions. An illegal block, and any texel with HDR end points, is magenta.
  *
- * The specification interpolates 16 bits. That result, rounded to the 8 bits that are kept here, is the interpolation
- * of the 8-bit end points, rounded: exactly so for sRGB, and otherwise but for ties. */
+ * Every texel is interpolated to 16 bits a channel, and then cut down as the decode mode says. */
 #include "format/codecs.h"
 
 /* Holds base * 2^bits values, where the base is 1, 3 or 5. */
@@ -23,6 +22,11 @@ enum {
     GROUP_SLACK = 4,          /* A sequence is decoded in whole groups. */
 };
 #define ERROR_COLOR 0xffff00ffU
+
+/* Four channels of 16 bits in the order of a struct format_ramp: red, blue, green, alpha. */
+typedef uint64_t wide_color;
+#define WIDE_ERROR_COLOR UINT64_C(0xffff0000ffffffff)
+#define EACH_CHANNEL UINT64_C(0x0001000100010001)
 
 struct header {
     uint32_t grid_width, grid_height, planes;
@@ -351,31 +355,33 @@ static bool is_void_extent(format_bits bits)
     return field(bits, 0, 9) == 0x1fc;
 }
 
-static uint32_t void_extent_color(format_bits bits, bool srgb)
+static wide_color void_extent_color(format_bits bits)
 {
     const uint64_t extents = (uint64_t)bits >> 12;
     bool ordered = format_field(extents, 0, 13) < format_field(extents, 13, 13) &&
                    format_field(extents, 26, 13) < format_field(extents, 39, 13);
     if (field(bits, 9, 1) || (!ordered && extents != UINT64_MAX >> 12))
-        return ERROR_COLOR;
-
-    uint32_t color = 0;
-    for (uint32_t i = 0; i < 4; i++) {
-        uint32_t channel = field(bits, 64 + 16 * i, 16);
-        color |= (srgb ? channel >> 8 : (channel + 128) / 257) << 8 * i;
-    }
-    return color;
+        return WIDE_ERROR_COLOR;
+    const uint64_t rgba = (uint64_t)(bits >> 64);
+    return (rgba & 0xffff00000000ffff) | (rgba >> 16 & 0xffff0000) | (rgba << 16 & 0xffff00000000);
 }
 
-void format_decode_astc(const uint8_t *block, uint32_t width, uint32_t height, bool srgb, uint32_t *texels)
+/* End points widen to 257 times their value, or for sRGB to 256 times and 128. With s as the weighted sum of the
+ * narrow ones, (257 s + 32) / 64 is 4 s + (s + 32) / 64, and no channel carries into the next. */
+static wide_color interpolate(struct format_ramp ramp, uint32_t weight, bool srgb)
 {
-    const format_bits bits = format_load_bits(block);
+    const uint64_t rounded_sum = ramp.start + ramp.step * weight;
+    return 4 * (rounded_sum - 32 * EACH_CHANNEL) + (srgb ? 128 * EACH_CHANNEL : rounded_sum >> 6 & FORMAT_SPREAD_BYTES);
+}
+
+static void decode_colors(format_bits bits, uint32_t width, uint32_t height, bool srgb, wide_color *colors)
+{
     const uint32_t texel_count = width * height;
     struct header header;
     if (is_void_extent(bits) || !read_header(bits, width, height, &header)) {
-        uint32_t color = is_void_extent(bits) ? void_extent_color(bits, srgb) : ERROR_COLOR;
+        wide_color color = is_void_extent(bits) ? void_extent_color(bits) : WIDE_ERROR_COLOR;
         for (uint32_t i = 0; i < texel_count; i++)
-            texels[i] = color;
+            colors[i] = color;
         return;
     }
 
@@ -389,10 +395,62 @@ void format_decode_astc(const uint8_t *block, uint32_t width, uint32_t height, b
         memset(partitions, 0, texel_count);
 
     for (uint32_t i = 0; i < texel_count; i++)
-        texels[i] = format_ramp_at(ramps[partitions[i]], weights[0][i]);
+        colors[i] = interpolate(ramps[partitions[i]], weights[0][i], srgb);
     if (header.planes == 2) {
-        const uint32_t mask = 0xffU << 8 * header.second_plane_channel;
+        static const uint8_t shifts[] = {0, 32, 16, 48};
+        const wide_color mask = UINT64_C(0xffff) << shifts[header.second_plane_channel];
         for (uint32_t i = 0; i < texel_count; i++)
-            texels[i] = (texels[i] & ~mask) | (format_ramp_at(ramps[partitions[i]], weights[1][i]) & mask);
+            colors[i] = (colors[i] & ~mask) | (interpolate(ramps[partitions[i]], weights[1][i], srgb) & mask);
     }
+}
+
+static uint32_t to_bytes(wide_color color)
+{
+    const uint64_t spread = color >> 8 & FORMAT_SPREAD_BYTES;
+    return (uint32_t)(spread | spread >> 24);
+}
+
+typedef int32_t four_ints __attribute__((vector_size(16)));
+typedef float four_floats __attribute__((vector_size(16)));
+typedef uint16_t four_shorts __attribute__((vector_size(8)));
+
+/* Red, green, blue and alpha in units of 2^-16, but with the largest value at exactly one. */
+static four_ints to_fractions(wide_color color)
+{
+    four_ints channels = __builtin_convertvector((four_shorts)color, four_ints);
+    channels = __builtin_shufflevector(channels, channels, 0, 2, 1, 3);
+    return channels - (channels == UINT16_MAX);
+}
+
+/* Rounds toward zero. Below four units, a half has no leading one. */
+static uint64_t to_halves(wide_color color)
+{
+    const four_ints units = to_fractions(color), small = units < 4;
+    const four_ints normal = ((four_ints) __builtin_convertvector(units, four_floats) >> 13) - ((127 + 16 - 15) << 10);
+    return (uint64_t) __builtin_convertvector((normal & ~small) | (units << 8 & small), four_shorts);
+}
+
+/* The largest channel keeps its upper nine bits. */
+static uint32_t to_shared_exponent(wide_color color)
+{
+    const four_ints units = to_fractions(color);
+    const uint32_t exponent = util_log2((uint32_t)(units[0] | units[1] | units[2] | 1));
+    const four_ints mantissas = units << (int32_t)(16 - exponent) >> 8;
+    return exponent << 27 | (uint32_t)(mantissas[2] << 18 | mantissas[1] << 9 | mantissas[0]);
+}
+
+void format_decode_astc(const struct format_info *format, const uint8_t *block, void *texels)
+{
+    const uint32_t texel_count = format->block_width * format->block_height;
+    wide_color colors[FORMAT_MAX_BLOCK_TEXELS];
+    decode_colors(format_load_bits(block), format->block_width, format->block_height, format->numeric == FORMAT_SRGB,
+                  colors);
+    if (format->decoded == VK_FORMAT_R16G16B16A16_SFLOAT) {
+        for (uint32_t i = 0; i < texel_count; i++)
+            ((uint64_t *)texels)[i] = to_halves(colors[i]);
+        return;
+    }
+    const bool shared = format->decoded == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32;
+    for (uint32_t i = 0; i < texel_count; i++)
+        ((uint32_t *)texels)[i] = shared ? to_shared_exponent(colors[i]) : to_bytes(colors[i]);
 }

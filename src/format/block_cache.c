@@ -1,40 +1,40 @@
-/* The memory of a direct-mapped cache, in two sizes of slot. */
+/* The memory of a direct-mapped cache, in a few sizes of slot. Pages that no format uses are never touched. */
 #include "format/block_slots.h"
 #include "format/codecs.h"
 #include <stdlib.h>
 
-enum { SMALL_SLOTS = 2048, LARGE_SLOTS = 1024, SMALL_TEXEL_BYTES = 64 };
+/* The memory starts with a texel of zeros, and the classes follow. */
+enum { ZERO_TEXEL_BYTES = sizeof(uint64_t) };
 
-struct small_slot {
-    struct format_block_tag tag;
-    uint8_t texels[SMALL_TEXEL_BYTES];
-};
+static const struct slot_class {
+    uint32_t texels_bytes, count_log2;
+} classes[] = {{64, 11}, {288, 10}, {576, 10}, {FORMAT_MAX_DECODED_BYTES, 9}};
 
-struct large_slot {
-    struct format_block_tag tag;
-    uint8_t texels[FORMAT_MAX_DECODED_BYTES];
-};
-
-struct format_block_slots {
-    uint64_t zero_texel;
-    struct small_slot small[SMALL_SLOTS];
-    struct large_slot large[LARGE_SLOTS];
-};
+static uint32_t slot_bytes(const struct slot_class *class)
+{
+    return (uint32_t)sizeof(struct format_block_tag) + class->texels_bytes;
+}
 
 void format_block_cache_free(struct format_block_cache *cache)
 {
-    free(cache->slots);
-    cache->slots = NULL;
+    free(cache->memory);
+    cache->memory = NULL;
+}
+
+static __attribute__((noinline)) bool allocate(struct format_block_cache *cache)
+{
+    size_t size_bytes = ZERO_TEXEL_BYTES;
+    for (size_t i = 0; i < ARRAY_COUNT(classes); i++)
+        size_bytes += slot_bytes(&classes[i]) << classes[i].count_log2;
+    cache->memory = calloc(1, size_bytes);
+    return cache->memory;
 }
 
 static __attribute__((noinline)) void
 fetch_through_one_slot(const struct format_info *format, struct format_fetch *fetch, uint32_t tap_count, uint32_t lanes)
 {
-    struct {
-        uint64_t zero_texel;
-        struct large_slot slot;
-    } memory = {0};
-    const struct format_block_table table = {format, (uint8_t *)&memory, sizeof(memory.zero_texel)};
+    _Alignas(uint64_t) uint8_t memory[ZERO_TEXEL_BYTES + sizeof(struct format_block_tag) + FORMAT_MAX_DECODED_BYTES] = {0};
+    const struct format_block_table table = {format, memory, ZERO_TEXEL_BYTES};
     (*UTIL_ISA_PICK(format_look_up))(&table, fetch, tap_count, lanes);
 }
 
@@ -43,23 +43,23 @@ void format_fetch_texels(struct format_block_cache *cache, uint64_t first, uint6
     struct format_fetch *fetch = (struct format_fetch *)(uintptr_t)first;
     const struct format_info *format = format_info((VkFormat)(uint32_t)second);
     const uint32_t tap_count = (uint32_t)(second >> 32);
-    if (UNLIKELY(!cache->slots))
-        cache->slots = calloc(1, sizeof(*cache->slots));
-    if (UNLIKELY(!cache->slots)) {
+    if (UNLIKELY(!cache->memory && !allocate(cache))) {
         fetch_through_one_slot(format, fetch, tap_count, lanes);
         return;
     }
 
-    bool small =
-        format->block_width * format->block_height * format_info(format->decoded)->block_bytes <= SMALL_TEXEL_BYTES;
+    const uint32_t texels_bytes = format->block_width * format->block_height * format_info(format->decoded)->block_bytes;
+    const struct slot_class *class = classes;
+    uint32_t first_slot_bytes = ZERO_TEXEL_BYTES;
+    for (; class->texels_bytes < texels_bytes; class++)
+        first_slot_bytes += slot_bytes(class) << class->count_log2;
     const struct format_block_table table = {
         .format = format,
-        .memory = (uint8_t *)cache->slots,
-        .first_slot_bytes =
-            small ? offsetof(struct format_block_slots, small) : offsetof(struct format_block_slots, large),
-        .slot_bytes = small ? sizeof(struct small_slot) : sizeof(struct large_slot),
-        .hash_shift = 64 - util_log2(small ? SMALL_SLOTS : LARGE_SLOTS),
-        .index_mask = (small ? SMALL_SLOTS : LARGE_SLOTS) - 1,
+        .memory = cache->memory,
+        .first_slot_bytes = first_slot_bytes,
+        .slot_bytes = slot_bytes(class),
+        .hash_shift = 64 - class->count_log2,
+        .index_mask = (1U << class->count_log2) - 1,
     };
     (*UTIL_ISA_PICK(format_look_up))(&table, fetch, tap_count, lanes);
 }

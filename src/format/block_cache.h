@@ -11,7 +11,7 @@ enum { FORMAT_FETCH_LANES = 16, FORMAT_FETCH_MAX_TAPS = 4, FORMAT_DECODED_MAX_WO
 
 /* A zeroed struct is an empty cache. It takes its memory on first use, and without memory decodes every time. */
 struct format_block_cache {
-    struct format_block_slots *slots;
+    uint8_t *memory;
 };
 
 void format_block_cache_free(struct format_block_cache *cache);

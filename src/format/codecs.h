@@ -85,7 +85,7 @@ void format_decode_bc6h(const uint8_t *block, bool is_signed, uint16_t texels[16
 void format_decode_bc7(const uint8_t *block, uint32_t texels[16]);
 void format_decode_etc2_color(const uint8_t *block, bool punch_through, uint32_t texels[16]);
 void format_decode_etc2_rgba(const uint8_t *block, uint32_t texels[16]);
-void format_decode_astc(const uint8_t *block, uint32_t width, uint32_t height, bool srgb, uint32_t *texels);
+void format_decode_astc(const struct format_info *format, const uint8_t *block, void *texels);
 
 /* One channel of 16 bits, written to every `stride`-th word. */
 typedef void format_channel_decoder(const uint8_t *block, bool is_signed, uint16_t *texels, size_t stride);

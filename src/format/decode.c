@@ -27,6 +27,6 @@ void format_decode_block(const struct format_info *format, const uint8_t *block,
     case FORMAT_CODEC_EAC_RG: decode_channels(format, format_decode_eac, block, texels); break;
     default:
         assert(format->codec == FORMAT_CODEC_ASTC);
-        format_decode_astc(block, format->block_width, format->block_height, format->numeric == FORMAT_SRGB, texels);
+        format_decode_astc(format, block, texels);
     }
 }

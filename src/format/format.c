@@ -1,16 +1,18 @@
 /* The format table. It is sorted, and the formats of Vulkan 1.0 have no gaps, so they are their own index. */
 #include "format/format.h"
 
-static const struct format_info formats[] = {
-    {.name = "UNDEFINED", .block_width = 1, .block_height = 1},
+/* Formats in another decode mode are `variants`, with numbers that are far from all of Vulkan's. */
+enum { FIRST_VARIANT = 0x7f000000 };
+
 #include "format/table.inc"
-};
 
 const struct format_info *format_info(VkFormat format)
 {
     uint32_t low = VK_FORMAT_ASTC_12x12_SRGB_BLOCK + 1, high = ARRAY_COUNT(formats);
     if ((uint32_t)format < low)
         return &formats[format];
+    if ((uint32_t)format - FIRST_VARIANT < ARRAY_COUNT(variants))
+        return &variants[format - FIRST_VARIANT];
 
     while (low < high) {
         uint32_t middle = (low + high) / 2;
@@ -22,6 +24,16 @@ const struct format_info *format_info(VkFormat format)
             high = middle;
     }
     return &formats[VK_FORMAT_UNDEFINED];
+}
+
+VkFormat format_decoding_to(VkFormat format, VkFormat decoded)
+{
+    const char *name = format_info(format)->name;
+    for (size_t i = 0; i < ARRAY_COUNT(variants); i++) {
+        if (variants[i].decoded == decoded && !strcmp(variants[i].name, name))
+            return variants[i].format;
+    }
+    return format;
 }
 
 uint32_t format_count(void)

@@ -78,7 +78,10 @@ struct format_info {
 /* Never NULL: any number that is not a known format gives the entry of VK_FORMAT_UNDEFINED. */
 const struct format_info *format_info(VkFormat format);
 
-/* All known formats, in ascending order. */
+/* A format of the driver's own, which is `format` in another decode mode; or `format`, if it has no such mode. */
+VkFormat format_decoding_to(VkFormat format, VkFormat decoded);
+
+/* Vulkan's known formats, in ascending order. */
 uint32_t format_count(void);
 const struct format_info *format_at(uint32_t index);
 

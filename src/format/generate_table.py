@@ -28,6 +28,8 @@ CODECS = {
     "EAC_R11G11_": ("EAC_RG", "R16G16_{}"),
     "ASTC_": ("ASTC", "R8G8B8A8_{}"),
 }
+# What an ASTC format that is not sRGB decodes to: by default, and in the other modes of VK_EXT_astc_decode_mode.
+ASTC_MODES = ["R16G16B16A16_SFLOAT", "R8G8B8A8_UNORM", "E5B9G9R9_UFLOAT_PACK32"]
 
 
 def core_formats(registry: ET.Element) -> dict[str, int]:
@@ -94,7 +96,11 @@ def planes_of(element: ET.Element, letters: list[str]) -> list[tuple[str, int, i
     ] or [(name, 0, 0)]
 
 
-def initializer(element: ET.Element) -> str:
+def has_decode_modes(element: ET.Element) -> bool:
+    return element.get("compressed") == "ASTC LDR" and "UNORM" in element.attrib["name"]
+
+
+def initializer(element: ET.Element, changes: dict[str, str] | None = None) -> str:
     name = element.attrib["name"]
     short_name = name.removeprefix(PREFIX)
     components = element.findall("component")
@@ -123,11 +129,12 @@ def initializer(element: ET.Element) -> str:
     if kind == "COMPRESSED":
         codec, decoded = next(entry for start, entry in CODECS.items() if short_name.startswith(start))
         fields["codec"] = "FORMAT_CODEC_" + codec
-        fields["decoded"] = PREFIX + decoded.format(numeric)
+        fields["decoded"] = PREFIX + (ASTC_MODES[0] if has_decode_modes(element) else decoded.format(numeric))
     else:
         channels = sorted(channels_of(element).items())
         entries = (f"[{index}] = {{{bits}, {shift}, {plane}}}" for index, (bits, shift, plane) in channels)
         fields["channels"] = "{" + ", ".join(entries) + "}"
+    fields.update(changes or {})
     return "{" + ", ".join(f".{field} = {value}" for field, value in fields.items()) + "},\n"
 
 
@@ -141,7 +148,20 @@ def main() -> None:
         if element.attrib["name"] in numbers and element.get("compressed") != "ASTC HDR"
     ]
     elements.sort(key=lambda element: numbers[element.attrib["name"]])
-    Path(output_path).write_text("/* Generated from vk.xml. */\n" + "".join(map(initializer, elements)))
+    modes = [(element, decoded) for element in filter(has_decode_modes, elements) for decoded in ASTC_MODES[1:]]
+    variants = (
+        initializer(element, {"format": f"FIRST_VARIANT + {index}", "decoded": PREFIX + decoded})
+        for index, (element, decoded) in enumerate(modes)
+    )
+    Path(output_path).write_text(
+        "/* Generated from vk.xml. */\n"
+        "static const struct format_info formats[] = {\n"
+        '{.name = "UNDEFINED", .block_width = 1, .block_height = 1},\n'
+        + "".join(map(initializer, elements))
+        + "};\nstatic const struct format_info variants[] = {\n"
+        + "".join(variants)
+        + "};\n"
+    )
 
 
 if __name__ == "__main__":

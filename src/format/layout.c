@@ -1,4 +1,5 @@
-/* Works out the layout that layout.h describes. Extents are within the device's limits, so no product overflows. */
+/* Works out the layout that layout.h describes. Three extents of 16 bits, the samples and a block's
+ * bytes make less than 2^58, so once those are checked no product overflows. */
 #include "format/layout.h"
 
 static uint32_t level_extent(uint32_t extent, uint32_t level)
@@ -37,11 +38,25 @@ static struct format_level lay_out_level(const struct format_image_shape *shape,
     return at;
 }
 
-void format_image_init(struct format_image *image, const struct format_image_shape *shape)
+static bool is_count(uint32_t count, uint32_t largest)
+{
+    return count >= 1 && count <= largest;
+}
+
+static bool is_in_range(const struct format_image_shape *shape)
+{
+    return format_info(shape->format)->plane_count && is_count(shape->extent.width, FORMAT_MAX_EXTENT) &&
+           is_count(shape->extent.height, FORMAT_MAX_EXTENT) && is_count(shape->extent.depth, FORMAT_MAX_EXTENT) &&
+           is_count(shape->layers, shape->volume ? 1 : FORMAT_MAX_EXTENT) && is_count(shape->levels, FORMAT_MAX_LEVELS) &&
+           is_count(shape->samples, FORMAT_MAX_SAMPLES) && util_is_power_of_two(shape->samples);
+}
+
+bool format_image_init(struct format_image *image, const struct format_image_shape *shape)
 {
     const struct format_info *info = format_info(shape->format);
-    assert(shape->levels <= FORMAT_MAX_LEVELS);
     *image = (struct format_image){.format = shape->format, .plane_count = info->plane_count};
+    if (!is_in_range(shape))
+        return false;
 
     for (uint32_t plane = 0; plane < info->plane_count; plane++) {
         struct format_layout *layout = &image->planes[plane];
@@ -65,6 +80,8 @@ void format_image_init(struct format_image *image, const struct format_image_sha
         }
         image->size_bytes += layout->size_bytes;
     }
+    /* Shaders find a row by an offset of 32 bits. */
+    return image->planes[0].levels[0].sample_stride_bytes <= UINT64_C(1) << 32;
 }
 
 VkSubresourceLayout format_subresource_layout(const struct format_layout *layout, uint32_t level, uint32_t layer)

@@ -17,6 +17,8 @@
 
 enum {
     FORMAT_MAX_LEVELS = 15,
+    FORMAT_MAX_EXTENT = UINT16_MAX, /* And the most layers. */
+    FORMAT_MAX_SAMPLES = 16,
     FORMAT_STAMP_SIZE = 4,
     FORMAT_STAMP_BLOCKS = FORMAT_STAMP_SIZE * FORMAT_STAMP_SIZE,
     FORMAT_ALIGNMENT_BYTES = 64,
@@ -65,8 +67,9 @@ struct format_image {
     uint8_t *memory[FORMAT_MAX_PLANES]; /* Where each plane starts. The owner sets these when memory is bound. */
 };
 
-/* Fills all but `memory`, which becomes NULL. */
-void format_image_init(struct format_image *image, const struct format_image_shape *shape);
+/* Fills all but `memory`, which becomes NULL. Returns false for an unknown format, or a shape that is empty or too
+ * large to address. */
+MUST_USE bool format_image_init(struct format_image *image, const struct format_image_shape *shape);
 
 /* What vkGetImageSubresourceLayout reports, with the offset counted from the start of the plane. `size` is also what a
  * host copy with VK_HOST_IMAGE_COPY_MEMCPY_BIT moves. */

@@ -23,17 +23,18 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdCopyBuffer2(VkCommandBuffer cmd, const VkCo
 {
     for (uint32_t i = 0; i < info->regionCount; i++) {
         const VkBufferCopy2 *region = &info->pRegions[i];
-        RECORD_TRANSFER(cmd, COPY_MEMORY,
-                        .memory_copy = {vk_buffer_at(info->dstBuffer, region->dstOffset),
-                                        vk_buffer_at(info->srcBuffer, region->srcOffset), region->size});
+        struct abi_span source = vk_buffer_span(info->srcBuffer, region->srcOffset, region->size);
+        struct abi_span target = vk_buffer_span(info->dstBuffer, region->dstOffset, source.size_bytes);
+        RECORD_TRANSFER(cmd, COPY_MEMORY, .memory_copy = {target.data, source.data, target.size_bytes});
     }
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdUpdateBuffer(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset,
                                                   VkDeviceSize size, const void *data)
 {
-    const void *copy = exec_stream_copy(vk_cmd_stream(cmd), data, size);
-    RECORD_TRANSFER(cmd, COPY_MEMORY, .memory_copy = {vk_buffer_at(buffer, offset), copy, size});
+    struct abi_span target = vk_buffer_span(buffer, offset, size);
+    const void *copy = exec_stream_copy(vk_cmd_stream(cmd), data, target.size_bytes);
+    RECORD_TRANSFER(cmd, COPY_MEMORY, .memory_copy = {target.data, copy, target.size_bytes});
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdFillBuffer(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset,

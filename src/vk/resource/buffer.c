@@ -47,16 +47,23 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements(VkDevice device, V
     *requirements = newer.memoryRequirements;
 }
 
+static VkResult bind(struct vk_device *device, const VkBindBufferMemoryInfo *info)
+{
+    struct vk_buffer *buffer = vk_buffer_from_handle(info->buffer);
+    buffer->data = vk_memory_range(device, info->memory, info->memoryOffset, buffer->size_bytes, "a buffer");
+    if (!buffer->data)
+        return VK_ERROR_VALIDATION_FAILED;
+    vk_note_resource(device, &buffer->object, buffer->data, buffer->size_bytes);
+    return VK_SUCCESS;
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL scoria_BindBufferMemory2(VkDevice device, uint32_t count,
                                                         const VkBindBufferMemoryInfo *infos)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        struct vk_buffer *buffer = vk_buffer_from_handle(infos[i].buffer);
-        buffer->data = vk_memory_from_handle(infos[i].memory)->data + infos[i].memoryOffset;
-        vk_note_resource(vk_device_from_handle(device), &buffer->object, buffer->data, buffer->size_bytes);
-        vk_report_bound(infos[i].pNext);
-    }
-    return VK_SUCCESS;
+    VkResult result = VK_SUCCESS;
+    for (uint32_t i = 0; i < count; i++)
+        vk_report_bound(infos[i].pNext, bind(vk_device_from_handle(device), &infos[i]), &result);
+    return result;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_BindBufferMemory(VkDevice device, VkBuffer buffer, VkDeviceMemory memory,

@@ -65,7 +65,8 @@ bool vk_apply_drm_layout(struct format_image *texels, struct format_image_shape 
 
     /* An offset counts from the image's binding, or from the plane's own if it is disjoint. Both hold when every plane
      * starts at the binding, with its offset as unused space before its one level. */
-    format_image_init(texels, &shape);
+    if (shape.levels > 1 || !format_image_init(texels, &shape))
+        return false;
     texels->size_bytes = 0;
     for (uint32_t i = 0; i < texels->plane_count; i++) {
         struct format_layout *plane = &texels->planes[i];

@@ -4,10 +4,8 @@
 #include "vk/device/checks.h"
 #include "vk/resource/drm_modifier.h"
 #include "vk/wsi/swapchain.h"
-#include <inttypes.h>
 
-/* Returns false if `info` dictates a layout that the driver cannot use. */
-static bool image_init(struct vk_image *image, const VkImageCreateInfo *info)
+static VkResult image_init(struct vk_image *image, const VkImageCreateInfo *info)
 {
     const struct format_image_shape shape = {
         .format = info->format,
@@ -20,11 +18,14 @@ static bool image_init(struct vk_image *image, const VkImageCreateInfo *info)
                                                                                                  : FORMAT_LINEAR,
         .volume = info->imageType == VK_IMAGE_TYPE_3D,
     };
-    format_image_init(&image->texels, &shape);
     image->type = info->imageType;
     image->flags = info->flags;
     image->layers = info->arrayLayers;
-    return vk_apply_drm_layout(&image->texels, shape, info);
+    if (!format_image_init(&image->texels, &shape))
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    if (!vk_apply_drm_layout(&image->texels, shape, info))
+        return VK_ERROR_INVALID_DRM_FORMAT_MODIFIER_PLANE_LAYOUT_EXT;
+    return VK_SUCCESS;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const VkImageCreateInfo *info,
@@ -35,15 +36,18 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const 
     if (!image)
         return vk_no_memory(device, "an image");
 
-    if (!image_init(image, info)) {
+    VkResult result = image_init(image, info);
+    if (result == VK_SUCCESS && image->texels.size_bytes > VK_MAX_ALLOCATION_BYTES)
+        result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    if (result != VK_SUCCESS) {
         vk_object_free(device, allocator, image);
-        return VK_ERROR_INVALID_DRM_FORMAT_MODIFIER_PLANE_LAYOUT_EXT;
-    }
-    uint64_t size_bytes = image->texels.size_bytes;
-    if (size_bytes > VK_MAX_ALLOCATION_BYTES) {
-        vk_object_free(device, allocator, image);
-        return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "an image of %" PRIu64 " bytes is past maxResourceSize",
-                       size_bytes);
+        if (result != VK_ERROR_OUT_OF_DEVICE_MEMORY)
+            return result;
+        return vk_fail(device, result,
+                       "an image of %ux%ux%u texels of %s, with %u layers, %u levels and %u samples, is empty or past "
+                       "the device's limits",
+                       info->extent.width, info->extent.height, info->extent.depth, format_info(info->format)->name,
+                       info->arrayLayers, info->mipLevels, info->samples);
     }
     abi_tabulate_levels(image->level_tables, &image->texels);
     *out = vk_image_to_handle(image);
@@ -95,8 +99,8 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceImageMemoryRequirements(VkDevice devi
                                                                    VkMemoryRequirements2 *requirements)
 {
     struct vk_image image;
-    image_init(&image, info->pCreateInfo);
-    vk_fill_memory_requirements(requirements, required_bytes(&image, info->planeAspect));
+    bool possible = image_init(&image, info->pCreateInfo) == VK_SUCCESS;
+    vk_fill_memory_requirements(requirements, possible ? required_bytes(&image, info->planeAspect) : VK_WHOLE_SIZE);
 }
 
 void vk_image_bind(struct vk_image *image, uint8_t *memory)
@@ -105,31 +109,32 @@ void vk_image_bind(struct vk_image *image, uint8_t *memory)
         image->texels.memory[plane] = memory + image->texels.planes[plane].offset_bytes;
 }
 
-static void bind(const VkBindImageMemoryInfo *info)
+static VkResult bind(struct vk_device *device, const VkBindImageMemoryInfo *info)
 {
     struct vk_image *image = vk_image_from_handle(info->image);
     const VkBindImagePlaneMemoryInfo *plane = VK_FIND(info, VkBindImagePlaneMemoryInfo);
     const VkBindImageMemorySwapchainInfoKHR *alias = VK_FIND(info, VkBindImageMemorySwapchainInfoKHR);
     VkDeviceMemory handle =
         alias && alias->swapchain ? wsi_swapchain_memory(alias->swapchain, alias->imageIndex) : info->memory;
-    uint8_t *memory = vk_memory_from_handle(handle)->data + info->memoryOffset;
+    uint8_t *memory = vk_memory_range(device, handle, info->memoryOffset,
+                                      required_bytes(image, plane ? plane->planeAspect : 0), "an image");
+    if (!memory)
+        return VK_ERROR_VALIDATION_FAILED;
     if (plane && is_disjoint(image))
         image->texels.memory[plane_of(image, plane->planeAspect)] = memory;
     else
         vk_image_bind(image, memory);
+    vk_note_resource(device, &image->object, image->texels.memory[0], image->texels.planes[0].size_bytes);
+    return VK_SUCCESS;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_BindImageMemory2(VkDevice device, uint32_t count,
                                                        const VkBindImageMemoryInfo *infos)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        bind(&infos[i]);
-        const struct vk_image *image = vk_image_from_handle(infos[i].image);
-        vk_note_resource(vk_device_from_handle(device), &image->object, image->texels.memory[0],
-                         image->texels.planes[0].size_bytes);
-        vk_report_bound(infos[i].pNext);
-    }
-    return VK_SUCCESS;
+    VkResult result = VK_SUCCESS;
+    for (uint32_t i = 0; i < count; i++)
+        vk_report_bound(infos[i].pNext, bind(vk_device_from_handle(device), &infos[i]), &result);
+    return result;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_BindImageMemory(VkDevice device, VkImage image, VkDeviceMemory memory,
@@ -143,7 +148,7 @@ static void describe_subresource(const struct vk_image *image, const VkImageSubr
                                  VkSubresourceLayout2 *out)
 {
     const struct format_layout *plane = &image->texels.planes[plane_of(image, subresource->aspectMask)];
-    out->subresourceLayout = format_subresource_layout(plane, subresource->mipLevel, subresource->arrayLayer);
+    out->subresourceLayout = format_subresource_layout(plane, MIN(subresource->mipLevel, FORMAT_MAX_LEVELS - 1U), subresource->arrayLayer);
     if (!is_disjoint(image))
         out->subresourceLayout.offset += plane->offset_bytes;
     VkSubresourceHostMemcpySize *memcpy_size = VK_FIND(out, VkSubresourceHostMemcpySize);

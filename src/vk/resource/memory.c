@@ -168,9 +168,23 @@ void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t s
     }
 }
 
-void vk_report_bound(const void *chain)
+uint8_t *vk_memory_range(struct vk_device *device, VkDeviceMemory handle, VkDeviceSize offset_bytes,
+                         uint64_t size_bytes, const char *what)
+{
+    const struct vk_memory *memory = vk_memory_from_handle(handle);
+    if (offset_bytes <= memory->size_bytes && size_bytes <= memory->size_bytes - offset_bytes)
+        return memory->data + offset_bytes;
+    vk_fail(device, VK_ERROR_VALIDATION_FAILED,
+            "%s of %" PRIu64 " bytes does not fit at offset %" PRIu64 " in memory of %" PRIu64 " bytes", what,
+            size_bytes, offset_bytes, memory->size_bytes);
+    return NULL;
+}
+
+void vk_report_bound(const void *chain, VkResult result, VkResult *overall)
 {
     const VkBindMemoryStatus *status = vk_find_struct(chain, VK_STYPE_VkBindMemoryStatus);
     if (status)
-        *status->pResult = VK_SUCCESS;
+        *status->pResult = result;
+    if (result != VK_SUCCESS)
+        *overall = result;
 }

@@ -46,5 +46,8 @@ static inline void *vk_buffer_at(VkBuffer handle, VkDeviceSize offset_bytes)
 }
 
 void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes);
-/* Answers a VkBindMemoryStatus in the chain of a binding, which cannot fail. */
-void vk_report_bound(const void *chain);
+/* Where `what` would start. NULL, with an error message, if it would not end inside the memory. */
+MUST_USE uint8_t *vk_memory_range(struct vk_device *device, VkDeviceMemory handle, VkDeviceSize offset_bytes,
+                                  uint64_t size_bytes, const char *what);
+/* Answers a VkBindMemoryStatus in the chain of one binding, and keeps a failure as the result of them all. */
+void vk_report_bound(const void *chain, VkResult result, VkResult *overall);

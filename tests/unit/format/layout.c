@@ -5,7 +5,8 @@
 static struct format_image lay_out(VkFormat format, VkExtent3D extent, uint32_t levels, uint32_t layers, bool tiled)
 {
     struct format_image image;
-    format_image_init(&image, &(struct format_image_shape){format, extent, levels, layers, 1, tiled, extent.depth > 1});
+    const struct format_image_shape shape = {format, extent, levels, layers, 1, tiled, extent.depth > 1};
+    EXPECT(format_image_init(&image, &shape));
     return image;
 }
 
