@@ -30,7 +30,7 @@ static VkDevice device(void)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size_bytes, size_t max_bytes, unsigned seed)
 {
     for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
-        struct spirv_binding bindings[FUZZ_BINDINGS];
+        struct lower_binding bindings[FUZZ_BINDINGS];
         struct spirv_request request = fuzz_request((const uint32_t *)data, size_bytes, stage, bindings);
         struct program_shader *shader =
             program_shader_create(vk_device_from_handle(device())->programs, &request, &(struct program_error){0});

@@ -46,7 +46,7 @@ static void translate(struct util_arena *arena, void *request)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
 {
     for (enum shader_stage stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
-        struct spirv_binding bindings[FUZZ_BINDINGS];
+        struct lower_binding bindings[FUZZ_BINDINGS];
         struct spirv_request request = fuzz_request((const uint32_t *)data, size_bytes, stage, bindings);
         program_with_arena(translate, &request);
     }

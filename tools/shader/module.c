@@ -85,16 +85,16 @@ static struct spirv_specialization parse_constant(const char *text)
 static void lay_out_sets(struct tool_program *program)
 {
     static const uint32_t descriptor_bytes[] = {
-        [SPIRV_BINDING_BUFFER] = sizeof(struct abi_range),
-        [SPIRV_BINDING_IMAGE] = sizeof(struct abi_image_descriptor),
-        [SPIRV_BINDING_SAMPLER] = sizeof(struct abi_sampler_descriptor),
-        [SPIRV_BINDING_COMBINED] = sizeof(struct abi_combined_descriptor),
+        [LOWER_BINDING_BUFFER] = sizeof(struct abi_range),
+        [LOWER_BINDING_IMAGE] = sizeof(struct abi_image_descriptor),
+        [LOWER_BINDING_SAMPLER] = sizeof(struct abi_sampler_descriptor),
+        [LOWER_BINDING_COMBINED] = sizeof(struct abi_combined_descriptor),
     };
     const struct spirv_signature *signature = program->signature;
     program->request.bindings = program->bindings = tool_alloc(signature->parameter_count * sizeof(*program->bindings));
     for (uint32_t i = 0; i < signature->parameter_count && signature->parameters[i].kind != SPIRV_PARAMETER_VALUE;
          i++) {
-        struct spirv_binding binding = signature->parameters[i].binding;
+        struct lower_binding binding = signature->parameters[i].binding;
         if (binding.set >= ABI_MAX_SETS)
             tool_fail("%s is in set %u; use sets below %u", tool_parameter_name(program, i), binding.set, ABI_MAX_SETS);
         binding.count = binding.count ? binding.count : RUN_TIME_ARRAY_DESCRIPTORS;
@@ -215,7 +215,7 @@ const char *tool_parameter_type(const struct spirv_parameter *parameter)
     switch (parameter->kind) {
     case SPIRV_PARAMETER_VALUE: return head;
     case SPIRV_PARAMETER_LOCAL_MEMORY: return tool_format("local memory of %s", element);
-    case SPIRV_PARAMETER_OPAQUE: return parameter->binding.kind == SPIRV_BINDING_SAMPLER ? "sampler" : "image";
+    case SPIRV_PARAMETER_OPAQUE: return parameter->binding.kind == LOWER_BINDING_SAMPLER ? "sampler" : "image";
     default:
         if (!parameter->element.field_count)
             return tool_format("buffer with %s", head);

@@ -60,7 +60,7 @@ struct tool_program {
     const struct spirv_signature *signature;
     struct spirv_request request;
     struct opencl_options kernel;
-    struct spirv_binding *bindings; /* By parameter. */
+    struct lower_binding *bindings; /* By parameter. */
     uint32_t set_bytes[ABI_MAX_SETS];
 };
 

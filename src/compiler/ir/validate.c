@@ -112,6 +112,7 @@ static bool types_fit(const struct ir_function *fn, const struct ir_value *instr
     case IR_OP_read_back: return (type == IR_U32 || type == IR_U64) && has_types(instr, type, IR_U32, none, none);
     case IR_OP_output: return has_types(instr, none, IR_U32, IR_U32, none);
     case IR_OP_image: return type == none;
+    case IR_OP_descriptor:
     case IR_OP_constant:
     case IR_OP_parameter:
     case IR_OP_label:

@@ -2,6 +2,7 @@ subdir('numbers')
 subdir('texel')
 subdir('sample')
 subdir('image')
+subdir('descriptor')
 subdir('stage')
 subdir('fragment')
 

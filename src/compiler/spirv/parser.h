@@ -16,7 +16,6 @@ struct spirv_value {
     struct ir_value **parts;                         /* NULL if there is a `pointer`. */
     const struct spirv_pointer *pointer;             /* For a pointer that is known by more than its parts. */
     struct ir_value **factors;                       /* Two for each part of a product that may fuse with a sum. */
-    const struct shader_descriptor *image, *sampler; /* Where a handle came from; NULL if that is not constant. */
     const struct spirv_variable *resource;           /* The variable that an image came from, or NULL. */
     bool coherent;
 };
@@ -94,7 +93,6 @@ struct spirv_parser {
     /* The shader. */
     struct shader *shader;
     struct ir_builder b;
-    UTIL_ARRAY(struct shader_site) sites;
     UTIL_ARRAY(struct spirv_variable *) outputs;
     struct ir_value *helper, *discarded; /* Variables of a fragment shader. */
     bool may_discard;

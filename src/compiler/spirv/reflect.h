@@ -37,7 +37,7 @@ struct spirv_parameter {
     enum spirv_parameter_kind kind;
     const char *name;             /* Empty where the module has none. */
     uint32_t offset_bytes;        /* In the push constants. */
-    struct spirv_binding binding; /* Without its place in the set. A count of zero is a run-time array. */
+    struct lower_binding binding; /* Without its place in the set. A count of zero is a run-time array. */
     /* Its contents: a head, then any number of elements. Either may be empty. */
     struct spirv_record head, element;
 };

@@ -1,4 +1,5 @@
 /* The front end's entry points: the checks that come before anything is allocated, and the order of the rest. */
+#include "compiler/lower/descriptor/descriptor.h"
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/dialect.h"
 #include "compiler/spirv/flow.h"
@@ -92,9 +93,6 @@ static void translate(struct spirv_parser *p)
         spirv_flush_outputs(p);
     if (p->may_discard)
         shader_output(b, SHADER_SLOT_DISCARDED, NULL, ir_get(b, p->discarded));
-
-    shader->sites = p->sites.items;
-    shader->site_count = p->sites.count;
 }
 
 struct spirv_parser *spirv_new_parser(struct util_arena *arena, const struct spirv_request *request,
@@ -120,6 +118,7 @@ struct shader *spirv_to_shader(struct util_arena *arena, const struct spirv_requ
     if (setjmp(p->on_error))
         return NULL;
     translate(p);
+    lower_descriptors(p->shader, &(struct lower_layout){request->bindings, request->binding_count});
     shader_finish(p->shader);
     return p->shader;
 }

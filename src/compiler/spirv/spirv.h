@@ -5,6 +5,7 @@
  * Ownership: a request is only read, and the shader points into none of it.
  * Threads:   any number at once, each with its own arena, and with our floating-point state (util_fp_enter). */
 #pragma once
+#include "compiler/lower/descriptor/layout.h"
 #include "compiler/shader.h"
 
 /* Past these a module is refused, with a message that names the limit. */
@@ -16,24 +17,6 @@ enum {
     SPIRV_MAX_INLINED_SIZE = 1 << 21,  /* Scalar operations, once every call is inlined. */
     SPIRV_MAX_PRIVATE_BYTES = 1 << 20, /* For each invocation. */
     SPIRV_MAX_WORKGROUP_INVOCATIONS = 1024,
-};
-
-enum spirv_binding_kind {
-    SPIRV_BINDING_BUFFER,         /* struct abi_range, in the set. */
-    SPIRV_BINDING_DYNAMIC_BUFFER, /* struct abi_range; the offset is into abi_resources.dynamic_buffers[set]. */
-    SPIRV_BINDING_INLINE_BLOCK,   /* The bytes themselves, in the set; `count` is their number. */
-    SPIRV_BINDING_IMAGE,          /* struct abi_image_descriptor or abi_texel_buffer_descriptor. */
-    SPIRV_BINDING_SAMPLER,        /* struct abi_sampler_descriptor. */
-    SPIRV_BINDING_COMBINED,       /* struct abi_combined_descriptor. */
-};
-
-/* Element i is at offset_bytes + i * stride_bytes. It is null from `count` on, and past the end of the bound set. */
-struct spirv_binding {
-    uint32_t set, binding;
-    uint32_t kind; /* enum spirv_binding_kind */
-    uint32_t count;
-    uint32_t offset_bytes, stride_bytes;
-    uint32_t partially_bound; /* An element that the shader does not use may point to memory that is gone. */
 };
 
 struct spirv_specialization {
@@ -62,7 +45,7 @@ struct spirv_request {
     const struct spirv_specialization *specializations;
     uint32_t specialization_count;
     /* The pipeline layout, sorted by set and then by binding. A variable that it lacks is a null descriptor. */
-    const struct spirv_binding *bindings;
+    const struct lower_binding *bindings;
     uint32_t binding_count;
     uint32_t checks;                     /* enum spirv_check */
     bool view_index_is_zero;             /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */

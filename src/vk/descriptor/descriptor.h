@@ -5,7 +5,7 @@
  *            is therefore the device allocator's. Nothing keeps a pipeline layout past the call that it is given to. */
 #pragma once
 #include "abi/descriptor.h"
-#include "compiler/spirv/spirv.h"
+#include "compiler/lower/descriptor/layout.h"
 #include "vk/device/device.h"
 
 struct vk_binding {
@@ -32,7 +32,7 @@ struct vk_pipeline_layout {
     struct vk_object object;
     struct vk_set_layout *sets[ABI_MAX_SETS]; /* Any may be NULL. */
     uint32_t binding_count;
-    struct spirv_binding *bindings; /* Of all sets, as the compiler takes them. */
+    struct lower_binding *bindings; /* Of all sets, as the compiler takes them. */
 };
 
 /* The contents of a set, allocated or pushed. */

@@ -8,7 +8,7 @@
 enum { BINDING_ALIGNMENT_BYTES = 16 };
 
 struct descriptor_class {
-    enum spirv_binding_kind kind;
+    enum lower_binding_kind kind;
     uint32_t size_bytes;
 };
 
@@ -16,20 +16,20 @@ static struct descriptor_class class_of(VkDescriptorType type)
 {
     switch (type) {
     case VK_DESCRIPTOR_TYPE_SAMPLER:
-        return (struct descriptor_class){SPIRV_BINDING_SAMPLER, sizeof(struct abi_sampler_descriptor)};
+        return (struct descriptor_class){LOWER_BINDING_SAMPLER, sizeof(struct abi_sampler_descriptor)};
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
-        return (struct descriptor_class){SPIRV_BINDING_COMBINED, sizeof(struct abi_combined_descriptor)};
+        return (struct descriptor_class){LOWER_BINDING_COMBINED, sizeof(struct abi_combined_descriptor)};
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
     case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
-        return (struct descriptor_class){SPIRV_BINDING_IMAGE, sizeof(struct abi_image_descriptor)};
+        return (struct descriptor_class){LOWER_BINDING_IMAGE, sizeof(struct abi_image_descriptor)};
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
-        return (struct descriptor_class){SPIRV_BINDING_IMAGE, sizeof(struct abi_texel_buffer_descriptor)};
-    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return (struct descriptor_class){SPIRV_BINDING_INLINE_BLOCK, 1};
+        return (struct descriptor_class){LOWER_BINDING_IMAGE, sizeof(struct abi_texel_buffer_descriptor)};
+    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return (struct descriptor_class){LOWER_BINDING_INLINE_BLOCK, 1};
     default:
         return (struct descriptor_class){
-            vk_is_dynamic_buffer(type) ? SPIRV_BINDING_DYNAMIC_BUFFER : SPIRV_BINDING_BUFFER, sizeof(struct abi_range)};
+            vk_is_dynamic_buffer(type) ? LOWER_BINDING_DYNAMIC_BUFFER : LOWER_BINDING_BUFFER, sizeof(struct abi_range)};
     }
 }
 
@@ -192,7 +192,7 @@ static void add_set(struct vk_pipeline_layout *layout, uint32_t index, struct vk
     layout->sets[index] = vk_set_layout_ref(set);
     for (uint32_t i = 0; i < set->binding_count; i++) {
         const struct vk_binding *binding = &set->bindings[i];
-        layout->bindings[layout->binding_count++] = (struct spirv_binding){
+        layout->bindings[layout->binding_count++] = (struct lower_binding){
             .set = index,
             .binding = binding->number,
             .kind = class_of(binding->type).kind,
@@ -216,7 +216,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreatePipelineLayout(VkDevice device_handl
         binding_count += info->pSetLayouts[i] ? vk_set_layout_from_handle(info->pSetLayouts[i])->binding_count : 0;
 
     size_t size_bytes = sizeof(struct vk_pipeline_layout);
-    size_t bindings_at = vk_reserve(&size_bytes, binding_count, sizeof(struct spirv_binding));
+    size_t bindings_at = vk_reserve(&size_bytes, binding_count, sizeof(struct lower_binding));
     struct vk_pipeline_layout *layout = vk_object_new(device, allocator, size_bytes, VK_OBJECT_TYPE_PIPELINE_LAYOUT);
     if (!layout)
         return vk_no_memory(device, "a pipeline layout");

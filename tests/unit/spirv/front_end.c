@@ -14,7 +14,7 @@
 #define MAIN "%main = OpFunction %void None %fn\n %entry = OpLabel\n"
 #define END "OpReturn\n OpFunctionEnd\n"
 
-static const struct spirv_binding buffer_binding = {.kind = SPIRV_BINDING_BUFFER, .count = 1, .stride_bytes = 16};
+static const struct lower_binding buffer_binding = {.kind = LOWER_BINDING_BUFFER, .count = 1, .stride_bytes = 16};
 
 struct outcome {
     struct shader *shader;

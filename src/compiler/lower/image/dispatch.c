@@ -21,7 +21,7 @@ static void read_key(struct shader_descriptor where, const struct abi_resources 
         return;
     const struct abi_range *set = &resources->sets[where.set];
     offset_bytes += where.offset_bytes;
-    if (offset_bytes + key_bytes <= set->size_bytes)
+    if (offset_bytes + key_bytes <= where.end_bytes && where.end_bytes <= set->size_bytes)
         memcpy(key, (const uint8_t *)(uintptr_t)set->address + offset_bytes, key_bytes);
 }
 

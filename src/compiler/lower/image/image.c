@@ -55,7 +55,6 @@ static union image_form form_of(const struct lower_image_request *request)
     form.dim = subpass ? LOWER_IMAGE_2D : request->dim;
     form.arrayed = subpass || (request->arrayed && form.dim != LOWER_IMAGE_3D && form.dim != LOWER_IMAGE_BUFFER);
     form.gather_component = request->op == LOWER_IMAGE_GATHER && !request->dref ? request->gather_component & 3 : 0;
-    form.site = request->site;
     form.coherent = request->coherent;
     form.writes = request->op == LOWER_IMAGE_WRITE;
     return form;

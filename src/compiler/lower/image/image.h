@@ -38,7 +38,6 @@ struct lower_image_request {
     bool projective; /* The divisor follows the coordinates. */
     bool coherent;   /* Other threads may access the texel meanwhile. */
     uint32_t gather_component;
-    uint32_t site; /* The index in the shader's `sites`. */
 
     /* U64: the addresses of a struct abi_image_descriptor (or abi_texel_buffer_descriptor) and of a struct
      * abi_sampler_descriptor. Zero where the descriptor is outside its set. They may differ between lanes. */

@@ -13,9 +13,9 @@ const char *spirv_variable_name(struct spirv_parser *p, const struct spirv_varia
         return "a variable pointer's target";
     const char *quoted = variable->name ? spirv_quote(p, variable->name) : "";
     char *name = UTIL_NEW(p->arena, char, NAME_BYTES);
-    if (variable->binding)
-        snprintf(name, NAME_BYTES, "\"%s\" at set %u, binding %u", quoted, variable->binding->set,
-                 variable->binding->binding);
+    if (variable->has_binding)
+        snprintf(name, NAME_BYTES, "\"%s\" at set %u, binding %u", quoted, variable->decorations.set,
+                 variable->decorations.binding);
     else
         snprintf(name, NAME_BYTES, "\"%s\"", quoted);
     return name;
@@ -120,7 +120,7 @@ static struct ir_value *is_outside_image(struct ir_builder *b, const struct lowe
                                          uint32_t coordinates, struct ir_value *extent[4])
 {
     struct lower_image_request query = {LOWER_IMAGE_QUERY_SIZE,  request->dim,
-                                        request->arrayed,        .site = request->site,
+                                        request->arrayed,        
                                         .image = request->image, .lod = request->lod};
     lower_image(b, &query, extent);
     if (request->dim == LOWER_IMAGE_CUBE)

@@ -15,24 +15,6 @@ struct operation {
     bool signed_texel;
 };
 
-static uint32_t find_site(struct spirv_parser *p, const struct spirv_value *value, bool samples)
-{
-    const struct shader_descriptor dynamic = {SHADER_DYNAMIC_DESCRIPTOR}, none = {SHADER_NO_DESCRIPTOR};
-    const struct shader_site site = {value->image ? *value->image : dynamic, !samples         ? none
-                                                                             : value->sampler ? *value->sampler
-                                                                                              : dynamic};
-    /* Each dynamic site meets keys of its own. */
-    if (site.image.set != dynamic.set && site.sampler.set != dynamic.set) {
-        spirv_charge(p, p->sites.count / 64);
-        for (uint32_t i = 0; i < p->sites.count; i++) {
-            if (memcmp(&p->sites.items[i], &site, sizeof(site)) == 0)
-                return i;
-        }
-    }
-    UTIL_PUSH(p->arena, &p->sites) = site;
-    return p->sites.count - 1;
-}
-
 static void set_dimensions(struct spirv_parser *p, struct operation *op)
 {
     static const struct {
@@ -72,8 +54,7 @@ static struct operation begin(struct spirv_parser *p, enum lower_image_op kind, 
         .request = {.op = kind,
                     .coherent = value->coherent,
                     .image = value->parts[0],
-                    .sampler = samples ? value->parts[1] : NULL,
-                    .site = find_site(p, value, samples)},
+                    .sampler = samples ? value->parts[1] : NULL},
         .image = value->type->kind == SPIRV_IMAGE ? value->type : value->type->element,
     };
     op.resource = value->resource;
@@ -243,8 +224,6 @@ static void emit_combine(struct spirv_parser *p)
     parts[1] = sampler.parts[0];
     struct spirv_value *combined = spirv_define(p, parts, 2);
     combined->resource = image.resource;
-    combined->image = image.image;
-    combined->sampler = sampler.sampler;
 }
 
 static void emit_separate(struct spirv_parser *p)
@@ -253,7 +232,6 @@ static void emit_separate(struct spirv_parser *p)
     SPIRV_REQUIRE(p, combined.type->kind == SPIRV_SAMPLED_IMAGE, "its operand is not a sampled image");
     struct spirv_value *image = spirv_define(p, combined.parts, 1);
     image->resource = combined.resource;
-    image->image = combined.image;
 }
 
 bool spirv_emit_image(struct spirv_parser *p)

@@ -34,8 +34,7 @@ struct spirv_variable {
     bool per_vertex;     /* The outermost array is indexed by vertex, and is left out of the above. */
     uint32_t part_bytes; /* In scratch or a table. */
 
-    const struct spirv_binding *binding;
-    bool has_shared_offset;
+    bool has_binding, has_shared_offset;
     uint32_t shared_offset_bytes;
 };
 

@@ -1,0 +1,4 @@
+core_sources += files(
+  'descriptor.c',
+  'sets.c',
+)
