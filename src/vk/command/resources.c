@@ -34,18 +34,37 @@ static void record_range(VkCommandBuffer cmd, uint32_t bind_points, size_t array
                          const void *data, size_t size_bytes)
 {
     const struct abi_range range = {.address = (uintptr_t)data, .size_bytes = (uint32_t)size_bytes};
-    record(cmd, bind_points, array_offset_bytes + set * sizeof(range), &range, sizeof(range));
+    if (set < ABI_MAX_SETS)
+        record(cmd, bind_points, array_offset_bytes + set * sizeof(range), &range, sizeof(range));
+}
+
+/* A range that its offset moves past the buffer's end is cut off there. */
+static struct abi_range move_dynamic_buffer(struct vk_device *device, const struct vk_dynamic_buffer *buffer,
+                                            uint32_t set, uint32_t offset_bytes)
+{
+    if (!buffer->data)
+        return (struct abi_range){0};
+    struct abi_range range = {(uintptr_t)buffer->data + offset_bytes, buffer->size_bytes};
+    if (LIKELY(offset_bytes <= buffer->largest_offset_bytes))
+        return range;
+    const uint32_t excess_bytes = offset_bytes - buffer->largest_offset_bytes;
+    range.size_bytes -= MIN(excess_bytes, range.size_bytes);
+    if (device->shader_checks)
+        vk_fail(device, VK_ERROR_VALIDATION_FAILED,
+                "out-of-range dynamic offset: %u, in set %u, moves a range of %u bytes %u past the end of its buffer",
+                offset_bytes, set, buffer->size_bytes, excess_bytes);
+    return range;
 }
 
 static void bind_dynamic_buffers(VkCommandBuffer cmd, uint32_t bind_points, uint32_t index,
                                  const struct vk_descriptors *set, const uint32_t *offsets)
 {
     size_t size_bytes = set->layout->dynamic_buffer_count * sizeof(struct abi_range);
-    struct abi_range *buffers = exec_stream_copy(vk_cmd_stream(cmd), set->dynamic_buffers, size_bytes);
+    struct abi_range *buffers = exec_stream_copy(vk_cmd_stream(cmd), NULL, size_bytes);
     if (!buffers)
         return;
     for (uint32_t i = 0; i < set->layout->dynamic_buffer_count; i++)
-        buffers[i].address += buffers[i].address ? offsets[i] : 0;
+        buffers[i] = move_dynamic_buffer(vk_cmd_from_handle(cmd)->device, &set->dynamic_buffers[i], index, offsets[i]);
     record_range(cmd, bind_points, offsetof(struct abi_resources, dynamic_buffers), index, buffers, size_bytes);
 }
 
@@ -82,10 +101,17 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindDescriptorSets(VkCommandBuffer cmd, VkP
     scoria_CmdBindDescriptorSets2(cmd, &info);
 }
 
+static void push_bytes(VkCommandBuffer cmd, uint32_t bind_points, uint32_t offset_bytes, const void *data,
+                       size_t size_bytes)
+{
+    if (offset_bytes < ABI_PUSH_CONSTANT_BYTES)
+        record(cmd, bind_points, offsetof(struct abi_resources, push_constants) + offset_bytes, data,
+               MIN(size_bytes, ABI_PUSH_CONSTANT_BYTES - offset_bytes));
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_CmdPushConstants2(VkCommandBuffer cmd, const VkPushConstantsInfo *info)
 {
-    record(cmd, bind_points_of(info->stageFlags), offsetof(struct abi_resources, push_constants) + info->offset,
-           info->pValues, info->size);
+    push_bytes(cmd, bind_points_of(info->stageFlags), info->offset, info->pValues, info->size);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdPushConstants(VkCommandBuffer cmd, VkPipelineLayout layout,

@@ -14,6 +14,9 @@ struct vk_binding {
     uint32_t count; /* Never zero. Of bytes, for an inline uniform block. */
     /* In the set's bytes or, for a dynamic buffer, in its array of those. */
     uint32_t offset_bytes, stride_bytes;
+    enum lower_binding_kind kind;
+    /* An element starts with this many bytes of an image or a buffer. What is left of its stride is a sampler. */
+    uint32_t resource_bytes;
     bool partially_bound;
     const struct abi_sampler_descriptor *immutable_samplers; /* Or NULL. */
 };
@@ -35,12 +38,19 @@ struct vk_pipeline_layout {
     struct lower_binding *bindings; /* Of all sets, as the compiler takes them. */
 };
 
+/* A dynamic buffer before its offset is applied. */
+struct vk_dynamic_buffer {
+    uint8_t *data;
+    uint32_t size_bytes;
+    uint32_t largest_offset_bytes; /* That keeps the range inside the buffer. */
+};
+
 /* The contents of a set, allocated or pushed. */
 struct vk_descriptors {
     struct vk_set_layout *layout;
     uint8_t *data;
     uint32_t size_bytes;
-    struct abi_range *dynamic_buffers; /* Without their dynamic offsets. */
+    struct vk_dynamic_buffer *dynamic_buffers;
 };
 
 struct vk_descriptor_set {

@@ -7,22 +7,24 @@
 
 enum { BINDING_ALIGNMENT_BYTES = 16 };
 
+static_assert(sizeof(struct vk_dynamic_buffer) == sizeof(struct abi_range), "One offset finds it in both arrays");
+
 struct descriptor_class {
     enum lower_binding_kind kind;
-    uint32_t size_bytes;
+    uint32_t resource_bytes, sampler_bytes;
 };
 
-static struct descriptor_class class_of(VkDescriptorType type)
+static struct descriptor_class class_of_type(VkDescriptorType type)
 {
+    const uint32_t image_bytes = sizeof(struct abi_image_descriptor);
+    const uint32_t sampler_bytes = sizeof(struct abi_sampler_descriptor);
     switch (type) {
-    case VK_DESCRIPTOR_TYPE_SAMPLER:
-        return (struct descriptor_class){LOWER_BINDING_SAMPLER, sizeof(struct abi_sampler_descriptor)};
+    case VK_DESCRIPTOR_TYPE_SAMPLER: return (struct descriptor_class){LOWER_BINDING_SAMPLER, 0, sampler_bytes};
     case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
-        return (struct descriptor_class){LOWER_BINDING_COMBINED, sizeof(struct abi_combined_descriptor)};
+        return (struct descriptor_class){LOWER_BINDING_COMBINED, image_bytes, sampler_bytes};
     case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
     case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
-    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
-        return (struct descriptor_class){LOWER_BINDING_IMAGE, sizeof(struct abi_image_descriptor)};
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT: return (struct descriptor_class){LOWER_BINDING_IMAGE, image_bytes};
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
         return (struct descriptor_class){LOWER_BINDING_IMAGE, sizeof(struct abi_texel_buffer_descriptor)};
@@ -31,6 +33,30 @@ static struct descriptor_class class_of(VkDescriptorType type)
         return (struct descriptor_class){
             vk_is_dynamic_buffer(type) ? LOWER_BINDING_DYNAMIC_BUFFER : LOWER_BINDING_BUFFER, sizeof(struct abi_range)};
     }
+}
+
+/* A mutable descriptor has room for the largest of its types, and keeps a sampler where a combined one does. */
+static struct descriptor_class class_of(const VkDescriptorSetLayoutCreateInfo *info, uint32_t index)
+{
+    if (info->pBindings[index].descriptorType != VK_DESCRIPTOR_TYPE_MUTABLE_EXT)
+        return class_of_type(info->pBindings[index].descriptorType);
+    const VkMutableDescriptorTypeCreateInfoEXT *lists = VK_FIND(info, VkMutableDescriptorTypeCreateInfoEXT);
+    const VkMutableDescriptorTypeListEXT *list =
+        lists && index < lists->mutableDescriptorTypeListCount ? &lists->pMutableDescriptorTypeLists[index] : NULL;
+    struct descriptor_class class = {LOWER_BINDING_MUTABLE, sizeof(struct abi_range)};
+    for (uint32_t i = 0; list && i < list->descriptorTypeCount; i++) {
+        const struct descriptor_class member = class_of_type(list->pDescriptorTypes[i]);
+        class.resource_bytes = MAX(class.resource_bytes, member.resource_bytes);
+        class.sampler_bytes = MAX(class.sampler_bytes, member.sampler_bytes);
+    }
+    if (class.sampler_bytes)
+        class.resource_bytes = offsetof(struct abi_combined_descriptor, sampler);
+    return class;
+}
+
+static uint32_t stride_of(struct descriptor_class class)
+{
+    return class.resource_bytes + class.sampler_bytes;
 }
 
 static bool has_immutable_samplers(const VkDescriptorSetLayoutBinding *binding)
@@ -43,11 +69,12 @@ static bool has_immutable_samplers(const VkDescriptorSetLayoutBinding *binding)
 struct census {
     uint64_t size_bytes, dynamic_buffers, immutable_samplers;
     const VkDescriptorSetLayoutBinding *variable; /* The binding with a variable count, or NULL. */
+    uint32_t variable_stride_bytes;
 };
 
-static uint64_t aligned_size(VkDescriptorType type, uint32_t count)
+static uint64_t aligned_size(uint32_t stride_bytes, uint32_t count)
 {
-    return util_align((uint64_t)class_of(type).size_bytes * count, BINDING_ALIGNMENT_BYTES);
+    return util_align((uint64_t)stride_bytes * count, BINDING_ALIGNMENT_BYTES);
 }
 
 static VkDescriptorBindingFlags binding_flags(const VkDescriptorSetLayoutCreateInfo *info, uint32_t index)
@@ -62,14 +89,17 @@ static struct census take_census(const VkDescriptorSetLayoutCreateInfo *info)
     struct census census = {0};
     for (uint32_t i = 0; i < info->bindingCount; i++) {
         const VkDescriptorSetLayoutBinding *binding = &info->pBindings[i];
+        const uint32_t stride_bytes = stride_of(class_of(info, i));
         if (vk_is_dynamic_buffer(binding->descriptorType))
             census.dynamic_buffers += binding->descriptorCount;
-        else
-            census.size_bytes += aligned_size(binding->descriptorType, binding->descriptorCount);
+        else if (census.size_bytes <= ABI_MAX_BUFFER_RANGE)
+            census.size_bytes += aligned_size(stride_bytes, binding->descriptorCount);
         if (has_immutable_samplers(binding))
             census.immutable_samplers += binding->descriptorCount;
-        if (binding_flags(info, i) & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT)
+        if (binding_flags(info, i) & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT) {
             census.variable = binding;
+            census.variable_stride_bytes = stride_bytes;
+        }
     }
     return census;
 }
@@ -85,9 +115,9 @@ static uint32_t max_variable_count(const struct census *census)
         return 0;
     VkDescriptorType type = census->variable->descriptorType;
     uint64_t room_bytes =
-        ABI_MAX_BUFFER_RANGE - census->size_bytes + aligned_size(type, census->variable->descriptorCount);
+        ABI_MAX_BUFFER_RANGE - census->size_bytes + aligned_size(census->variable_stride_bytes, census->variable->descriptorCount);
     uint32_t limit = type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? VK_MAX_INLINE_BLOCK_BYTES : VK_MAX_DESCRIPTORS;
-    return (uint32_t)MIN(room_bytes / class_of(type).size_bytes, limit);
+    return (uint32_t)MIN(room_bytes / census->variable_stride_bytes, limit);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_GetDescriptorSetLayoutSupport(VkDevice device,
@@ -115,11 +145,14 @@ static void gather_bindings(struct vk_set_layout *layout, const VkDescriptorSetL
         const VkDescriptorSetLayoutBinding *source = &info->pBindings[i];
         if (!source->descriptorCount)
             continue;
+        const struct descriptor_class class = class_of(info, i);
         layout->bindings[layout->binding_count++] = (struct vk_binding){
             .number = source->binding,
             .type = source->descriptorType,
             .count = source->descriptorCount,
-            .stride_bytes = class_of(source->descriptorType).size_bytes,
+            .stride_bytes = stride_of(class),
+            .kind = class.kind,
+            .resource_bytes = class.resource_bytes,
             .partially_bound = binding_flags(info, i) & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT,
             .immutable_samplers = has_immutable_samplers(source) ? samplers : NULL,
         };
@@ -138,7 +171,7 @@ static void place_bindings(struct vk_set_layout *layout)
             layout->dynamic_buffer_count += binding->count;
         } else {
             binding->offset_bytes = layout->size_bytes;
-            layout->size_bytes += (uint32_t)aligned_size(binding->type, binding->count);
+            layout->size_bytes += (uint32_t)aligned_size(binding->stride_bytes, binding->count);
         }
     }
 }
@@ -195,7 +228,7 @@ static void add_set(struct vk_pipeline_layout *layout, uint32_t index, struct vk
         layout->bindings[layout->binding_count++] = (struct lower_binding){
             .set = index,
             .binding = binding->number,
-            .kind = class_of(binding->type).kind,
+            .kind = binding->kind,
             .count = binding->count,
             .offset_bytes = binding->offset_bytes,
             .stride_bytes = binding->stride_bytes,
@@ -210,7 +243,10 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreatePipelineLayout(VkDevice device_handl
                                                            VkPipelineLayout *out)
 {
     struct vk_device *device = vk_device_from_handle(device_handle);
-    uint32_t set_count = MIN(info->setLayoutCount, (uint32_t)ABI_MAX_SETS);
+    const uint32_t set_count = info->setLayoutCount;
+    if (set_count > ABI_MAX_SETS)
+        return vk_fail(device, VK_ERROR_VALIDATION_FAILED, "a pipeline layout of %u sets is past maxBoundDescriptorSets",
+                       set_count);
     size_t binding_count = 0;
     for (uint32_t i = 0; i < set_count; i++)
         binding_count += info->pSetLayouts[i] ? vk_set_layout_from_handle(info->pSetLayouts[i])->binding_count : 0;

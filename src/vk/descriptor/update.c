@@ -24,23 +24,43 @@ static struct cursor cursor_at(const struct vk_descriptors *set, uint32_t number
     return (struct cursor){set, layout->bindings + low, layout->bindings + layout->binding_count, element};
 }
 
-/* The next descriptor's bytes, or NULL past the set's end. `binding` is then that descriptor's. */
-static uint8_t *cursor_next(struct cursor *cursor)
+/* Descriptors of one binding that follow one another. */
+struct run {
+    const struct vk_binding *binding;
+    uint8_t *slots;
+    uint32_t count;
+};
+
+/* Up to `count` descriptors, and none past the set's end. */
+static struct run cursor_take(struct cursor *cursor, uint32_t count)
 {
     while (cursor->binding != cursor->end && cursor->element >= cursor->binding->count)
         cursor->element -= cursor->binding++->count;
-    if (cursor->binding == cursor->end)
-        return NULL;
-    size_t offset_bytes = cursor->binding->offset_bytes + (size_t)cursor->element++ * cursor->binding->stride_bytes;
-    if (vk_is_dynamic_buffer(cursor->binding->type))
-        return vk_part(cursor->set->dynamic_buffers, offset_bytes);
-    return offset_bytes < cursor->set->size_bytes ? cursor->set->data + offset_bytes : NULL;
+    const struct vk_binding *binding = cursor->binding;
+    if (binding == cursor->end)
+        return (struct run){0};
+
+    const struct vk_descriptors *set = cursor->set;
+    const bool dynamic = binding->kind == LOWER_BINDING_DYNAMIC_BUFFER;
+    uint8_t *bytes = dynamic ? (uint8_t *)set->dynamic_buffers : set->data;
+    const uint32_t offset_bytes = binding->offset_bytes + cursor->element * binding->stride_bytes;
+    count = MIN(count, binding->count - cursor->element);
+    if (!dynamic && offset_bytes + count * binding->stride_bytes > set->size_bytes)
+        count = offset_bytes < set->size_bytes ? (set->size_bytes - offset_bytes) / binding->stride_bytes : 0;
+    if (!bytes || !count)
+        return (struct run){0};
+    cursor->element += count;
+    return (struct run){binding, bytes + offset_bytes, count};
+}
+
+static bool has_sampler(const struct vk_binding *binding)
+{
+    return binding->stride_bytes > binding->resource_bytes;
 }
 
 static struct abi_sampler_descriptor *sampler_in(const struct vk_binding *binding, uint8_t *slot)
 {
-    bool combined = binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-    return vk_part(slot, combined ? offsetof(struct abi_combined_descriptor, sampler) : 0);
+    return (struct abi_sampler_descriptor *)(slot + binding->resource_bytes);
 }
 
 void vk_descriptors_write_immutable_samplers(const struct vk_descriptors *set)
@@ -49,43 +69,50 @@ void vk_descriptors_write_immutable_samplers(const struct vk_descriptors *set)
         const struct vk_binding *binding = &set->layout->bindings[i];
         if (!binding->immutable_samplers)
             continue;
-        struct cursor cursor = {set, binding, binding + 1, 0};
-        for (uint8_t *slot = cursor_next(&cursor); slot; slot = cursor_next(&cursor))
-            *sampler_in(binding, slot) = binding->immutable_samplers[cursor.element - 1];
+        const struct run run = cursor_take(&(struct cursor){set, binding, binding + 1, 0}, binding->count);
+        for (size_t j = 0; j < run.count; j++)
+            *sampler_in(binding, run.slots + j * binding->stride_bytes) = binding->immutable_samplers[j];
     }
 }
 
-static void write_image(const struct vk_binding *binding, uint8_t *slot, const void *source)
+static void write_image(VkDescriptorType type, const struct vk_binding *binding, uint8_t *slot, const void *source)
 {
+    static const struct abi_combined_descriptor null;
     VkDescriptorImageInfo info;
     memcpy(&info, source, sizeof(info));
-    bool has_image = binding->type != VK_DESCRIPTOR_TYPE_SAMPLER;
-    bool has_sampler = !has_image || binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-    if (has_image) {
+    const bool with_image = type != VK_DESCRIPTOR_TYPE_SAMPLER;
+    const bool with_sampler = !with_image || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    if (with_image && binding->resource_bytes == sizeof(null.image)) {
         const struct vk_image_view *view = vk_image_view_from_handle(info.imageView);
-        *(struct abi_image_descriptor *)slot = view ? view->descriptor : (struct abi_image_descriptor){0};
+        memcpy(slot, view ? &view->descriptor : &null.image, sizeof(null.image));
     }
-    if (has_sampler && !binding->immutable_samplers) {
+    if (with_sampler && has_sampler(binding) && !binding->immutable_samplers) {
         const struct vk_sampler *sampler = vk_sampler_from_handle(info.sampler);
-        *sampler_in(binding, slot) = sampler ? sampler->descriptor : (struct abi_sampler_descriptor){0};
+        memcpy(sampler_in(binding, slot), sampler ? &sampler->descriptor : &null.sampler, sizeof(null.sampler));
     }
 }
 
-static void write_texel_buffer(uint8_t *slot, const void *source)
+static void write_texel_buffer(const struct vk_binding *binding, uint8_t *slot, const void *source)
 {
     VkBufferView handle;
     memcpy((void *)&handle, source, sizeof(VkBufferView));
     const struct vk_buffer_view *view = vk_buffer_view_from_handle(handle);
-    *(struct abi_texel_buffer_descriptor *)slot = view ? view->descriptor : (struct abi_texel_buffer_descriptor){0};
+    if (binding->resource_bytes >= sizeof(view->descriptor))
+        *(struct abi_texel_buffer_descriptor *)slot = view ? view->descriptor : (struct abi_texel_buffer_descriptor){0};
 }
 
-static void write_buffer(uint8_t *slot, const void *source)
+static void write_buffer(const struct vk_binding *binding, uint8_t *slot, const void *source)
 {
     VkDescriptorBufferInfo info;
     memcpy(&info, source, sizeof(info));
-    struct abi_span span = vk_buffer_span(info.buffer, info.offset, MIN(info.range, ABI_MAX_BUFFER_RANGE));
-    *(struct abi_range *)slot =
-        (struct abi_range){.address = (uintptr_t)span.data, .size_bytes = (uint32_t)span.size_bytes};
+    const struct abi_span rest = vk_buffer_span(info.buffer, info.offset, VK_WHOLE_SIZE);
+    const uint64_t size_bytes = MIN(MIN(info.range, rest.size_bytes), ABI_MAX_BUFFER_RANGE);
+    if (binding->kind == LOWER_BINDING_DYNAMIC_BUFFER) {
+        *(struct vk_dynamic_buffer *)slot = (struct vk_dynamic_buffer){
+            rest.data, (uint32_t)size_bytes, (uint32_t)MIN(rest.size_bytes - size_bytes, UINT32_MAX)};
+    } else {
+        *(struct abi_range *)slot = (struct abi_range){(uintptr_t)rest.data, (uint32_t)size_bytes};
+    }
 }
 
 /* What the application gives for a descriptor of each type. */
@@ -105,23 +132,40 @@ static enum source source_of(VkDescriptorType type)
     }
 }
 
+static void write_run(struct run run, const VkDescriptorUpdateTemplateEntry *entry, const uint8_t *source)
+{
+    const enum source kind = source_of(entry->descriptorType);
+    /* A copy, which no write to a slot can change. */
+    const struct vk_binding binding = *run.binding;
+    if (binding.kind == LOWER_BINDING_MUTABLE && kind != SOURCE_BYTE)
+        memset(run.slots, 0, (size_t)run.count * binding.stride_bytes);
+    else if (source_of(binding.type) != kind)
+        return;
+    if (kind == SOURCE_BYTE) {
+        memcpy(run.slots, source, run.count);
+        return;
+    }
+    for (uint32_t i = 0; i < run.count; i++, run.slots += binding.stride_bytes, source += entry->stride) {
+        if (kind == SOURCE_IMAGE)
+            write_image(entry->descriptorType, &binding, run.slots, source);
+        else if (kind == SOURCE_TEXEL_BUFFER)
+            write_texel_buffer(&binding, run.slots, source);
+        else
+            write_buffer(&binding, run.slots, source);
+    }
+}
+
 static void write_entry(const struct vk_descriptors *set, const VkDescriptorUpdateTemplateEntry *entry,
                         const void *data)
 {
-    enum source kind = source_of(entry->descriptorType);
-    size_t stride_bytes = kind == SOURCE_BYTE ? 1 : entry->stride;
+    const size_t stride_bytes = source_of(entry->descriptorType) == SOURCE_BYTE ? 1 : entry->stride;
     struct cursor cursor = cursor_at(set, entry->dstBinding, entry->dstArrayElement);
-    for (uint32_t i = 0; i < entry->descriptorCount; i++) {
-        const uint8_t *source = (const uint8_t *)data + entry->offset + i * stride_bytes;
-        uint8_t *slot = cursor_next(&cursor);
-        if (!slot || source_of(cursor.binding->type) != kind)
+    for (uint32_t done = 0; done < entry->descriptorCount;) {
+        const struct run run = cursor_take(&cursor, entry->descriptorCount - done);
+        if (!run.count)
             return;
-        switch (kind) {
-        case SOURCE_IMAGE: write_image(cursor.binding, slot, source); break;
-        case SOURCE_TEXEL_BUFFER: write_texel_buffer(slot, source); break;
-        case SOURCE_BUFFER: write_buffer(slot, source); break;
-        case SOURCE_BYTE: *slot = *source; break;
-        }
+        write_run(run, entry, (const uint8_t *)data + entry->offset + done * stride_bytes);
+        done += run.count;
     }
 }
 
@@ -160,6 +204,26 @@ void vk_descriptors_write_template(const struct vk_descriptors *set, const struc
         write_entry(set, &template->entries[i], data);
 }
 
+static bool can_be_mutable(const struct vk_binding *binding)
+{
+    return binding->kind != LOWER_BINDING_DYNAMIC_BUFFER && binding->kind != LOWER_BINDING_INLINE_BLOCK;
+}
+
+/* Where one side is mutable, the two may differ in size. */
+static void copy_descriptor(struct run to, struct run from)
+{
+    const bool mutates = to.binding->kind == LOWER_BINDING_MUTABLE || from.binding->kind == LOWER_BINDING_MUTABLE;
+    if (mutates ? !can_be_mutable(to.binding) || !can_be_mutable(from.binding) : to.binding->type != from.binding->type)
+        return;
+    const uint32_t shared_bytes = MIN(to.binding->resource_bytes, from.binding->resource_bytes);
+    memmove(to.slots, from.slots, shared_bytes);
+    memset(to.slots + shared_bytes, 0, to.binding->resource_bytes - shared_bytes);
+    if (has_sampler(to.binding) && !to.binding->immutable_samplers) {
+        *sampler_in(to.binding, to.slots) =
+            has_sampler(from.binding) ? *sampler_in(from.binding, from.slots) : (struct abi_sampler_descriptor){0};
+    }
+}
+
 static void copy_descriptors(const VkCopyDescriptorSet *copy)
 {
     struct cursor from =
@@ -167,13 +231,10 @@ static void copy_descriptors(const VkCopyDescriptorSet *copy)
     struct cursor to =
         cursor_at(&vk_descriptor_set_from_handle(copy->dstSet)->contents, copy->dstBinding, copy->dstArrayElement);
     for (uint32_t i = 0; i < copy->descriptorCount; i++) {
-        const uint8_t *source = cursor_next(&from);
-        uint8_t *target = cursor_next(&to);
-        if (!source || !target || from.binding->type != to.binding->type)
+        const struct run source = cursor_take(&from, 1), target = cursor_take(&to, 1);
+        if (!source.count || !target.count)
             return;
-        /* The sampler is last, and an immutable one stays. */
-        size_t kept_bytes = to.binding->immutable_samplers ? sizeof(struct abi_sampler_descriptor) : 0;
-        memmove(target, source, to.binding->stride_bytes - kept_bytes);
+        copy_descriptor(target, source);
     }
 }
 

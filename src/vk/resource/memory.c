@@ -13,6 +13,13 @@ enum {
     HUGE_PAGE_BYTES = 2 << 20,
 };
 
+void vk_prefer_huge_pages(uint8_t *memory, size_t size_bytes)
+{
+    const size_t lead_bytes = -(uintptr_t)memory & (HUGE_PAGE_BYTES - 1);
+    if (size_bytes >= lead_bytes + HUGE_PAGE_BYTES)
+        madvise(memory + lead_bytes, (size_bytes - lead_bytes) & -(size_t)HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
+
 static bool allocate_small(struct vk_memory *memory)
 {
     memory->heap_block = calloc(1, memory->size_bytes + VK_MEMORY_ALIGNMENT + VK_MEMORY_SLACK_BYTES);
@@ -37,7 +44,7 @@ static bool allocate_mapped(struct vk_memory *memory)
             munmap(start, lead_bytes);
         start += lead_bytes;
         munmap(start + size_bytes, spare_bytes - lead_bytes);
-        madvise(start, size_bytes, MADV_HUGEPAGE);
+        vk_prefer_huge_pages(start, size_bytes);
     }
     memory->data = start;
     memory->mapped_bytes = size_bytes;

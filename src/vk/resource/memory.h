@@ -45,6 +45,9 @@ static inline void *vk_buffer_at(VkBuffer handle, VkDeviceSize offset_bytes)
     return vk_buffer_span(handle, offset_bytes, VK_WHOLE_SIZE).data;
 }
 
+/* A hint, for the whole huge pages in this memory: they save most of the faults at first touch. */
+void vk_prefer_huge_pages(uint8_t *memory, size_t size_bytes);
+
 void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes);
 /* Where `what` would start. NULL, with an error message, if it would not end inside the memory. */
 MUST_USE uint8_t *vk_memory_range(struct vk_device *device, VkDeviceMemory handle, VkDeviceSize offset_bytes,

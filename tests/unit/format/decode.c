@@ -10,9 +10,9 @@ struct block {
 };
 
 union texels {
-    uint32_t words[FORMAT_MAX_BLOCK_TEXELS];
-    uint16_t halves[2 * FORMAT_MAX_BLOCK_TEXELS];
-    uint64_t pairs[FORMAT_MAX_BLOCK_TEXELS / 2];
+    uint32_t words[2 * FORMAT_MAX_BLOCK_TEXELS];
+    uint16_t halves[4 * FORMAT_MAX_BLOCK_TEXELS];
+    uint64_t pairs[FORMAT_MAX_BLOCK_TEXELS];
 };
 
 static void append(struct block *block, uint32_t count, uint64_t value)
@@ -81,6 +81,11 @@ TEST(eac_widens_eleven_bits)
     EXPECT_EQ(decode(VK_FORMAT_EAC_R11_UNORM_BLOCK, block).halves[0], value << 5 | value >> 6);
 }
 
+static VkFormat as_bytes(VkFormat format)
+{
+    return format_decoding_to(format, VK_FORMAT_R8G8B8A8_UNORM);
+}
+
 TEST(astc_blends_end_points_by_weights_from_the_top)
 {
     struct block block = {0};
@@ -89,7 +94,10 @@ TEST(astc_blends_end_points_by_weights_from_the_top)
     append(&block, 48, 0xff0080004000); /* From black to (0x40, 0x80, 0xff). */
     block.bytes[15] = 0x38;             /* Weights 0, 3 and 1. */
     const uint32_t expected[] = {0xff000000, 0xffff8040, 0xff542a15};
-    EXPECT_BYTES(decode(VK_FORMAT_ASTC_4x4_UNORM_BLOCK, block).words, expected, sizeof(expected));
+    EXPECT_BYTES(decode(as_bytes(VK_FORMAT_ASTC_4x4_UNORM_BLOCK), block).words, expected, sizeof(expected));
+    /* 21/64 of 0x4040, 0x8080 and 0xffff is 0x1515, 0x2a2a and 0x5400. */
+    const uint64_t halves[] = {0x3c00000000000000, 0x3c003c0038043404, 0x3c00354031452d45};
+    EXPECT_BYTES(decode(VK_FORMAT_ASTC_4x4_UNORM_BLOCK, block).pairs, halves, sizeof(halves));
 }
 
 TEST(astc_has_constant_and_illegal_blocks)
@@ -97,8 +105,20 @@ TEST(astc_has_constant_and_illegal_blocks)
     struct block constant = {0};
     append(&constant, 64, 0xfffffffffffffdfc);
     append(&constant, 64, 0xffff000080801212);
-    EXPECT_EQ(decode(VK_FORMAT_ASTC_12x12_UNORM_BLOCK, constant).words[143], 0xff008012);
+    EXPECT_EQ(decode(as_bytes(VK_FORMAT_ASTC_12x12_UNORM_BLOCK), constant).words[143], 0xff008012);
     EXPECT_EQ(decode(VK_FORMAT_ASTC_6x5_SRGB_BLOCK, (struct block){0}).words[29], 0xffff00ff);
+}
+
+TEST(astc_rounds_every_value_toward_zero_to_a_half)
+{
+    for (uint64_t value = 0; value <= UINT16_MAX; value++) {
+        struct block constant = {0};
+        append(&constant, 64, 0xfffffffffffffdfc);
+        append(&constant, 64, value << 16);
+        const uint16_t half = decode(VK_FORMAT_ASTC_4x4_UNORM_BLOCK, constant).halves[1];
+        const float exact = value == UINT16_MAX ? 1 : (float)value / 65536;
+        EXPECT_MSG(util_half_to_float(half) <= exact && util_half_to_float(half + 1) > exact, "%g gives 0x%x", exact, half);
+    }
 }
 
 static struct block noise_block(uint64_t seed)
@@ -126,7 +146,8 @@ TEST(noise_decodes_as_it_always_has)
         const struct format_info *info = format_at(i);
         for (uint64_t seed = 0; seed < 3000 && info->kind == FORMAT_COMPRESSED; seed++) {
             union texels texels = decode(info->format, noise_block(seed));
-            hashes[info->codec] = hashes[info->codec] * 31 + util_hash(&texels, sizeof(texels));
+            const size_t size_bytes = sizeof(texels) / (info->decoded == VK_FORMAT_R16G16B16A16_SFLOAT && info->codec == FORMAT_CODEC_ASTC ? 1 : 2);
+            hashes[info->codec] = hashes[info->codec] * 31 + util_hash(&texels, size_bytes);
         }
     }
     for (uint32_t codec = 0; codec < ARRAY_COUNT(expected); codec++) {
@@ -138,7 +159,7 @@ TEST(noise_decodes_as_it_always_has)
 TEST(the_cache_notices_new_bytes_and_a_new_format)
 {
     static const VkFormat formats[] = {VK_FORMAT_BC7_UNORM_BLOCK, VK_FORMAT_BC3_UNORM_BLOCK,
-                                       VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_FORMAT_ASTC_8x8_UNORM_BLOCK};
+                                       VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_FORMAT_ASTC_8x8_SRGB_BLOCK};
     struct format_block_cache cache = {0};
     struct block block;
     struct format_fetch *fetch = test_alloc(t, sizeof(*fetch));

@@ -25,6 +25,7 @@ static bool holds(enum lower_binding_kind kind, enum lower_descriptor_query quer
     case LOWER_BINDING_IMAGE: return query == LOWER_QUERY_IMAGE || query == LOWER_QUERY_TEXEL_BUFFER;
     case LOWER_BINDING_SAMPLER: return query == LOWER_QUERY_SAMPLER;
     case LOWER_BINDING_COMBINED: return !descriptor_is_buffer(query);
+    case LOWER_BINDING_MUTABLE: return true;
     default: return descriptor_is_buffer(query);
     }
 }
@@ -32,7 +33,7 @@ static bool holds(enum lower_binding_kind kind, enum lower_descriptor_query quer
 /* From the start of an element. */
 static uint32_t offset_within(const struct lower_binding *binding, const struct descriptor_request *request)
 {
-    bool follows_image = request->query == LOWER_QUERY_SAMPLER && binding->kind == LOWER_BINDING_COMBINED;
+    bool follows_image = request->query == LOWER_QUERY_SAMPLER && binding->kind != LOWER_BINDING_SAMPLER;
     return follows_image ? offsetof(struct abi_combined_descriptor, sampler) : 0;
 }
 
