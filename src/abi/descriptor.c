@@ -97,7 +97,7 @@ void abi_describe_image(struct abi_image_descriptor *descriptor, const struct ab
     const struct format_layout *layout = &view->image->planes[view->plane];
     const struct format_level *level = &layout->levels[view->first_level];
     memset(descriptor, 0, sizeof(*descriptor));
-    if (!first.memory)
+    if (!first.memory || !view->sheet_count)
         return;
 
     struct abi_image_key *key = &descriptor->head.key;
@@ -121,6 +121,9 @@ void abi_describe_image(struct abi_image_descriptor *descriptor, const struct ab
     descriptor->table_address = (uintptr_t)&view->tables[view->plane].offsets[view->first_level];
     descriptor->chain_address = (uintptr_t)first.memory - level->offset_bytes;
     descriptor->sample_stride = in_units(first.sample_stride_bytes, key->huge);
+    const float min_lod = CLAMP(view->min_lod - (float)view->first_level, 0, (float)(view->level_count - 1));
+    descriptor->min_lod = (uint32_t)(min_lod * (1 << ABI_LOD_FRACTION_BITS));
+    key->has_min_lod = descriptor->min_lod != 0;
     if (!describe_chroma(descriptor, view))
         memset(descriptor, 0, sizeof(*descriptor));
 }
@@ -172,7 +175,7 @@ void abi_describe_sampler(struct abi_sampler_descriptor *descriptor, const VkSam
     key->mag_linear = info->magFilter == VK_FILTER_LINEAR;
     key->min_linear = (info->maxLod > 0 ? info->minFilter : info->magFilter) == VK_FILTER_LINEAR;
     key->first_level_only = info->maxLod <= (mip_linear ? 0.0F : 0.5F);
-    key->mip_linear = mip_linear && !key->first_level_only;
+    key->mip_linear = mip_linear;
     key->address_modes = info->addressModeU | info->addressModeV << 3 | info->addressModeW << 6;
     key->compare_op = info->compareEnable ? info->compareOp : VK_COMPARE_OP_NEVER;
     key->reduction = extras->reduction;

@@ -40,7 +40,8 @@ struct abi_image_key {
     uint32_t chroma_midpoint : 2; /* A bit for x and one for y. */
     uint32_t chroma_linear : 1;
     uint32_t samples_log2 : 3;
-    uint32_t unused : 4;
+    uint32_t has_min_lod : 1;
+    uint32_t unused : 3;
 };
 UTIL_BYTES_END
 
@@ -69,6 +70,7 @@ struct abi_image_descriptor {
         struct {
             uint64_t chain_address; /* Of the image's level 0 in the view's first layer: the table counts from here. */
             uint32_t sample_stride;
+            uint32_t min_lod; /* From the view's first level, with ABI_LOD_FRACTION_BITS. */
         };
         uint64_t chroma_addresses[FORMAT_MAX_PLANES - 1];
     };
@@ -79,7 +81,7 @@ struct abi_sampler_key {
     uint32_t mag_linear : 1;
     uint32_t min_linear : 1;
     uint32_t mip_linear : 1;
-    uint32_t first_level_only : 1; /* The range of levels of detail reaches no other. */
+    uint32_t first_level_only : 1; /* The sampler's levels of detail reach no other. */
     uint32_t address_modes : 9;    /* A VkSamplerAddressMode of 3 bits for each axis, u lowest. */
     uint32_t compare_op : 3;       /* VkCompareOp */
     uint32_t reduction : 2;        /* VkSamplerReductionMode */
@@ -122,6 +124,7 @@ struct abi_image_view {
     VkComponentMapping components;
     /* Within the image. The sheets are those of the first level; several levels of a volume take them all. */
     uint32_t first_level, level_count, first_sheet, sheet_count;
+    float min_lod;                            /* From the image's level 0. */
     const struct abi_ycbcr_conversion *ycbcr; /* Or NULL. */
 };
 

@@ -155,7 +155,7 @@ struct shader_info {
 
 /* Where one descriptor is, if the shader names it by constants. */
 struct shader_descriptor {
-    uint32_t set; /* SHADER_NO_DESCRIPTOR or SHADER_DYNAMIC_DESCRIPTOR otherwise. */
+    uint32_t set;                     /* SHADER_NO_DESCRIPTOR or SHADER_DYNAMIC_DESCRIPTOR otherwise. */
     uint32_t offset_bytes, end_bytes; /* It is null unless the set has all of these. */
 };
 #define SHADER_NO_DESCRIPTOR UINT32_MAX

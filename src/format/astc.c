@@ -427,7 +427,7 @@ static uint64_t to_halves(wide_color color)
 {
     const four_ints units = to_fractions(color), small = units < 4;
     const four_ints normal = ((four_ints) __builtin_convertvector(units, four_floats) >> 13) - ((127 + 16 - 15) << 10);
-    return (uint64_t) __builtin_convertvector((normal & ~small) | (units << 8 & small), four_shorts);
+    return (uint64_t)__builtin_convertvector((normal & ~small) | (units << 8 & small), four_shorts);
 }
 
 /* The largest channel keeps its upper nine bits. */

@@ -33,7 +33,8 @@ static __attribute__((noinline)) bool allocate(struct format_block_cache *cache)
 static __attribute__((noinline)) void
 fetch_through_one_slot(const struct format_info *format, struct format_fetch *fetch, uint32_t tap_count, uint32_t lanes)
 {
-    _Alignas(uint64_t) uint8_t memory[ZERO_TEXEL_BYTES + sizeof(struct format_block_tag) + FORMAT_MAX_DECODED_BYTES] = {0};
+    _Alignas(uint64_t)
+        uint8_t memory[ZERO_TEXEL_BYTES + sizeof(struct format_block_tag) + FORMAT_MAX_DECODED_BYTES] = {0};
     const struct format_block_table table = {format, memory, ZERO_TEXEL_BYTES};
     (*UTIL_ISA_PICK(format_look_up))(&table, fetch, tap_count, lanes);
 }
@@ -48,10 +49,11 @@ void format_fetch_texels(struct format_block_cache *cache, uint64_t first, uint6
         return;
     }
 
-    const uint32_t texels_bytes = format->block_width * format->block_height * format_info(format->decoded)->block_bytes;
+    const uint32_t texels_bytes =
+        format->block_width * format->block_height * format_info(format->decoded)->block_bytes;
     const struct slot_class *class = classes;
     uint32_t first_slot_bytes = ZERO_TEXEL_BYTES;
-    for (; class->texels_bytes < texels_bytes; class++)
+    for (; class->texels_bytes < texels_bytes; class ++)
         first_slot_bytes += slot_bytes(class) << class->count_log2;
     const struct format_block_table table = {
         .format = format,

@@ -25,8 +25,6 @@ void format_decode_block(const struct format_info *format, const uint8_t *block,
     case FORMAT_CODEC_ETC2_RGBA8: format_decode_etc2_rgba(block, texels); break;
     case FORMAT_CODEC_EAC_R:
     case FORMAT_CODEC_EAC_RG: decode_channels(format, format_decode_eac, block, texels); break;
-    default:
-        assert(format->codec == FORMAT_CODEC_ASTC);
-        format_decode_astc(format, block, texels);
+    default: assert(format->codec == FORMAT_CODEC_ASTC); format_decode_astc(format, block, texels);
     }
 }

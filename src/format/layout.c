@@ -47,8 +47,9 @@ static bool is_in_range(const struct format_image_shape *shape)
 {
     return format_info(shape->format)->plane_count && is_count(shape->extent.width, FORMAT_MAX_EXTENT) &&
            is_count(shape->extent.height, FORMAT_MAX_EXTENT) && is_count(shape->extent.depth, FORMAT_MAX_EXTENT) &&
-           is_count(shape->layers, shape->volume ? 1 : FORMAT_MAX_EXTENT) && is_count(shape->levels, FORMAT_MAX_LEVELS) &&
-           is_count(shape->samples, FORMAT_MAX_SAMPLES) && util_is_power_of_two(shape->samples);
+           is_count(shape->layers, shape->volume ? 1 : FORMAT_MAX_EXTENT) &&
+           is_count(shape->levels, FORMAT_MAX_LEVELS) && is_count(shape->samples, FORMAT_MAX_SAMPLES) &&
+           util_is_power_of_two(shape->samples);
 }
 
 bool format_image_init(struct format_image *image, const struct format_image_shape *shape)

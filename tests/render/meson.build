@@ -18,6 +18,11 @@ render_tests = {
     'api/support.c',
     'api/sync.c',
   ),
+  'binding': files(
+    'api/support.c',
+    'binding/mutable.c',
+    'binding/sizes.c',
+  ),
   'shaders': files(
     'shaders/amd.c',
     'shaders/fragments.c',
@@ -49,6 +54,7 @@ render_tests = {
     'state/setters.c',
   ),
   'formats': files(
+    'formats/astc.c',
     'formats/blit.c',
     'formats/copy.c',
   ),
@@ -57,6 +63,7 @@ render_tests = {
     'sampling/cubes.c',
     'sampling/filtering.c',
     'sampling/model.c',
+    'sampling/views.c',
     'sampling/ycbcr.c',
   ),
   'tiers': files(

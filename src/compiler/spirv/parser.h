@@ -13,10 +13,10 @@
 /* What an id is bound to; values.h reads and makes these. */
 struct spirv_value {
     const struct spirv_type *type;
-    struct ir_value **parts;                         /* NULL if there is a `pointer`. */
-    const struct spirv_pointer *pointer;             /* For a pointer that is known by more than its parts. */
-    struct ir_value **factors;                       /* Two for each part of a product that may fuse with a sum. */
-    const struct spirv_variable *resource;           /* The variable that an image came from, or NULL. */
+    struct ir_value **parts;               /* NULL if there is a `pointer`. */
+    const struct spirv_pointer *pointer;   /* For a pointer that is known by more than its parts. */
+    struct ir_value **factors;             /* Two for each part of a product that may fuse with a sum. */
+    const struct spirv_variable *resource; /* The variable that an image came from, or NULL. */
     bool coherent;
 };
 

@@ -5,7 +5,7 @@
  *            is therefore the device allocator's. Nothing keeps a pipeline layout past the call that it is given to. */
 #pragma once
 #include "abi/descriptor.h"
-#include "compiler/lower/descriptor/layout.h"
+#include "compiler/spirv/spirv.h"
 #include "vk/device/device.h"
 
 struct vk_binding {

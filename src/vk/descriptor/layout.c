@@ -114,8 +114,8 @@ static uint32_t max_variable_count(const struct census *census)
     if (!census->variable || !is_supported(census))
         return 0;
     VkDescriptorType type = census->variable->descriptorType;
-    uint64_t room_bytes =
-        ABI_MAX_BUFFER_RANGE - census->size_bytes + aligned_size(census->variable_stride_bytes, census->variable->descriptorCount);
+    uint64_t room_bytes = ABI_MAX_BUFFER_RANGE - census->size_bytes +
+                          aligned_size(census->variable_stride_bytes, census->variable->descriptorCount);
     uint32_t limit = type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? VK_MAX_INLINE_BLOCK_BYTES : VK_MAX_DESCRIPTORS;
     return (uint32_t)MIN(room_bytes / census->variable_stride_bytes, limit);
 }
@@ -245,8 +245,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreatePipelineLayout(VkDevice device_handl
     struct vk_device *device = vk_device_from_handle(device_handle);
     const uint32_t set_count = info->setLayoutCount;
     if (set_count > ABI_MAX_SETS)
-        return vk_fail(device, VK_ERROR_VALIDATION_FAILED, "a pipeline layout of %u sets is past maxBoundDescriptorSets",
-                       set_count);
+        return vk_fail(device, VK_ERROR_VALIDATION_FAILED,
+                       "a pipeline layout of %u sets is past maxBoundDescriptorSets", set_count);
     size_t binding_count = 0;
     for (uint32_t i = 0; i < set_count; i++)
         binding_count += info->pSetLayouts[i] ? vk_set_layout_from_handle(info->pSetLayouts[i])->binding_count : 0;

@@ -39,11 +39,13 @@ static VkResult set_new(struct vk_device *device, struct vk_descriptor_pool *poo
     uint32_t data_bytes = set_size_bytes(layout, variable_count);
     size_t size_bytes = sizeof(struct vk_descriptor_set);
     size_t dynamic_at = vk_reserve(&size_bytes, layout->dynamic_buffer_count, sizeof(struct vk_dynamic_buffer));
-    size_t data_at = vk_reserve(&size_bytes, data_bytes, 1);
+    size_t data_at = vk_reserve(&size_bytes, (size_t)data_bytes + VK_MEMORY_ALIGNMENT, 1);
     struct vk_descriptor_set *set = vk_object_new(device, &pool->allocator, size_bytes, VK_OBJECT_TYPE_DESCRIPTOR_SET);
     if (!set)
         return vk_no_memory(device, "a descriptor set");
 
+    /* From the start of a cache line, so that an image descriptor needs only one. */
+    data_at += -((uintptr_t)set + data_at) & (VK_MEMORY_ALIGNMENT - 1);
     vk_prefer_huge_pages(vk_part(set, data_at), data_bytes);
     set->contents =
         (struct vk_descriptors){vk_set_layout_ref(layout), vk_part(set, data_at), data_bytes, vk_part(set, dynamic_at)};

@@ -1,5 +1,6 @@
 /* Writing and copying descriptors. Views and samplers hold finished descriptors, so a write is a copy of bytes.
- * Every kind of update walks a cursor, which runs on into the following bindings as Vulkan asks. */
+ * Every kind of update walks a cursor, which runs on into the following bindings as Vulkan asks. The walk is inlined: most
+ * updates are of one descriptor, and would spend longer on passing it around than on the copy. */
 #include "vk/descriptor/descriptor.h"
 #include "vk/resource/image.h"
 
@@ -10,7 +11,7 @@ struct cursor {
 };
 
 /* Bindings without descriptors are not in the layout, so this starts at the first one from `number` on. */
-static struct cursor cursor_at(const struct vk_descriptors *set, uint32_t number, uint32_t element)
+static ALWAYS_INLINE struct cursor cursor_at(const struct vk_descriptors *set, uint32_t number, uint32_t element)
 {
     const struct vk_set_layout *layout = set->layout;
     uint32_t low = 0, high = layout->binding_count;
@@ -32,7 +33,7 @@ struct run {
 };
 
 /* Up to `count` descriptors, and none past the set's end. */
-static struct run cursor_take(struct cursor *cursor, uint32_t count)
+static ALWAYS_INLINE struct run cursor_take(struct cursor *cursor, uint32_t count)
 {
     while (cursor->binding != cursor->end && cursor->element >= cursor->binding->count)
         cursor->element -= cursor->binding++->count;
@@ -75,20 +76,22 @@ void vk_descriptors_write_immutable_samplers(const struct vk_descriptors *set)
     }
 }
 
-static void write_image(VkDescriptorType type, const struct vk_binding *binding, uint8_t *slot, const void *source)
+static ALWAYS_INLINE void write_image(VkDescriptorType type, const struct vk_binding *binding, uint8_t *slot, const uint8_t *source)
 {
-    static const struct abi_combined_descriptor null;
-    VkDescriptorImageInfo info;
-    memcpy(&info, source, sizeof(info));
+    static const struct abi_sampler_descriptor null;
+    VkImageView image_handle;
+    VkSampler sampler_handle;
+    memcpy((void *)&image_handle, source + offsetof(VkDescriptorImageInfo, imageView), sizeof(VkImageView));
+    memcpy((void *)&sampler_handle, source + offsetof(VkDescriptorImageInfo, sampler), sizeof(VkSampler));
     const bool with_image = type != VK_DESCRIPTOR_TYPE_SAMPLER;
     const bool with_sampler = !with_image || type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-    if (with_image && binding->resource_bytes == sizeof(null.image)) {
-        const struct vk_image_view *view = vk_image_view_from_handle(info.imageView);
-        memcpy(slot, view ? &view->descriptor : &null.image, sizeof(null.image));
+    if (with_image && binding->resource_bytes == sizeof(struct abi_image_descriptor)) {
+        const struct vk_image_view *view = vk_image_view_from_handle(image_handle);
+        memcpy(slot, vk_image_view_descriptor(view, type), sizeof(struct abi_image_descriptor));
     }
     if (with_sampler && has_sampler(binding) && !binding->immutable_samplers) {
-        const struct vk_sampler *sampler = vk_sampler_from_handle(info.sampler);
-        memcpy(sampler_in(binding, slot), sampler ? &sampler->descriptor : &null.sampler, sizeof(null.sampler));
+        const struct vk_sampler *sampler = vk_sampler_from_handle(sampler_handle);
+        memcpy(sampler_in(binding, slot), sampler ? &sampler->descriptor : &null, sizeof(null));
     }
 }
 
@@ -132,30 +135,29 @@ static enum source source_of(VkDescriptorType type)
     }
 }
 
-static void write_run(struct run run, const VkDescriptorUpdateTemplateEntry *entry, const uint8_t *source)
+static ALWAYS_INLINE void write_run(struct run run, const VkDescriptorUpdateTemplateEntry *entry, const uint8_t *source)
 {
     const enum source kind = source_of(entry->descriptorType);
-    /* A copy, which no write to a slot can change. */
-    const struct vk_binding binding = *run.binding;
-    if (binding.kind == LOWER_BINDING_MUTABLE && kind != SOURCE_BYTE)
-        memset(run.slots, 0, (size_t)run.count * binding.stride_bytes);
-    else if (source_of(binding.type) != kind)
+    const struct vk_binding *binding = run.binding;
+    if (binding->kind == LOWER_BINDING_MUTABLE && kind != SOURCE_BYTE)
+        memset(run.slots, 0, (size_t)run.count * binding->stride_bytes);
+    else if (source_of(binding->type) != kind)
         return;
     if (kind == SOURCE_BYTE) {
         memcpy(run.slots, source, run.count);
         return;
     }
-    for (uint32_t i = 0; i < run.count; i++, run.slots += binding.stride_bytes, source += entry->stride) {
+    for (uint32_t i = 0; i < run.count; i++, run.slots += binding->stride_bytes, source += entry->stride) {
         if (kind == SOURCE_IMAGE)
-            write_image(entry->descriptorType, &binding, run.slots, source);
+            write_image(entry->descriptorType, binding, run.slots, source);
         else if (kind == SOURCE_TEXEL_BUFFER)
-            write_texel_buffer(&binding, run.slots, source);
+            write_texel_buffer(binding, run.slots, source);
         else
-            write_buffer(&binding, run.slots, source);
+            write_buffer(binding, run.slots, source);
     }
 }
 
-static void write_entry(const struct vk_descriptors *set, const VkDescriptorUpdateTemplateEntry *entry,
+static ALWAYS_INLINE void write_entry(const struct vk_descriptors *set, const VkDescriptorUpdateTemplateEntry *entry,
                         const void *data)
 {
     const size_t stride_bytes = source_of(entry->descriptorType) == SOURCE_BYTE ? 1 : entry->stride;

@@ -148,7 +148,8 @@ static void describe_subresource(const struct vk_image *image, const VkImageSubr
                                  VkSubresourceLayout2 *out)
 {
     const struct format_layout *plane = &image->texels.planes[plane_of(image, subresource->aspectMask)];
-    out->subresourceLayout = format_subresource_layout(plane, MIN(subresource->mipLevel, FORMAT_MAX_LEVELS - 1U), subresource->arrayLayer);
+    out->subresourceLayout =
+        format_subresource_layout(plane, MIN(subresource->mipLevel, FORMAT_MAX_LEVELS - 1U), subresource->arrayLayer);
     if (!is_disjoint(image))
         out->subresourceLayout.offset += plane->offset_bytes;
     VkSubresourceHostMemcpySize *memcpy_size = VK_FIND(out, VkSubresourceHostMemcpySize);

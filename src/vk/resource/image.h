@@ -17,8 +17,8 @@ struct vk_image_view {
     struct vk_object object;
     const struct vk_image *image;
     VkFormat format;
-    VkImageSubresourceRange range; /* Without VK_REMAINING_*. */
-    struct abi_image_descriptor descriptor;
+    VkImageSubresourceRange range;                /* Without VK_REMAINING_*. */
+    struct abi_image_descriptor sampled, storage; /* The first also serves input attachments. */
 };
 
 struct vk_buffer_view {
@@ -45,6 +45,14 @@ VK_DEFINE_CASTS(vk_ycbcr_conversion, VkSamplerYcbcrConversion)
 static inline const struct format_image *vk_image_texels(VkImage handle)
 {
     return &vk_image_from_handle(handle)->texels;
+}
+
+/* A NULL view gives the null descriptor. */
+static inline const struct abi_image_descriptor *vk_image_view_descriptor(const struct vk_image_view *view,
+                                                                          VkDescriptorType type)
+{
+    static const struct abi_image_descriptor null;
+    return !view ? &null : type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ? &view->storage : &view->sampled;
 }
 
 /* Binds all planes to `texels.size_bytes` of memory. */

@@ -65,7 +65,19 @@ static void describe(struct vk_image_view *view, const VkImageViewCreateInfo *in
     };
     if (texels->planes[0].volume && info->viewType == VK_IMAGE_VIEW_TYPE_3D)
         source.sheet_count = texels->planes[0].levels[source.first_level].sheets;
-    abi_describe_image(&view->descriptor, &source);
+
+    /* A lowest level of detail is for sampling alone, and a range of depth for storage. */
+    const VkImageViewMinLodCreateInfoEXT *lowest = VK_FIND(info, VkImageViewMinLodCreateInfoEXT);
+    source.min_lod = lowest ? lowest->minLod : 0;
+    abi_describe_image(&view->sampled, &source);
+    source.min_lod = 0;
+    const VkImageViewSlicedCreateInfoEXT *depth = VK_FIND(info, VkImageViewSlicedCreateInfoEXT);
+    if (depth && source.level_count == 1) {
+        const uint32_t skipped = MIN(depth->sliceOffset, source.sheet_count);
+        source.first_sheet += skipped;
+        source.sheet_count = MIN(depth->sliceCount, source.sheet_count - skipped);
+    }
+    abi_describe_image(&view->storage, &source);
 }
 
 static VkResult view_init(struct vk_device *device, struct vk_image_view *view, const VkImageViewCreateInfo *info)

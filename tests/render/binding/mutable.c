@@ -42,31 +42,37 @@ static struct rig rig_new(struct test *t)
     const VkDescriptorSetLayoutBinding bindings[] = {
         {0, STORAGE, 1, COMPUTE}, {1, VK_DESCRIPTOR_TYPE_MUTABLE_EXT, ELEMENTS, COMPUTE}, {2, types[2], 1, COMPUTE}};
     const VkMutableDescriptorTypeListEXT lists[] = {{0}, {ARRAY_COUNT(types), types}};
-    const VkMutableDescriptorTypeCreateInfoEXT mutable = {STYPE(MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT), NULL, 2, lists};
+    const VkMutableDescriptorTypeCreateInfoEXT mutable = {STYPE(MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT), NULL, 2,
+                                                          lists};
     const VkDescriptorBindingFlags flags[] = {0, VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT, 0};
-    const VkDescriptorSetLayoutBindingFlagsCreateInfo more = {STYPE(DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO), &mutable, 3, flags};
+    const VkDescriptorSetLayoutBindingFlagsCreateInfo more = {STYPE(DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO),
+                                                              &mutable, 3, flags};
     const VkDescriptorSetLayoutCreateInfo info = {STYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), &more, 0, 3, bindings};
     VkDescriptorSetLayout set_layout;
     EXPECT_VK(vkCreateDescriptorSetLayout(device, &info, NULL, &set_layout));
     TEST_OWN(t, DescriptorSetLayout, set_layout);
     struct test_buffer *results = test_buffer_new(t, 16 * sizeof(uint32_t), NULL);
-    const struct rig rig = {api_pipeline_layout(t, 1, &set_layout), api_set(t, set_layout, 3, bindings, 0), results->data};
+    const struct rig rig = {api_pipeline_layout(t, 1, &set_layout), api_set(t, set_layout, 3, bindings, 0),
+                            results->data};
     api_write_buffer(t, rig.set, 0, 0, STORAGE, (VkDescriptorBufferInfo){results->handle, 0, VK_WHOLE_SIZE});
 
     struct test_image *image = test_image_new(t, &(struct test_image_desc){VK_FORMAT_R32_UINT, 1, 1});
     test_image_write(image, 0, 0, &(uint32_t){IMAGE_VALUE});
     const VkDescriptorBufferInfo buffer = {test_buffer_new(t, 4, &(uint32_t){BUFFER_VALUE})->handle, 0, 4};
-    VkBufferView view = test_buffer_view_new(t, test_buffer_new(t, 4, &(uint32_t){TEXEL_BUFFER_VALUE}), VK_FORMAT_R32_UINT);
-    VkSampler sampler = test_sampler_new(t, (VkSamplerCreateInfo){.addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
-                                                                  .borderColor = VK_BORDER_COLOR_INT_OPAQUE_WHITE});
+    VkBufferView view =
+        test_buffer_view_new(t, test_buffer_new(t, 4, &(uint32_t){TEXEL_BUFFER_VALUE}), VK_FORMAT_R32_UINT);
+    VkSampler sampler =
+        test_sampler_new(t, (VkSamplerCreateInfo){.addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+                                                  .borderColor = VK_BORDER_COLOR_INT_OPAQUE_WHITE});
     const VkDescriptorImageInfo opaque = {sampler, image->view, VK_IMAGE_LAYOUT_GENERAL};
     /* Every element has been an image before. */
     for (uint32_t i = 0; i < 2 * ELEMENTS; i++) {
-        const VkWriteDescriptorSet write = {STYPE(WRITE_DESCRIPTOR_SET), NULL, rig.set, 1, i / 2, 1, types[i % 2 ? i / 2 : 2],
-                                            &opaque, &buffer, &view};
+        const VkWriteDescriptorSet write = {STYPE(WRITE_DESCRIPTOR_SET), NULL,    rig.set, 1,    i / 2, 1,
+                                            types[i % 2 ? i / 2 : 2],    &opaque, &buffer, &view};
         vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
     }
-    vkUpdateDescriptorSets(device, 0, NULL, 1, &(VkCopyDescriptorSet){STYPE(COPY_DESCRIPTOR_SET), NULL, rig.set, 1, 2, rig.set, 2, 0, 1});
+    vkUpdateDescriptorSets(device, 0, NULL, 1,
+                           &(VkCopyDescriptorSet){STYPE(COPY_DESCRIPTOR_SET), NULL, rig.set, 1, 2, rig.set, 2, 0, 1});
     return rig;
 }
 

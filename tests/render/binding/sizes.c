@@ -16,16 +16,18 @@ TEST(an_image_whose_size_would_wrap_is_refused)
         VkExtent3D extent;
         uint32_t levels, layers, samples;
     } shapes[] = {
-        {{1 << 28, 1, 1}, 1, 1, 1},      {{UINT32_MAX, 4, 1}, 1, 1, 1}, {{4, UINT32_MAX, 1}, 1, 1, 1},
-        {{16384, 16384, 1}, 1, 1U << 31, 2}, {{4, 4, 1}, 1000, 1, 1},       {{4, 4, 1}, 0, 1, 1},
-        {{4, 4, 1}, 1, 1, 0},            {{0, 4, 1}, 1, 1, 1},          {{32768, 16384, 1}, 1, 1, 1},
+        {{1 << 28, 1, 1}, 1, 1, 1},    {{UINT32_MAX, 4, 1}, 1, 1, 1},
+        {{4, UINT32_MAX, 1}, 1, 1, 1}, {{16384, 16384, 1}, 1, 1U << 31, 2},
+        {{4, 4, 1}, 1000, 1, 1},       {{4, 4, 1}, 0, 1, 1},
+        {{4, 4, 1}, 1, 1, 0},          {{0, 4, 1}, 1, 1, 1},
+        {{32768, 16384, 1}, 1, 1, 1},
     };
     for (size_t i = 0; i < ARRAY_COUNT(shapes); i++) {
         test_context("shape %zu", i);
-        const VkImageCreateInfo info = {STYPE(IMAGE_CREATE_INFO), .imageType = VK_IMAGE_TYPE_2D,
-                                        .format = VK_FORMAT_R32G32B32A32_UINT, .extent = shapes[i].extent,
-                                        .mipLevels = shapes[i].levels, .arrayLayers = shapes[i].layers,
-                                        .samples = shapes[i].samples, .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
+        const VkImageCreateInfo info = {
+            STYPE(IMAGE_CREATE_INFO),     .imageType = VK_IMAGE_TYPE_2D,      .format = VK_FORMAT_R32G32B32A32_UINT,
+            .extent = shapes[i].extent,   .mipLevels = shapes[i].levels,      .arrayLayers = shapes[i].layers,
+            .samples = shapes[i].samples, .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
         VkImage image;
         EXPECT_EQ(vkCreateImage(device, &info, NULL, &image), VK_ERROR_OUT_OF_DEVICE_MEMORY);
         VkMemoryRequirements2 needs = {STYPE(MEMORY_REQUIREMENTS_2)};
@@ -64,9 +66,11 @@ TEST(a_resource_must_fit_its_memory)
     struct test_gpu *gpu = open_unvalidated(t);
     void *mapping;
     VkDeviceMemory memory = test_memory_new(t, 1024, &mapping);
-    const VkBufferCreateInfo buffer_info = {STYPE(BUFFER_CREATE_INFO), .size = 512, .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    const VkImageCreateInfo image_info = {STYPE(IMAGE_CREATE_INFO), NULL, 0, VK_IMAGE_TYPE_2D, VK_FORMAT_R8_UNORM, {32, 16, 1}, 1, 1, 1,
-                                          .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
+    const VkBufferCreateInfo buffer_info = {STYPE(BUFFER_CREATE_INFO), .size = 512,
+                                            .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    const VkImageCreateInfo image_info = {
+        STYPE(IMAGE_CREATE_INFO),           NULL, 0, VK_IMAGE_TYPE_2D, VK_FORMAT_R8_UNORM, {32, 16, 1}, 1, 1, 1,
+        .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
     VkBuffer buffer;
     VkImage image;
     EXPECT_VK(vkCreateBuffer(gpu->device, &buffer_info, NULL, &buffer));
@@ -118,7 +122,8 @@ TEST(copies_and_updates_end_with_their_buffer)
     uint32_t *words, ones[MEMORY_WORDS];
     memset(ones, 1, sizeof(ones));
     VkBuffer buffer = buffer_with_room_behind(t, &words);
-    vkCmdCopyBuffer(test_commands(t), test_buffer_new(t, sizeof(ones), ones)->handle, buffer, 1, &(VkBufferCopy){0, 128, 512});
+    vkCmdCopyBuffer(test_commands(t), test_buffer_new(t, sizeof(ones), ones)->handle, buffer, 1,
+                    &(VkBufferCopy){0, 128, 512});
     vkCmdUpdateBuffer(test_commands(t), buffer, 192, 512, ones);
     test_submit(t);
     for (uint32_t i = 0; i < MEMORY_WORDS; i++)

@@ -8,13 +8,14 @@ static const float *fetch(struct test *t, VkFormat format, VkFormat mode, uint64
     struct test_image *image = test_image_new(t, &(struct test_image_desc){format, 5, 4});
     test_image_write(image, 0, 0, block);
     const VkImageViewASTCDecodeModeEXT decode = {VK_STRUCTURE_TYPE_IMAGE_VIEW_ASTC_DECODE_MODE_EXT, NULL, mode};
-    VkImageView view =
-        test_view_new(image, (VkImageViewCreateInfo){.pNext = mode ? &decode : NULL, .viewType = VK_IMAGE_VIEW_TYPE_2D});
+    VkImageView view = test_view_new(
+        image, (VkImageViewCreateInfo){.pNext = mode ? &decode : NULL, .viewType = VK_IMAGE_VIEW_TYPE_2D});
     VkSampler sampler = test_sampler_new(t, (VkSamplerCreateInfo){.magFilter = VK_FILTER_LINEAR});
     struct test_buffer *result = test_buffer_new(t, 4 * sizeof(float), NULL);
     const char *shader = GLSL(layout(binding = 0) buffer Result { vec4 color; }; layout(binding = 1) uniform sampler2D image;
                               void main() { color = textureLod(image, vec2(0.4), 0); });
-    test_dispatch(t, &(struct test_dispatch){shader, .bindings = {{.buffer = result}, {.image = image, .view = view, .sampler = sampler}}});
+    test_dispatch(t, &(struct test_dispatch){
+                         shader, .bindings = {{.buffer = result}, {.image = image, .view = view, .sampler = sampler}}});
     return result->data;
 }
 
@@ -41,6 +42,6 @@ TEST_EACH_TIER(a_view_chooses_the_decode_mode)
 TEST(srgb_has_no_decode_modes)
 {
     const VkFormat format = VK_FORMAT_ASTC_5x4_SRGB_BLOCK;
-    EXPECT_BYTES(fetch(t, format, VK_FORMAT_E5B9G9R9_UFLOAT_PACK32, COLOR), fetch(t, format, VK_FORMAT_UNDEFINED, COLOR),
-                 4 * sizeof(float));
+    EXPECT_BYTES(fetch(t, format, VK_FORMAT_E5B9G9R9_UFLOAT_PACK32, COLOR),
+                 fetch(t, format, VK_FORMAT_UNDEFINED, COLOR), 4 * sizeof(float));
 }

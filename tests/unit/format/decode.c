@@ -117,7 +117,8 @@ TEST(astc_rounds_every_value_toward_zero_to_a_half)
         append(&constant, 64, value << 16);
         const uint16_t half = decode(VK_FORMAT_ASTC_4x4_UNORM_BLOCK, constant).halves[1];
         const float exact = value == UINT16_MAX ? 1 : (float)value / 65536;
-        EXPECT_MSG(util_half_to_float(half) <= exact && util_half_to_float(half + 1) > exact, "%g gives 0x%x", exact, half);
+        EXPECT_MSG(util_half_to_float(half) <= exact && util_half_to_float(half + 1) > exact, "%g gives 0x%x", exact,
+                   half);
     }
 }
 
@@ -139,14 +140,16 @@ TEST(noise_decodes_as_it_always_has)
         [FORMAT_CODEC_BC6H] = 0xb8f9b201148922e0,       [FORMAT_CODEC_BC7] = 0xd4f91178da89864e,
         [FORMAT_CODEC_ETC2_RGB] = 0xdbc0141a17fd1222,   [FORMAT_CODEC_ETC2_RGBA1] = 0xdbc394affecd4102,
         [FORMAT_CODEC_ETC2_RGBA8] = 0xeb3d7346db9d8270, [FORMAT_CODEC_EAC_R] = 0xda1ab73c2686f16c,
-        [FORMAT_CODEC_EAC_RG] = 0x93492e09c1209fd2,     [FORMAT_CODEC_ASTC] = 0x8e1fa7a344dc805a,
+        [FORMAT_CODEC_EAC_RG] = 0x93492e09c1209fd2,     [FORMAT_CODEC_ASTC] = 0x387aa5a22efd41f5,
     };
     uint64_t hashes[ARRAY_COUNT(expected)] = {0};
     for (uint32_t i = 0; i < format_count(); i++) {
         const struct format_info *info = format_at(i);
         for (uint64_t seed = 0; seed < 3000 && info->kind == FORMAT_COMPRESSED; seed++) {
             union texels texels = decode(info->format, noise_block(seed));
-            const size_t size_bytes = sizeof(texels) / (info->decoded == VK_FORMAT_R16G16B16A16_SFLOAT && info->codec == FORMAT_CODEC_ASTC ? 1 : 2);
+            const size_t size_bytes =
+                sizeof(texels) /
+                (info->decoded == VK_FORMAT_R16G16B16A16_SFLOAT && info->codec == FORMAT_CODEC_ASTC ? 1 : 2);
             hashes[info->codec] = hashes[info->codec] * 31 + util_hash(&texels, size_bytes);
         }
     }

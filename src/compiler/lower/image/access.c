@@ -47,6 +47,10 @@ static struct texel locate(const struct image_view *view, const struct image_ope
     require_below(b, &texel, coords[2], texel.level.size[2]);
     require_below(b, &texel, operands[IMAGE_LOD], IMAGE_FIELD(view, levels));
     require_below(b, &texel, operands[IMAGE_SAMPLE], ir_u32(b, 1U << view->key.samples_log2));
+    if (view->key.has_min_lod) {
+        struct ir_value *level = operands[IMAGE_LOD] ? operands[IMAGE_LOD] : ir_u32(b, 0);
+        texel.inside = ir_iand(b, texel.inside, ir_ule(b, image_lowest_level(view), level));
+    }
     return texel;
 }
 

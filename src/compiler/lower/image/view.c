@@ -36,6 +36,7 @@ bool image_view_init(struct image_view *view, struct ir_builder *b, const struct
     };
     if (format->kind == FORMAT_PLANAR || format->kind == FORMAT_SUBSAMPLED || view->key.kind == ABI_IMAGE_BUFFER)
         view->key.mipmapped = false;
+    view->key.has_min_lod &= view->key.mipmapped;
     return is_usable(format, view->key, operation->form);
 }
 
@@ -80,6 +81,12 @@ static void move_to_level(const struct image_view *view, struct image_level *lev
     level->row_stride = look_up(view, offsetof(struct abi_level_table, row_strides), index);
     if (volume)
         level->sheet_stride = look_up(view, offsetof(struct abi_level_table, sheet_strides), index);
+}
+
+struct ir_value *image_lowest_level(const struct image_view *view)
+{
+    return view->key.has_min_lod ? ir_ushr_imm(view->b, IMAGE_FIELD(view, min_lod), ABI_LOD_FRACTION_BITS)
+                                 : ir_u32(view->b, 0);
 }
 
 struct image_level image_level(const struct image_view *view, struct ir_value *index)

@@ -30,6 +30,9 @@ struct image_level {
 /* `index` is a level of the view, or NULL for its first. */
 struct image_level image_level(const struct image_view *view, struct ir_value *index);
 
+/* Fetches and gathers read zero from the levels below this one. */
+struct ir_value *image_lowest_level(const struct image_view *view);
+
 /* A texel inside its level. */
 struct image_tap {
     struct ir_value *x, *y;

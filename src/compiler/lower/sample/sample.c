@@ -11,6 +11,8 @@ static struct abi_sampler_key usable_key(const struct image_view *view, const st
         key.reduction = VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
     if (operation->form.dim == LOWER_IMAGE_CUBE || view->key.ycbcr)
         key.unnormalized = false;
+    if (view->key.has_min_lod)
+        key.first_level_only = false;
     if (key.unnormalized || !view->key.mipmapped)
         key.first_level_only = true;
     if (format_is_integer(view->decoded))
@@ -86,7 +88,8 @@ static struct ir_value *level_position(const struct sample_state *state, const s
     if (state->key.first_level_only)
         return ir_u32(b, 0);
     struct ir_value *last = ir_ishl_imm(b, ir_isub_imm(b, IMAGE_FIELD(&state->view, levels), 1), SAMPLE_WEIGHT_BITS);
-    struct ir_value *position = ir_iclamp(b, lod->fixed, ir_u32(b, 0), last);
+    struct ir_value *first = state->view.key.has_min_lod ? IMAGE_FIELD(&state->view, min_lod) : ir_u32(b, 0);
+    struct ir_value *position = ir_iclamp(b, lod->fixed, first, last);
     if (state->key.mip_linear)
         return position;
     /* A tie goes to the finer level. */
@@ -188,10 +191,12 @@ static void build_gather(struct sample_state *state, uint32_t component, const s
     struct sample_color texels[4];
     state->linear = ir_bool(state->b, true);
     sample_footprint(state, point->coords, texels);
+    struct ir_value *readable = ir_ieq_imm(state->b, image_lowest_level(&state->view), 0);
     for (uint32_t i = 0; i < 4; i++) {
         struct ir_value **channels = texels[order[i]].words;
         image_swizzle(&state->view, channels);
-        results[i] = channels[component];
+        results[i] =
+            ir_select(state->b, readable, channels[component], ir_constant(state->b, channels[component]->type, 0));
     }
 }
 

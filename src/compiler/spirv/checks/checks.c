@@ -119,9 +119,8 @@ static struct ir_value *descriptor_field(struct ir_builder *b, enum ir_type type
 static struct ir_value *is_outside_image(struct ir_builder *b, const struct lower_image_request *request,
                                          uint32_t coordinates, struct ir_value *extent[4])
 {
-    struct lower_image_request query = {LOWER_IMAGE_QUERY_SIZE,  request->dim,
-                                        request->arrayed,        
-                                        .image = request->image, .lod = request->lod};
+    struct lower_image_request query = {LOWER_IMAGE_QUERY_SIZE, request->dim, request->arrayed, .image = request->image,
+                                        .lod = request->lod};
     lower_image(b, &query, extent);
     if (request->dim == LOWER_IMAGE_CUBE)
         extent[2] = request->arrayed ? ir_imul_imm(b, extent[2], 6) : ir_u32(b, 6);
