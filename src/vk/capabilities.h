@@ -6,7 +6,7 @@
 
 enum {
     /* It goes up whenever the bytes that a valid program gets change, so that users know to renew golden images. */
-    VK_PIXEL_REVISION = 2,
+    VK_PIXEL_REVISION = 3,
 
     VK_MAX_IMAGE_SIZE = 16384,
     VK_MAX_VOLUME_SIZE = 4096,

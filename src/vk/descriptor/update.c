@@ -1,6 +1,6 @@
 /* Writing and copying descriptors. Views and samplers hold finished descriptors, so a write is a copy of bytes.
- * Every kind of update walks a cursor, which runs on into the following bindings as Vulkan asks. The walk is inlined: most
- * updates are of one descriptor, and would spend longer on passing it around than on the copy. */
+ * Every kind of update walks a cursor, which runs on into the following bindings as Vulkan asks. The walk is inlined:
+ * most updates are of one descriptor, and would spend longer on passing it around than on the copy. */
 #include "vk/descriptor/descriptor.h"
 #include "vk/resource/image.h"
 
@@ -76,7 +76,8 @@ void vk_descriptors_write_immutable_samplers(const struct vk_descriptors *set)
     }
 }
 
-static ALWAYS_INLINE void write_image(VkDescriptorType type, const struct vk_binding *binding, uint8_t *slot, const uint8_t *source)
+static ALWAYS_INLINE void write_image(VkDescriptorType type, const struct vk_binding *binding, uint8_t *slot,
+                                      const uint8_t *source)
 {
     static const struct abi_sampler_descriptor null;
     VkImageView image_handle;
@@ -158,7 +159,7 @@ static ALWAYS_INLINE void write_run(struct run run, const VkDescriptorUpdateTemp
 }
 
 static ALWAYS_INLINE void write_entry(const struct vk_descriptors *set, const VkDescriptorUpdateTemplateEntry *entry,
-                        const void *data)
+                                      const void *data)
 {
     const size_t stride_bytes = source_of(entry->descriptorType) == SOURCE_BYTE ? 1 : entry->stride;
     struct cursor cursor = cursor_at(set, entry->dstBinding, entry->dstArrayElement);

@@ -10,7 +10,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { CORPUS_REVISION = 2, WIDTH = 101, HEIGHT = 70 };
+enum { CORPUS_REVISION = 3, WIDTH = 101, HEIGHT = 70 };
 
 /* Seventeen bits of noise for a number: in GLSL as a float in [0, 1), and here as they are. */
 #define NOISE                                                                                                          \
