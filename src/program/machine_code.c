@@ -2,14 +2,14 @@
  *
  * A function has one entry in the cache, with the best code that any run has made for it. Its key is the source's
  * digest with all else that the code depends on: the two builds and the processor. */
+#include "direct/direct.h"
 #include "program/build.h"
 #include "program/code/build_id.h"
 #include "program/code/disk_cache.h"
 #include "program/code/dump.h"
 #include <stdlib.h>
 
-/* Smaller functions from the direct back end are built sooner than a file is written. */
-enum { MIN_CACHED_INSTRS = 200 };
+static_assert((int)DIRECT_ENTRY_OFFSET == PROGRAM_ENTRY_OFFSET, "Code is mapped alike, whoever made it");
 
 UTIL_BYTES_BEGIN
 /* What follows the code in an entry. One with PROGRAM_INTERPRETER has no code, and only counts attempts. */
@@ -171,7 +171,7 @@ static struct program_outcome finish(struct program_store *store, const uint8_t 
     if (!outcome.code)
         return outcome;
     struct util_digest key;
-    if ((trailer.back_end == PROGRAM_LLVM || trailer.instr_count >= MIN_CACHED_INSTRS) && make_key(label, &key))
+    if (trailer.back_end == PROGRAM_LLVM && make_key(label, &key))
         store_entry(key, bytes, size_bytes, trailer);
     const struct code_name name = name_of(label, trailer.back_end);
     util_trace_end(util_trace_begin() ? start_ns : 0, "compile", name.text);
@@ -182,13 +182,24 @@ static struct program_outcome finish(struct program_store *store, const uint8_t 
 
 bool program_has_direct_back_end(void)
 {
-    return false;
+    return direct_is_available();
 }
 
 struct program_outcome program_build_direct(struct util_arena *arena, struct program_store *store,
                                             const struct ir_flat *flat, const struct program_label *label)
 {
-    return (struct program_outcome){PROGRAM_CODE_UNAVAILABLE, .message = "there is no direct back end"};
+    if (!direct_is_available())
+        return (struct program_outcome){PROGRAM_CODE_UNAVAILABLE,
+                                        .message = "the direct back end needs x86-64 with AVX2"};
+    FILE *dump = program_open_dump(label->name, "direct");
+    if (dump) {
+        direct_print(arena, flat, dump);
+        (void)fclose(dump);
+    }
+    const uint64_t start_ns = util_time_ns();
+    const struct direct_code code = direct_compile(arena, flat);
+    return finish(store, code.bytes, code.size_bytes,
+                  (struct trailer){PROGRAM_DIRECT, code.scratch_bytes, flat->instr_count}, label, start_ns);
 }
 
 static void dump_llvm(const struct ir_flat *flat, const char *name, enum gallivm_form form, const char *ending)

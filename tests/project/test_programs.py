@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import platform
 import struct
 import subprocess
 import sys
@@ -15,6 +16,7 @@ BUILD = Path(sys.argv[1])
 SETTINGS = [
     {"SCORIA_TIER": "jit", "SCORIA_THREADS": "2"},
     {"SCORIA_TIER": "jit", "SCORIA_THREADS": "1", "SCORIA_ISA": "avx2"},
+    {"SCORIA_TIER": "direct" if platform.machine() == "x86_64" else "auto", "SCORIA_THREADS": "3"},
     {"SCORIA_TIER": "interp", "SCORIA_THREADS": "7"},
     {"SCORIA_TIER": "auto", "SCORIA_THREADS": "5", "SCORIA_CHECK": "1"},
 ]
