@@ -42,6 +42,8 @@ void exec_flush(struct exec_queue *queue)
 {
     if (queue->in_pass)
         draw_flush(queue->draw);
+    /* Descriptors in a buffer may have been written meanwhile, and routines are chosen by their keys. */
+    queue->graphics.dirty |= DRAW_DIRTY_RESOURCES;
     exec_settle_queries(queue);
 }
 

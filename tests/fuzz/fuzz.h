@@ -15,7 +15,7 @@ static inline struct spirv_request fuzz_request(const uint32_t *words, size_t si
     for (uint32_t i = 0; i < FUZZ_BINDINGS; i++) {
         uint32_t choice = generator >> 4 * i & 15;
         bindings[i] = (struct lower_binding){.binding = i,
-                                             .kind = choice % (LOWER_BINDING_MUTABLE + 1),
+                                             .kind = choice % (LOWER_BINDING_OVERLAID + 1),
                                              .count = choice < 8 ? 1 : 4,
                                              .offset_bytes = 2048 * i,
                                              .stride_bytes = 512};

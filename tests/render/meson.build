@@ -20,8 +20,10 @@ render_tests = {
   ),
   'binding': files(
     'api/support.c',
+    'binding/buffers.c',
     'binding/mutable.c',
     'binding/sizes.c',
+    'binding/support.c',
   ),
   'shaders': files(
     'shaders/amd.c',

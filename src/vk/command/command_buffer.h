@@ -19,6 +19,7 @@ struct vk_recording {
     bool in_pass;
     struct vk_pass_progress progress;
     struct abi_span pushed_sets[SHADER_BIND_POINT_COUNT][ABI_MAX_SETS];
+    struct abi_span descriptor_buffers[ABI_MAX_SETS];
 };
 
 struct vk_cmd {

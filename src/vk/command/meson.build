@@ -1,5 +1,6 @@
 vk_sources += files(
   'command_buffer.c',
+  'descriptor_buffers.c',
   'draw.c',
   'event.c',
   'older.c',

@@ -1,27 +1,6 @@
-/* Binding descriptor sets, and pushing descriptors and constants. Each changes a bind point's struct abi_resources. */
-#include "vk/command/command_buffer.h"
+/* Binding descriptor sets, and pushing descriptors and constants. */
+#include "vk/command/resources.h"
 #include "vk/descriptor/descriptor.h"
-
-/* A bit for each enum shader_bind_point that the stages belong to. */
-static uint32_t bind_points_of(VkShaderStageFlags stages)
-{
-    uint32_t bind_points = 0;
-#define STAGE(name, text, bit, model, point, traits)                                                                   \
-    bind_points |= stages & VK_SHADER_STAGE_##bit ? 1U << SHADER_BIND_##point : 0;
-#include "compiler/stages.def"
-#undef STAGE
-    return bind_points;
-}
-
-static VkShaderStageFlags stages_of(VkPipelineBindPoint bind_point)
-{
-    VkShaderStageFlags stages = 0;
-#define STAGE(name, text, bit, model, point, traits)                                                                   \
-    stages |= bind_point == VK_PIPELINE_BIND_POINT_##point ? VK_SHADER_STAGE_##bit : 0;
-#include "compiler/stages.def"
-#undef STAGE
-    return stages;
-}
 
 static void record(VkCommandBuffer cmd, uint32_t bind_points, size_t offset_bytes, const void *data, size_t size_bytes)
 {
@@ -36,6 +15,12 @@ static void record_range(VkCommandBuffer cmd, uint32_t bind_points, size_t array
     const struct abi_range range = {.address = (uintptr_t)data, .size_bytes = (uint32_t)size_bytes};
     if (set < ABI_MAX_SETS)
         record(cmd, bind_points, array_offset_bytes + set * sizeof(range), &range, sizeof(range));
+}
+
+void vk_cmd_bind_set(VkCommandBuffer cmd, uint32_t bind_points, uint32_t set, struct abi_span bytes)
+{
+    record_range(cmd, bind_points, offsetof(struct abi_resources, sets), set, bytes.data,
+                 MIN(bytes.size_bytes, ABI_MAX_BUFFER_RANGE));
 }
 
 /* A range that its offset moves past the buffer's end is cut off there. */
@@ -70,13 +55,12 @@ static void bind_dynamic_buffers(VkCommandBuffer cmd, uint32_t bind_points, uint
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdBindDescriptorSets2(VkCommandBuffer cmd, const VkBindDescriptorSetsInfo *info)
 {
-    uint32_t bind_points = bind_points_of(info->stageFlags), offsets_used = 0;
+    uint32_t bind_points = vk_bind_points_of(info->stageFlags), offsets_used = 0;
     for (uint32_t i = 0; i < info->descriptorSetCount; i++) {
         if (!info->pDescriptorSets[i])
             continue;
         const struct vk_descriptors *set = &vk_descriptor_set_from_handle(info->pDescriptorSets[i])->contents;
-        record_range(cmd, bind_points, offsetof(struct abi_resources, sets), info->firstSet + i, set->data,
-                     set->size_bytes);
+        vk_cmd_bind_set(cmd, bind_points, info->firstSet + i, (struct abi_span){set->data, set->size_bytes});
         uint32_t dynamic_count = set->layout->dynamic_buffer_count;
         if (dynamic_count && offsets_used + dynamic_count <= info->dynamicOffsetCount)
             bind_dynamic_buffers(cmd, bind_points, info->firstSet + i, set, info->pDynamicOffsets + offsets_used);
@@ -91,7 +75,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindDescriptorSets(VkCommandBuffer cmd, VkP
 {
     const VkBindDescriptorSetsInfo info = {VK_STYPE_VkBindDescriptorSetsInfo,
                                            NULL,
-                                           stages_of(bind_point),
+                                           vk_stages_of(bind_point),
                                            layout,
                                            first,
                                            count,
@@ -101,7 +85,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindDescriptorSets(VkCommandBuffer cmd, VkP
     scoria_CmdBindDescriptorSets2(cmd, &info);
 }
 
-static void push_bytes(VkCommandBuffer cmd, uint32_t bind_points, uint32_t offset_bytes, const void *data,
+void vk_cmd_push_bytes(VkCommandBuffer cmd, uint32_t bind_points, uint32_t offset_bytes, const void *data,
                        size_t size_bytes)
 {
     if (offset_bytes < ABI_PUSH_CONSTANT_BYTES)
@@ -111,7 +95,7 @@ static void push_bytes(VkCommandBuffer cmd, uint32_t bind_points, uint32_t offse
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdPushConstants2(VkCommandBuffer cmd, const VkPushConstantsInfo *info)
 {
-    push_bytes(cmd, bind_points_of(info->stageFlags), info->offset, info->pValues, info->size);
+    vk_cmd_push_bytes(cmd, vk_bind_points_of(info->stageFlags), info->offset, info->pValues, info->size);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdPushConstants(VkCommandBuffer cmd, VkPipelineLayout layout,
@@ -123,26 +107,28 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdPushConstants(VkCommandBuffer cmd, VkPipeli
 }
 
 /* Binds a copy of the set that was last pushed here, which earlier commands still use, for the caller to write to.
- * It has no data when the stream has failed. */
+ * It has no data when the stream has failed, or there is no such set. */
 static struct vk_descriptors push_set(VkCommandBuffer cmd, uint64_t bind_point, VkPipelineLayout pipeline_layout,
                                       uint32_t index)
 {
-    struct vk_set_layout *layout = vk_pipeline_layout_from_handle(pipeline_layout)->sets[index];
+    struct vk_set_layout *layout = vk_pipeline_layout_set(pipeline_layout, index);
+    if (!layout)
+        return (struct vk_descriptors){0};
     struct abi_span *last = &vk_cmd_from_handle(cmd)->now.pushed_sets[bind_point][index];
     const void *kept = last->size_bytes == layout->size_bytes ? last->data : NULL;
     uint8_t *data = exec_stream_copy(vk_cmd_stream(cmd), kept, layout->size_bytes);
     const struct vk_descriptors set = {.layout = layout, .data = data, .size_bytes = data ? layout->size_bytes : 0};
     *last = (struct abi_span){set.data, set.size_bytes};
     vk_descriptors_write_immutable_samplers(&set);
-    record_range(cmd, 1U << bind_point, offsetof(struct abi_resources, sets), index, set.data, set.size_bytes);
+    vk_cmd_bind_set(cmd, 1U << bind_point, index, (struct abi_span){set.data, set.size_bytes});
     return set;
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdPushDescriptorSet2(VkCommandBuffer cmd, const VkPushDescriptorSetInfo *info)
 {
-    UTIL_FOR_EACH_BIT(bind_point, bind_points_of(info->stageFlags)) {
+    UTIL_FOR_EACH_BIT(bind_point, vk_bind_points_of(info->stageFlags)) {
         const struct vk_descriptors set = push_set(cmd, bind_point, info->layout, info->set);
-        for (uint32_t i = 0; i < info->descriptorWriteCount; i++)
+        for (uint32_t i = 0; set.data && i < info->descriptorWriteCount; i++)
             vk_descriptors_write(&set, &info->pDescriptorWrites[i]);
     }
 }
@@ -152,7 +138,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdPushDescriptorSet(VkCommandBuffer cmd, VkPi
                                                        const VkWriteDescriptorSet *writes)
 {
     const VkPushDescriptorSetInfo info = {
-        VK_STYPE_VkPushDescriptorSetInfo, NULL, stages_of(bind_point), layout, set, count, writes};
+        VK_STYPE_VkPushDescriptorSetInfo, NULL, vk_stages_of(bind_point), layout, set, count, writes};
     scoria_CmdPushDescriptorSet2(cmd, &info);
 }
 
@@ -160,9 +146,10 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdPushDescriptorSetWithTemplate2(VkCommandBuf
                                                                     const VkPushDescriptorSetWithTemplateInfo *info)
 {
     const struct vk_update_template *template = vk_update_template_from_handle(info->descriptorUpdateTemplate);
-    const uint32_t bind_point = util_log2(bind_points_of(stages_of(template->bind_point)));
+    const uint32_t bind_point = util_log2(vk_bind_points_of(vk_stages_of(template->bind_point)));
     const struct vk_descriptors set = push_set(cmd, bind_point, info->layout, info->set);
-    vk_descriptors_write_template(&set, template, info->pData);
+    if (set.data)
+        vk_descriptors_write_template(&set, template, info->pData);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdPushDescriptorSetWithTemplate(VkCommandBuffer cmd,

@@ -76,6 +76,26 @@ static inline bool vk_is_dynamic_buffer(VkDescriptorType type)
     return type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC || type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
 }
 
+/* NULL for a set that the layout lacks. */
+static inline struct vk_set_layout *vk_pipeline_layout_set(VkPipelineLayout layout, uint32_t set)
+{
+    return set < ABI_MAX_SETS ? vk_pipeline_layout_from_handle(layout)->sets[set] : NULL;
+}
+
+/* Bindings without descriptors are not in a layout, so this is the index of the first one from `number` on. */
+static inline uint32_t vk_set_layout_find(const struct vk_set_layout *layout, uint32_t number)
+{
+    uint32_t low = 0, high = layout->binding_count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (layout->bindings[middle].number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct vk_set_layout *vk_set_layout_ref(struct vk_set_layout *layout);
 void vk_set_layout_unref(struct vk_device *device, struct vk_set_layout *layout); /* Accepts NULL. */
 

@@ -35,7 +35,19 @@ static struct descriptor_class class_of_type(VkDescriptorType type)
     }
 }
 
-/* A mutable descriptor has room for the largest of its types, and keeps a sampler where a combined one does. */
+static uint32_t stride_of(struct descriptor_class class)
+{
+    return class.resource_bytes + class.sampler_bytes;
+}
+
+static bool is_for_buffers(const VkDescriptorSetLayoutCreateInfo *info)
+{
+    return info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT &&
+           !(info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT);
+}
+
+/* A mutable descriptor has room for the largest of its types. In a set it keeps a sampler where a combined one does, so
+ * that no sampler is ever read as something else. In a descriptor buffer, Vulkan has all types start together. */
 static struct descriptor_class class_of(const VkDescriptorSetLayoutCreateInfo *info, uint32_t index)
 {
     if (info->pBindings[index].descriptorType != VK_DESCRIPTOR_TYPE_MUTABLE_EXT)
@@ -44,19 +56,20 @@ static struct descriptor_class class_of(const VkDescriptorSetLayoutCreateInfo *i
     const VkMutableDescriptorTypeListEXT *list =
         lists && index < lists->mutableDescriptorTypeListCount ? &lists->pMutableDescriptorTypeLists[index] : NULL;
     struct descriptor_class class = {LOWER_BINDING_MUTABLE, sizeof(struct abi_range)};
+    uint32_t largest_bytes = 0;
+    bool overlaid = false;
     for (uint32_t i = 0; list && i < list->descriptorTypeCount; i++) {
         const struct descriptor_class member = class_of_type(list->pDescriptorTypes[i]);
         class.resource_bytes = MAX(class.resource_bytes, member.resource_bytes);
         class.sampler_bytes = MAX(class.sampler_bytes, member.sampler_bytes);
+        largest_bytes = MAX(largest_bytes, stride_of(member));
+        overlaid |= member.kind == LOWER_BINDING_SAMPLER && is_for_buffers(info);
     }
+    if (overlaid)
+        return (struct descriptor_class){LOWER_BINDING_OVERLAID, largest_bytes};
     if (class.sampler_bytes)
         class.resource_bytes = offsetof(struct abi_combined_descriptor, sampler);
     return class;
-}
-
-static uint32_t stride_of(struct descriptor_class class)
-{
-    return class.resource_bytes + class.sampler_bytes;
 }
 
 static bool has_immutable_samplers(const VkDescriptorSetLayoutBinding *binding)
@@ -153,7 +166,8 @@ static void gather_bindings(struct vk_set_layout *layout, const VkDescriptorSetL
             .stride_bytes = stride_of(class),
             .kind = class.kind,
             .resource_bytes = class.resource_bytes,
-            .partially_bound = binding_flags(info, i) & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT,
+            .partially_bound =
+                is_for_buffers(info) || binding_flags(info, i) & VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT,
             .immutable_samplers = has_immutable_samplers(source) ? samplers : NULL,
         };
         for (uint32_t j = 0; has_immutable_samplers(source) && j < source->descriptorCount; j++)
@@ -218,6 +232,20 @@ VKAPI_ATTR void VKAPI_CALL scoria_DestroyDescriptorSetLayout(VkDevice device, Vk
                                                              const VkAllocationCallbacks *allocator)
 {
     vk_set_layout_unref(vk_device_from_handle(device), vk_set_layout_from_handle(layout));
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_GetDescriptorSetLayoutSizeEXT(VkDevice device, VkDescriptorSetLayout layout,
+                                                                VkDeviceSize *size_bytes)
+{
+    *size_bytes = vk_set_layout_from_handle(layout)->size_bytes;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_GetDescriptorSetLayoutBindingOffsetEXT(VkDevice device, VkDescriptorSetLayout handle,
+                                                                         uint32_t number, VkDeviceSize *offset_bytes)
+{
+    const struct vk_set_layout *layout = vk_set_layout_from_handle(handle);
+    const uint32_t index = vk_set_layout_find(layout, number);
+    *offset_bytes = index < layout->binding_count ? layout->bindings[index].offset_bytes : layout->size_bytes;
 }
 
 static void add_set(struct vk_pipeline_layout *layout, uint32_t index, struct vk_set_layout *set)

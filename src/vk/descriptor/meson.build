@@ -1,4 +1,5 @@
 vk_sources += files(
+  'export.c',
   'layout.c',
   'pool.c',
   'update.c',

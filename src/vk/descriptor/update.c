@@ -10,19 +10,11 @@ struct cursor {
     uint32_t element;
 };
 
-/* Bindings without descriptors are not in the layout, so this starts at the first one from `number` on. */
 static ALWAYS_INLINE struct cursor cursor_at(const struct vk_descriptors *set, uint32_t number, uint32_t element)
 {
     const struct vk_set_layout *layout = set->layout;
-    uint32_t low = 0, high = layout->binding_count;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (layout->bindings[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (struct cursor){set, layout->bindings + low, layout->bindings + layout->binding_count, element};
+    return (struct cursor){set, layout->bindings + vk_set_layout_find(layout, number),
+                           layout->bindings + layout->binding_count, element};
 }
 
 /* Descriptors of one binding that follow one another. */

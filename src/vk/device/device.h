@@ -24,6 +24,8 @@ struct vk_device {
     atomic_bool loss_reported;
     uint32_t shader_checks; /* enum spirv_check */
 
+    struct vk_buffer *descriptor_buffers; /* A list of those that are bound to memory, under `lock`. */
+
     pthread_mutex_t private_data_lock;
     _Atomic uint64_t private_slots_made;
 };

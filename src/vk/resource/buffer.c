@@ -14,14 +14,56 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBuffer(VkDevice device_handle, const
     if (!buffer)
         return vk_no_memory(device, "a buffer");
     buffer->size_bytes = info->size;
+    const VkBufferUsageFlags2CreateInfo *wide = VK_FIND(info, VkBufferUsageFlags2CreateInfo);
+    buffer->holds_descriptors =
+        (wide ? wide->usage : info->usage) &
+        (VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT | VK_BUFFER_USAGE_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT |
+         VK_BUFFER_USAGE_PUSH_DESCRIPTORS_DESCRIPTOR_BUFFER_BIT_EXT);
     *out = vk_buffer_to_handle(buffer);
     return VK_SUCCESS;
+}
+
+/* A descriptor buffer is bound by its address alone, and this list is how its end is found. */
+static void list_descriptor_buffer(struct vk_device *device, struct vk_buffer *buffer)
+{
+    pthread_mutex_lock(&device->lock);
+    buffer->next = device->descriptor_buffers;
+    buffer->link = &device->descriptor_buffers;
+    if (buffer->next)
+        buffer->next->link = &buffer->next;
+    device->descriptor_buffers = buffer;
+    pthread_mutex_unlock(&device->lock);
+}
+
+static void unlist_descriptor_buffer(struct vk_device *device, struct vk_buffer *buffer)
+{
+    pthread_mutex_lock(&device->lock);
+    *buffer->link = buffer->next;
+    if (buffer->next)
+        buffer->next->link = buffer->link;
+    pthread_mutex_unlock(&device->lock);
+}
+
+/* Of buffers that alias, the one that reaches furthest counts. */
+struct abi_span vk_find_descriptor_buffer(struct vk_device *device, VkDeviceAddress address)
+{
+    struct abi_span found = {0};
+    pthread_mutex_lock(&device->lock);
+    for (const struct vk_buffer *buffer = device->descriptor_buffers; buffer; buffer = buffer->next) {
+        const uint64_t offset_bytes = address - (uintptr_t)buffer->data;
+        if (offset_bytes < buffer->size_bytes && buffer->size_bytes - offset_bytes > found.size_bytes)
+            found = (struct abi_span){buffer->data + offset_bytes, buffer->size_bytes - offset_bytes};
+    }
+    pthread_mutex_unlock(&device->lock);
+    return found;
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_DestroyBuffer(VkDevice device, VkBuffer buffer,
                                                 const VkAllocationCallbacks *allocator)
 {
     check_remove_resource(program_reports(vk_device_from_handle(device)->programs), vk_buffer_from_handle(buffer));
+    if (buffer && vk_buffer_from_handle(buffer)->holds_descriptors && vk_buffer_from_handle(buffer)->data)
+        unlist_descriptor_buffer(vk_device_from_handle(device), vk_buffer_from_handle(buffer));
     vk_object_free(vk_device_from_handle(device), allocator, vk_buffer_from_handle(buffer));
 }
 
@@ -50,9 +92,13 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements(VkDevice device, V
 static VkResult bind(struct vk_device *device, const VkBindBufferMemoryInfo *info)
 {
     struct vk_buffer *buffer = vk_buffer_from_handle(info->buffer);
+    if (buffer->data)
+        return vk_fail(device, VK_ERROR_VALIDATION_FAILED, "a buffer is bound to memory a second time");
     buffer->data = vk_memory_range(device, info->memory, info->memoryOffset, buffer->size_bytes, "a buffer");
     if (!buffer->data)
         return VK_ERROR_VALIDATION_FAILED;
+    if (buffer->holds_descriptors)
+        list_descriptor_buffer(device, buffer);
     vk_note_resource(device, &buffer->object, buffer->data, buffer->size_bytes);
     return VK_SUCCESS;
 }

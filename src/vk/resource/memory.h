@@ -26,6 +26,8 @@ struct vk_buffer {
     struct vk_object object;
     uint64_t size_bytes;
     uint8_t *data; /* NULL until it is bound. */
+    bool holds_descriptors;
+    struct vk_buffer *next, **link; /* In the device's list of descriptor buffers. */
 };
 
 VK_DEFINE_CASTS(vk_memory, VkDeviceMemory)
@@ -44,6 +46,9 @@ static inline void *vk_buffer_at(VkBuffer handle, VkDeviceSize offset_bytes)
 {
     return vk_buffer_span(handle, offset_bytes, VK_WHOLE_SIZE).data;
 }
+
+/* From an address to the end of the descriptor buffer that it is in, or the null span. */
+struct abi_span vk_find_descriptor_buffer(struct vk_device *device, VkDeviceAddress address);
 
 /* A hint, for the whole huge pages in this memory: they save most of the faults at first touch. */
 void vk_prefer_huge_pages(uint8_t *memory, size_t size_bytes);

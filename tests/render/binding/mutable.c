@@ -1,7 +1,6 @@
 /* Descriptors whose type is the one that was last written. */
-#include "../api/support.h"
+#include "support.h"
 
-#define COMPUTE VK_SHADER_STAGE_COMPUTE_BIT
 #define STORAGE VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
 
 enum { ELEMENTS = 4, BUFFER_VALUE = 11, TEXEL_BUFFER_VALUE = 22, IMAGE_VALUE = 33, BORDER_VALUE = 1 };
@@ -56,14 +55,11 @@ static struct rig rig_new(struct test *t)
                             results->data};
     api_write_buffer(t, rig.set, 0, 0, STORAGE, (VkDescriptorBufferInfo){results->handle, 0, VK_WHOLE_SIZE});
 
-    struct test_image *image = test_image_new(t, &(struct test_image_desc){VK_FORMAT_R32_UINT, 1, 1});
-    test_image_write(image, 0, 0, &(uint32_t){IMAGE_VALUE});
+    struct test_image *image = binding_image(t, IMAGE_VALUE);
     const VkDescriptorBufferInfo buffer = {test_buffer_new(t, 4, &(uint32_t){BUFFER_VALUE})->handle, 0, 4};
     VkBufferView view =
         test_buffer_view_new(t, test_buffer_new(t, 4, &(uint32_t){TEXEL_BUFFER_VALUE}), VK_FORMAT_R32_UINT);
-    VkSampler sampler =
-        test_sampler_new(t, (VkSamplerCreateInfo){.addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
-                                                  .borderColor = VK_BORDER_COLOR_INT_OPAQUE_WHITE});
+    VkSampler sampler = test_sampler_new(t, BINDING_BORDER_SAMPLER);
     const VkDescriptorImageInfo opaque = {sampler, image->view, VK_IMAGE_LAYOUT_GENERAL};
     /* Every element has been an image before. */
     for (uint32_t i = 0; i < 2 * ELEMENTS; i++) {

@@ -1,8 +1,6 @@
 /* Sizes and offsets that pass the end of something, or would wrap: each is refused or cut off. */
-#include "../api/support.h"
+#include "support.h"
 #include <stdlib.h>
-
-#define COMPUTE VK_SHADER_STAGE_COMPUTE_BIT
 
 static struct test_gpu *open_unvalidated(struct test *t)
 {
@@ -101,19 +99,13 @@ TEST(layouts_past_the_limits_are_refused)
     EXPECT_EQ(vkCreatePipelineLayout(device, &info, NULL, &layout), VK_ERROR_VALIDATION_FAILED);
 }
 
-enum { BUFFER_WORDS = 64, MEMORY_WORDS = 4 * BUFFER_WORDS };
+enum { BUFFER_WORDS = 64, MEMORY_WORDS = 2 * BUFFER_WORDS };
 
-/* The first quarter of zeroed memory. */
 static VkBuffer buffer_with_room_behind(struct test *t, uint32_t **words)
 {
-    const VkBufferCreateInfo info = {STYPE(BUFFER_CREATE_INFO), .size = BUFFER_WORDS * sizeof(uint32_t),
-                                     .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    VkDeviceMemory memory = test_memory_new(t, MEMORY_WORDS * sizeof(uint32_t), (void **)words);
-    VkBuffer buffer;
-    EXPECT_VK(vkCreateBuffer(test_gpu(t)->device, &info, NULL, &buffer));
-    TEST_OWN(t, Buffer, buffer);
-    EXPECT_VK(vkBindBufferMemory(test_gpu(t)->device, buffer, memory, 0));
-    return buffer;
+    const struct test_buffer buffer = binding_buffer(t, BUFFER_WORDS * sizeof(uint32_t), 0);
+    *words = buffer.data;
+    return buffer.handle;
 }
 
 TEST(copies_and_updates_end_with_their_buffer)
@@ -123,8 +115,8 @@ TEST(copies_and_updates_end_with_their_buffer)
     memset(ones, 1, sizeof(ones));
     VkBuffer buffer = buffer_with_room_behind(t, &words);
     vkCmdCopyBuffer(test_commands(t), test_buffer_new(t, sizeof(ones), ones)->handle, buffer, 1,
-                    &(VkBufferCopy){0, 128, 512});
-    vkCmdUpdateBuffer(test_commands(t), buffer, 192, 512, ones);
+                    &(VkBufferCopy){0, 128, 384});
+    vkCmdUpdateBuffer(test_commands(t), buffer, 192, 256, ones);
     test_submit(t);
     for (uint32_t i = 0; i < MEMORY_WORDS; i++)
         EXPECT_EQ(words[i], i >= 32 && i < BUFFER_WORDS ? ones[0] : 0);
@@ -145,7 +137,7 @@ TEST_EACH_TIER(a_dynamic_offset_leads_no_range_out_of_its_buffer_and_is_reported
     /* In words. */
     static const struct {
         uint32_t start, range, offset;
-    } cases[] = {{16, 32, 16}, {0, 0, 16}, {16, 32, 32}, {16, 16, 128}};
+    } cases[] = {{16, 32, 16}, {0, 0, 16}, {16, 32, 32}, {16, 16, 80}};
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
         test_context("case %zu", i);
         uint32_t *words;

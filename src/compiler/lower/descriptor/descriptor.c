@@ -5,24 +5,46 @@
 #include "compiler/lower/descriptor/internal.h"
 #include "compiler/lower/image/form.h"
 
-/* The sources of the instruction. Its immediate is the query. */
+/* The sources of the instruction, and its immediate. */
 enum { SOURCE_INDEX, SOURCE_SET, SOURCE_BINDING, SOURCE_COUNT };
+
+union question {
+    uint64_t bits;
+    struct {
+        uint32_t resource_type;
+        uint16_t query, wants_stray;
+    };
+};
 
 /* Later sites are not compared with those past this many, which keeps the pass linear. */
 enum { MAX_SHARED_SITES = 256 };
 
 static const struct shader_descriptor dynamic_origin = {SHADER_DYNAMIC_DESCRIPTOR};
 
-static enum ir_type type_of(enum lower_descriptor_query query)
+static enum ir_type type_of(const struct descriptor_request *request)
 {
-    return query == LOWER_QUERY_BUFFER_BYTES ? IR_U32 : IR_U64;
+    return request->wants_stray ? IR_BOOL : request->query == LOWER_QUERY_BUFFER_BYTES ? IR_U32 : IR_U64;
+}
+
+static struct ir_value *ask(struct ir_builder *b, struct descriptor_request request)
+{
+    const struct lower_resource resource = request.resource;
+    const union question question = {
+        .resource_type = resource.type, .query = (uint16_t)request.query, .wants_stray = request.wants_stray};
+    struct ir_value *sources[SOURCE_COUNT] = {request.index, ir_u32(b, resource.set), ir_u32(b, resource.binding)};
+    return ir_emit(b, IR_OP_descriptor, type_of(&request), (union ir_immediate){question.bits}, SOURCE_COUNT, sources);
 }
 
 struct ir_value *lower_descriptor(struct ir_builder *b, enum lower_descriptor_query query,
                                   struct lower_resource resource, struct ir_value *index)
 {
-    struct ir_value *sources[SOURCE_COUNT] = {index, ir_u32(b, resource.set), ir_u32(b, resource.binding)};
-    return ir_emit(b, IR_OP_descriptor, type_of(query), (union ir_immediate){query}, SOURCE_COUNT, sources);
+    return ask(b, (struct descriptor_request){query, resource, index});
+}
+
+struct ir_value *lower_descriptor_is_stray(struct ir_builder *b, enum lower_descriptor_query query,
+                                           struct lower_resource resource, struct ir_value *index)
+{
+    return ask(b, (struct descriptor_request){query, resource, index, .wants_stray = true});
 }
 
 uint32_t descriptor_size_bytes(enum lower_descriptor_query query)
@@ -45,35 +67,45 @@ struct ir_address descriptor_range(struct ir_builder *b, size_t array_offset_byt
     return address;
 }
 
-struct descriptor_answer descriptor_null(struct ir_builder *b, enum lower_descriptor_query query)
+static struct descriptor_answer answer_with(struct ir_value *value)
 {
-    return (struct descriptor_answer){ir_constant(b, type_of(query), 0), dynamic_origin};
+    return (struct descriptor_answer){value, dynamic_origin};
 }
 
-struct descriptor_answer descriptor_read(struct ir_builder *b, enum lower_descriptor_query query, uint32_t set,
+struct descriptor_answer descriptor_null(struct ir_builder *b, const struct descriptor_request *request)
+{
+    return answer_with(ir_constant(b, type_of(request), 0));
+}
+
+struct descriptor_answer descriptor_read(struct ir_builder *b, const struct descriptor_request *request, uint32_t set,
                                          struct ir_address at)
 {
-    if (query == LOWER_QUERY_BUFFER_BYTES)
-        at.offset = ir_iadd_imm(b, at.offset, offsetof(struct abi_range, size_bytes));
-    if (descriptor_is_buffer(query))
-        return (struct descriptor_answer){ir_load(b, type_of(query), at), dynamic_origin};
+    if (descriptor_is_buffer(request->query) && !request->wants_stray) {
+        if (request->query == LOWER_QUERY_BUFFER_BYTES)
+            at.offset = ir_iadd_imm(b, at.offset, offsetof(struct abi_range, size_bytes));
+        return answer_with(ir_load(b, type_of(request), at));
+    }
 
-    struct ir_value *end = ir_iadd_imm(b, at.offset, descriptor_size_bytes(query));
+    struct ir_value *end = ir_iadd_imm(b, at.offset, descriptor_size_bytes(request->query));
     struct ir_value *inside = ir_ule(b, end, at.limit);
+    if (request->wants_stray)
+        return answer_with(ir_inot(b, inside));
     struct ir_value *address = ir_iadd(b, at.base, ir_zext(b, at.offset));
-    struct descriptor_answer answer = {ir_select(b, inside, address, ir_u64(b, 0)), dynamic_origin};
+    struct descriptor_answer answer = answer_with(ir_select(b, inside, address, ir_u64(b, 0)));
     if (ir_is_constant(end))
         answer.origin = (struct shader_descriptor){set, (uint32_t)at.offset->imm.bits, (uint32_t)end->imm.bits};
     return answer;
 }
 
-struct descriptor_answer descriptor_of_bytes(struct ir_builder *b, enum lower_descriptor_query query,
+struct descriptor_answer descriptor_of_bytes(struct ir_builder *b, const struct descriptor_request *request,
                                              struct ir_address at, uint32_t size_bytes)
 {
-    if (query == LOWER_QUERY_BUFFER)
-        return (struct descriptor_answer){ir_iadd(b, at.base, ir_zext(b, at.offset)), dynamic_origin};
+    if (!descriptor_is_buffer(request->query) || request->wants_stray)
+        return descriptor_null(b, request);
+    if (request->query == LOWER_QUERY_BUFFER)
+        return answer_with(ir_iadd(b, at.base, ir_zext(b, at.offset)));
     struct ir_value *room = ir_isub(b, ir_umax(b, at.limit, at.offset), at.offset);
-    return (struct descriptor_answer){ir_umin_imm(b, room, size_bytes), dynamic_origin};
+    return answer_with(ir_umin_imm(b, room, size_bytes));
 }
 
 /* What is known of a value of the old body. */
@@ -98,7 +130,7 @@ static const struct ir_value *buffer_of(const struct ir_value *instr)
     const struct ir_value *base = instr->src[IR_SOURCE_BASE];
     while (base->op == IR_OP_iadd)
         base = base->src[ir_is_constant(base->src[0])];
-    return base->op == IR_OP_descriptor && base->imm.bits == LOWER_QUERY_BUFFER ? base : NULL;
+    return base->op == IR_OP_descriptor && (union question){base->imm.bits}.query == LOWER_QUERY_BUFFER ? base : NULL;
 }
 
 static bool always_runs(const struct pass *pass, const struct ir_value *access)
@@ -128,9 +160,12 @@ static bool survey(struct pass *pass, const struct ir_function *body)
 static struct ir_value *replace_descriptor(struct ir_builder *b, struct pass *pass, const struct ir_value *instr,
                                            struct ir_value *const *sources)
 {
+    const union question question = {instr->imm.bits};
     const struct descriptor_request request = {
-        .query = (enum lower_descriptor_query)instr->imm.bits,
-        .resource = {(uint32_t)sources[SOURCE_SET]->imm.bits, (uint32_t)sources[SOURCE_BINDING]->imm.bits},
+        .query = (enum lower_descriptor_query)question.query,
+        .wants_stray = question.wants_stray,
+        .resource = {(uint32_t)sources[SOURCE_SET]->imm.bits, (uint32_t)sources[SOURCE_BINDING]->imm.bits,
+                     (VkSpirvResourceTypeFlagBitsEXT)question.resource_type},
         .index = sources[SOURCE_INDEX],
     };
     const struct descriptor_answer answer = descriptor_in_set(b, pass->layout, &request);

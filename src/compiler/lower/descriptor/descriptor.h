@@ -18,11 +18,16 @@ enum lower_descriptor_query {
 
 struct lower_resource {
     uint32_t set, binding;
+    VkSpirvResourceTypeFlagBitsEXT type; /* Of the variable. */
 };
 
 /* `index` is a U32 that counts the descriptors of the variable. */
 struct ir_value *lower_descriptor(struct ir_builder *b, enum lower_descriptor_query query,
                                   struct lower_resource resource, struct ir_value *index);
+
+/* BOOL, for SCORIA_CHECK: whether that descriptor would be past the end of its binding, or of what is bound. */
+struct ir_value *lower_descriptor_is_stray(struct ir_builder *b, enum lower_descriptor_query query,
+                                           struct lower_resource resource, struct ir_value *index);
 
 struct lower_layout {
     const struct lower_binding *bindings; /* Sorted by set, and then by binding. */

@@ -7,6 +7,7 @@ struct descriptor_request {
     enum lower_descriptor_query query;
     struct lower_resource resource;
     struct ir_value *index;
+    bool wants_stray; /* In place of the answer to the query. */
 };
 
 struct descriptor_answer {
@@ -19,12 +20,12 @@ struct descriptor_answer {
 struct ir_address descriptor_range(struct ir_builder *b, size_t array_offset_bytes, uint32_t set);
 
 /* For a descriptor that starts at `at`, in the bytes of entry `set` of abi_resources.sets. */
-struct descriptor_answer descriptor_read(struct ir_builder *b, enum lower_descriptor_query query, uint32_t set,
+struct descriptor_answer descriptor_read(struct ir_builder *b, const struct descriptor_request *request, uint32_t set,
                                          struct ir_address at);
 /* For a buffer without a descriptor: up to `size_bytes` of memory, from `at` on. */
-struct descriptor_answer descriptor_of_bytes(struct ir_builder *b, enum lower_descriptor_query query,
+struct descriptor_answer descriptor_of_bytes(struct ir_builder *b, const struct descriptor_request *request,
                                              struct ir_address at, uint32_t size_bytes);
-struct descriptor_answer descriptor_null(struct ir_builder *b, enum lower_descriptor_query query);
+struct descriptor_answer descriptor_null(struct ir_builder *b, const struct descriptor_request *request);
 
 uint32_t descriptor_size_bytes(enum lower_descriptor_query query);
 

@@ -10,6 +10,7 @@ enum lower_binding_kind {
     LOWER_BINDING_SAMPLER,        /* struct abi_sampler_descriptor. */
     LOWER_BINDING_COMBINED,       /* struct abi_combined_descriptor. */
     LOWER_BINDING_MUTABLE,        /* Any descriptor that fits the stride. A sampler is where a combined one has it. */
+    LOWER_BINDING_OVERLAID,       /* The same, but a sampler that is not combined with an image starts the element. */
 };
 
 /* Element i is at offset_bytes + i * stride_bytes. It is null from `count` on, and past the end of the bound set. */

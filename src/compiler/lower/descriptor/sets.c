@@ -1,5 +1,5 @@
-/* Descriptors in sets. An index is checked against the binding's count, and against the size of the bound set, which
- * may hold fewer. */
+/* Descriptors in sets, wherever those are: allocated, pushed, or in a descriptor buffer. An index is checked against
+ * the binding's count, and against the size of the bound set, which may hold fewer. */
 #include "compiler/lower/descriptor/internal.h"
 
 static const struct lower_binding *find_binding(const struct lower_layout *layout, struct lower_resource resource)
@@ -25,7 +25,8 @@ static bool holds(enum lower_binding_kind kind, enum lower_descriptor_query quer
     case LOWER_BINDING_IMAGE: return query == LOWER_QUERY_IMAGE || query == LOWER_QUERY_TEXEL_BUFFER;
     case LOWER_BINDING_SAMPLER: return query == LOWER_QUERY_SAMPLER;
     case LOWER_BINDING_COMBINED: return !descriptor_is_buffer(query);
-    case LOWER_BINDING_MUTABLE: return true;
+    case LOWER_BINDING_MUTABLE:
+    case LOWER_BINDING_OVERLAID: return true;
     default: return descriptor_is_buffer(query);
     }
 }
@@ -33,8 +34,11 @@ static bool holds(enum lower_binding_kind kind, enum lower_descriptor_query quer
 /* From the start of an element. */
 static uint32_t offset_within(const struct lower_binding *binding, const struct descriptor_request *request)
 {
-    bool follows_image = request->query == LOWER_QUERY_SAMPLER && binding->kind != LOWER_BINDING_SAMPLER;
-    return follows_image ? offsetof(struct abi_combined_descriptor, sampler) : 0;
+    const bool alone = request->resource.type == VK_SPIRV_RESOURCE_TYPE_SAMPLER_BIT_EXT;
+    if (request->query != LOWER_QUERY_SAMPLER || binding->kind == LOWER_BINDING_SAMPLER ||
+        (binding->kind == LOWER_BINDING_OVERLAID && alone))
+        return 0;
+    return offsetof(struct abi_combined_descriptor, sampler);
 }
 
 struct descriptor_answer descriptor_in_set(struct ir_builder *b, const struct lower_layout *layout,
@@ -42,24 +46,26 @@ struct descriptor_answer descriptor_in_set(struct ir_builder *b, const struct lo
 {
     const struct lower_binding *binding = find_binding(layout, request->resource);
     if (!binding || !holds(binding->kind, request->query))
-        return descriptor_null(b, request->query);
+        return descriptor_null(b, request);
     const bool dynamic = binding->kind == LOWER_BINDING_DYNAMIC_BUFFER;
     struct ir_address at = descriptor_range(
         b, dynamic ? offsetof(struct abi_resources, dynamic_buffers) : offsetof(struct abi_resources, sets),
         binding->set);
     if (binding->kind == LOWER_BINDING_INLINE_BLOCK) {
         at.offset = ir_u32(b, binding->offset_bytes);
-        return descriptor_of_bytes(b, request->query, at, binding->count);
+        return descriptor_of_bytes(b, request, at, binding->count);
     }
 
     const uint32_t within = offset_within(binding, request);
     struct ir_value *index = ir_umin_imm(b, request->index, binding->count);
-    if (within + descriptor_size_bytes(request->query) > binding->stride_bytes || ir_is_bits(index, binding->count))
-        return descriptor_null(b, request->query);
+    if (within + descriptor_size_bytes(request->query) > binding->stride_bytes)
+        return descriptor_null(b, request);
     at.offset = ir_iadd_imm(b, ir_imul_imm(b, index, binding->stride_bytes), binding->offset_bytes + within);
-    if (!ir_is_constant(index))
+    if (ir_is_bits(index, binding->count))
+        at.offset = ir_u32(b, ABI_MAX_BUFFER_RANGE);
+    else if (!ir_is_constant(index))
         at.limit = ir_umin_imm(b, at.limit, binding->offset_bytes + binding->count * binding->stride_bytes);
-    struct descriptor_answer answer = descriptor_read(b, request->query, binding->set, at);
+    struct descriptor_answer answer = descriptor_read(b, request, binding->set, at);
     answer.may_be_stale = binding->partially_bound;
     return answer;
 }

@@ -1,6 +1,8 @@
 /* From a variable and an index to a buffer or a handle, by way of `descriptor` instructions. */
 #include "compiler/spirv/memory/descriptors.h"
 #include "compiler/lower/descriptor/descriptor.h"
+#include "compiler/spirv/checks/checks.h"
+#include "compiler/spirv/checks/report.h"
 #include "compiler/spirv/values.h"
 
 struct spirv_pointer spirv_descriptor_pointer(struct spirv_parser *p, struct spirv_variable *variable)
@@ -12,12 +14,54 @@ struct spirv_pointer spirv_descriptor_pointer(struct spirv_parser *p, struct spi
     return pointer;
 }
 
+static bool is_read_only(const struct spirv_pointer *pointer)
+{
+    bool all_members = pointer->type->kind == SPIRV_STRUCT;
+    for (uint32_t i = 0; all_members && i < pointer->type->length; i++)
+        all_members = pointer->type->members[i].decorations.flags & SPIRV_NON_WRITABLE;
+    return all_members || pointer->qualifiers & SPIRV_NON_WRITABLE;
+}
+
+static bool is_uniform_buffer(const struct spirv_pointer *pointer)
+{
+    return pointer->variable->storage != SpvStorageClassStorageBuffer && !(pointer->type->flags & SPIRV_BUFFER_BLOCK);
+}
+
+static VkSpirvResourceTypeFlagBitsEXT resource_type(const struct spirv_pointer *pointer)
+{
+    switch (pointer->type->kind) {
+    case SPIRV_SAMPLER: return VK_SPIRV_RESOURCE_TYPE_SAMPLER_BIT_EXT;
+    case SPIRV_SAMPLED_IMAGE: return VK_SPIRV_RESOURCE_TYPE_COMBINED_SAMPLED_IMAGE_BIT_EXT;
+    case SPIRV_IMAGE:
+        if (!pointer->type->image.is_storage)
+            return VK_SPIRV_RESOURCE_TYPE_SAMPLED_IMAGE_BIT_EXT;
+        return is_read_only(pointer) ? VK_SPIRV_RESOURCE_TYPE_READ_ONLY_IMAGE_BIT_EXT
+                                     : VK_SPIRV_RESOURCE_TYPE_READ_WRITE_IMAGE_BIT_EXT;
+    default:
+        if (is_uniform_buffer(pointer))
+            return VK_SPIRV_RESOURCE_TYPE_UNIFORM_BUFFER_BIT_EXT;
+        return is_read_only(pointer) ? VK_SPIRV_RESOURCE_TYPE_READ_ONLY_STORAGE_BUFFER_BIT_EXT
+                                     : VK_SPIRV_RESOURCE_TYPE_READ_WRITE_STORAGE_BUFFER_BIT_EXT;
+    }
+}
+
+static struct lower_resource resource_of(const struct spirv_pointer *pointer)
+{
+    const struct spirv_decorations *decorations = &pointer->variable->decorations;
+    return (struct lower_resource){decorations->set, decorations->binding, resource_type(pointer)};
+}
+
 static struct ir_value *ask(struct spirv_parser *p, const struct spirv_pointer *pointer,
                             enum lower_descriptor_query query)
 {
-    const struct spirv_decorations *decorations = &pointer->variable->decorations;
-    const struct lower_resource resource = {decorations->set, decorations->binding};
-    return lower_descriptor(&p->b, query, resource, spirv_offset(p, pointer));
+    struct ir_value *index = spirv_offset(p, pointer);
+    if (p->request->checks && query != LOWER_QUERY_BUFFER_BYTES) {
+        struct ir_value *stray = lower_descriptor_is_stray(&p->b, query, resource_of(pointer), index);
+        spirv_report_fault(p, stray, SPIRV_VALUES(index),
+                           "out-of-range descriptor: element %%u of %s is past what is bound",
+                           spirv_variable_name(p, pointer->variable));
+    }
+    return lower_descriptor(&p->b, query, resource_of(pointer), index);
 }
 
 void spirv_enter_buffer(struct spirv_parser *p, struct spirv_pointer *pointer)
@@ -29,8 +73,7 @@ void spirv_enter_buffer(struct spirv_parser *p, struct spirv_pointer *pointer)
     pointer->space = SPIRV_SPACE_MEMORY;
     pointer->address = buffer;
     pointer->fixed = 0;
-    pointer->is_read_only =
-        pointer->variable->storage != SpvStorageClassStorageBuffer && !(pointer->type->flags & SPIRV_BUFFER_BLOCK);
+    pointer->is_read_only = is_uniform_buffer(pointer);
 }
 
 static void load_handles(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value **parts)

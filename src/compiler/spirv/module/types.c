@@ -186,6 +186,7 @@ static void make_image(struct spirv_parser *p, struct spirv_type *type)
     type->element = spirv_type(p, 2);
     type->image.dim = (SpvDim)spirv_word(p, 3);
     type->image.arrayed = spirv_word(p, 5);
+    type->image.is_storage = spirv_word(p, 7) == 2;
 }
 
 static void make_sampled_image(struct spirv_parser *p, struct spirv_type *type)

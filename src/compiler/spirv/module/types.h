@@ -41,7 +41,7 @@ struct spirv_type {
     SpvStorageClass storage;
     struct {
         SpvDim dim;
-        bool arrayed;
+        bool arrayed, is_storage;
     } image;
     const struct spirv_type **leaves; /* See spirv_leaves(). */
 };
