@@ -10,6 +10,7 @@ enum {
     ABI_TILE_SHIFT = 6,
     ABI_TILE_PIXELS = 1 << ABI_TILE_SHIFT,
     ABI_TILE_STAMPS = ABI_TILE_PIXELS / 4, /* In a row. */
+    ABI_RANK_SHIFT = 5,
 };
 
 enum abi_attachment {
@@ -120,6 +121,10 @@ struct abi_fragment_results {
 
 struct abi_fragment_arguments {
     struct format_surface surfaces[ABI_ATTACHMENT_COUNT]; /* Tiled, and from the tile's first pixel on. */
+    /* For ranked tests: a word for each sample, with the rank of the primitive that wrote its depth. A primitive's is
+     * first_rank + (the offset of its planes >> ABI_RANK_SHIFT), and below 2^31. */
+    struct format_surface ranks;
+    uint32_t first_rank;
     const struct abi_fragment_constants *constants;
     const void *planes;
     const uint32_t *vertices;

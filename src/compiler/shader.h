@@ -144,6 +144,7 @@ struct shader_info {
         bool per_sample;    /* It declares SampleId, SamplePosition or a Sample input. */
         bool needs_helpers; /* It takes derivatives, or otherwise reads across a quad. */
         bool reads_attachments;
+        bool asks_for_helpers; /* Its own code does; SCORIA_CHECK's may too. */
     } fragment;
     struct {
         bool enabled;

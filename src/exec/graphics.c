@@ -47,11 +47,12 @@ void exec_flush(struct exec_queue *queue)
     exec_settle_queries(queue);
 }
 
-/* A tile takes its draws in order, which is all that a local barrier asks for. */
 void exec_do_barrier(struct exec_queue *queue, const struct exec_cmd_barrier *command)
 {
     if (!command->framebuffer_local)
         exec_flush(queue);
+    else if (queue->in_pass && raster_add_barrier(queue->raster))
+        queue->graphics.dirty |= STATE_DIRTY_RASTER;
 }
 
 void exec_do_clear_attachment(struct exec_queue *queue, const struct exec_cmd_clear_attachment *command)

@@ -48,6 +48,11 @@ MUST_USE struct program_shader *program_shader_create(struct program_context *co
 void program_shader_ref(struct program_shader *shader);
 void program_shader_unref(struct program_shader *shader); /* Accepts NULL. */
 const struct shader_info *program_shader_info(const struct program_shader *shader);
+/* Its image operations, by the descriptors that they use, and where the texels of each one's view begin. That is zero
+ * for a null descriptor, and for one that the shader picks as it runs. */
+uint32_t program_shader_site_count(const struct program_shader *shader);
+uintptr_t program_shader_site_texels(const struct program_shader *shader, uint32_t site,
+                                     const struct abi_resources *resources);
 
 /* For pipeline caches: a request's identity, and a shader as bytes that hold IR and no machine code. The caller frees
  * them with free(). Loading returns NULL for bytes that it cannot use. */

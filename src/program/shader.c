@@ -145,6 +145,17 @@ void program_shader_unref(struct program_shader *shader)
         shader_free(shader);
 }
 
+uint32_t program_shader_site_count(const struct program_shader *shader)
+{
+    return shader->site_count;
+}
+
+uintptr_t program_shader_site_texels(const struct program_shader *shader, uint32_t site,
+                                     const struct abi_resources *resources)
+{
+    return (uintptr_t)lower_image_site_address(&shader->sites[site], resources);
+}
+
 const struct shader_info *program_shader_info(const struct program_shader *shader)
 {
     return &shader->info;

@@ -2,7 +2,10 @@
  *
  * Routines see only tiled surfaces. A tiled image is drawn in place. A linear one is copied through the seat's staging
  * memory. So is one that this pass both begins and ends without keeping, such as a depth buffer or the samples before
- * a resolve, except that nothing is copied: it never leaves the cache, and its image's pages are never touched. */
+ * a resolve, except that nothing is copied: it never leaves the cache, and its image's pages are never touched.
+ *
+ * Shaders read an attachment in its image. One that they may read is never left out of it, and if it is linear, is
+ * copied back before each draw that may. */
 #include "compiler/lower/texel/format.h"
 #include "raster/internal.h"
 
@@ -62,7 +65,7 @@ bool raster_plan_flush(struct raster *raster, bool last)
         struct raster_plan *plan = &raster->plans[i];
         bool fresh =
             attachment->load == VK_ATTACHMENT_LOAD_OP_CLEAR || attachment->load == VK_ATTACHMENT_LOAD_OP_DONT_CARE;
-        bool transient = !raster->loaded && last && !raster->attachments_read && fresh &&
+        bool transient = !raster->loaded && last && !(raster->read_mask >> i & 1) && fresh &&
                          attachment->store == VK_ATTACHMENT_STORE_OP_DONT_CARE;
         *plan = (struct raster_plan){
             .transient = transient,
@@ -140,6 +143,7 @@ static void copy(const struct raster_tile *tile, const struct format_surface *su
 void raster_load_tile(struct raster_tile *tile)
 {
     const struct raster *raster = tile->raster;
+    tile->unsaved_mask = 0;
     UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
         const struct format_surface *surface = &raster->pass.attachments[i].surface;
         const struct raster_plan *plan = &raster->plans[i];
@@ -149,8 +153,7 @@ void raster_load_tile(struct raster_tile *tile)
             fill(place, tile->box, plan->clear_texel);
         else if (plan->staged)
             copy(tile, surface, place, false);
-        if (plan->clear && plan->staged && raster->attachments_read)
-            fill_image(tile, surface, plan->clear_texel);
+        tile->unsaved_mask |= (uint32_t)plan->clear << i;
     }
 }
 
@@ -159,6 +162,17 @@ void raster_clear_tile(struct raster_tile *tile, const struct raster_clear *clea
     struct setup_box box = setup_box_intersect(clear->box, tile->box);
     if (!setup_box_is_empty(box))
         fill(&tile->arguments.surfaces[clear->attachment], box, clear->texel);
+    tile->unsaved_mask |= 1U << clear->attachment;
+}
+
+void raster_save_tile(struct raster_tile *tile, uint32_t attachment_mask)
+{
+    const struct raster *raster = tile->raster;
+    UTIL_FOR_EACH_BIT(i, attachment_mask & tile->unsaved_mask) {
+        if (raster->plans[i].staged && !raster->plans[i].transient)
+            copy(tile, &raster->pass.attachments[i].surface, &tile->arguments.surfaces[i], true);
+    }
+    tile->unsaved_mask &= ~attachment_mask;
 }
 
 static void resolve(struct raster_tile *tile, uint32_t index)
@@ -192,8 +206,8 @@ void raster_store_tile(struct raster_tile *tile)
             uint32_t poison[FORMAT_MAX_TEXEL_WORDS];
             memset(poison, UTIL_POISON_BYTE, sizeof(poison));
             fill_image(tile, surface, poison);
-        } else if (plan->staged && !plan->transient) {
-            copy(tile, surface, &tile->arguments.surfaces[i], true);
+        } else {
+            raster_save_tile(tile, 1U << i);
         }
     }
 }

@@ -79,9 +79,9 @@ static ALWAYS_INLINE void load_group(const struct walk *walk, const struct raste
     const util_ints box_first = (util_ints)words[6], box_last = (util_ints)words[7];
 
     group->x0 = util_ints_max((box_first & 0xffff) - walk->tile_x, util_ints_all(0));
-    group->y0 = util_ints_max((box_first >> 16) - walk->tile_y, util_ints_all(0));
+    group->y0 = util_ints_max((box_first >> 16) - walk->tile_y, util_ints_all(walk->first_y));
     group->x1 = util_ints_min((box_last & 0xffff) - walk->tile_x, util_ints_all(ABI_TILE_PIXELS - 1));
-    group->y1 = util_ints_min((box_last >> 16) - walk->tile_y, util_ints_all(ABI_TILE_PIXELS - 1));
+    group->y1 = util_ints_min((box_last >> 16) - walk->tile_y, util_ints_all(walk->last_y));
     /* A bin may have several tiles. */
     group->in_tile = ~util_sign_bits((group->x1 - group->x0) | (group->y1 - group->y0)) &
                      ((1U << MIN(last + 1 - first, (uint32_t)LANES)) - 1);
@@ -255,6 +255,8 @@ uint32_t UTIL_ISA_NAME(raster_cover)(struct raster_tile *tile, const struct rast
         .depth_bounds = draw->culls_by_depth ? tile->depth_bounds : NULL,
         .tile_x = (int32_t)tile->arguments.tile_x,
         .tile_y = (int32_t)tile->arguments.tile_y,
+        .first_y = tile->box.y0 % ABI_TILE_PIXELS,
+        .last_y = tile->box.y1 % ABI_TILE_PIXELS,
         .sample_mask = draw->sample_mask,
     };
     for (uint32_t i = 0; i < draw->samples; i++) {

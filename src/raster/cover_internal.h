@@ -26,6 +26,7 @@ struct extent {
 struct walk {
     const struct raster_draw *draw;
     int32_t tile_x, tile_y;
+    int32_t first_y, last_y; /* The tile's rows of pixels that are being drawn. */
     uint32_t sample_mask;
     int32_t sample_x[ABI_MAX_SAMPLES], sample_y[ABI_MAX_SAMPLES]; /* Subpixels from the pixel's corner. */
     uint64_t all_samples[RASTER_MASK_WORDS];                      /* The masks of a covered stamp. */

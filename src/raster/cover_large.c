@@ -5,7 +5,8 @@
  * guard band limits its slopes, so its values there fit 32 bits. Arithmetic wraps, and lanes outside the box are
  * masked.
  *
- * The first step also drops stamps that lie behind the tile's depth bounds, and tightens those where it covers. */
+ * Stamps behind the tile's depth bounds are dropped before either, and the first step tightens those where it covers.
+ */
 #include "raster/cover_internal.h"
 
 enum { LANES = UTIL_SIMD_LANES, SLICES = ABI_LANES / LANES };
@@ -124,26 +125,44 @@ static ALWAYS_INLINE void start_depths(const struct walk *walk, const struct abi
     out->limit = (util_floats){0} + (sign > 0 ? 1.0F : 0.0F);
 }
 
-/* Returns the stamps of a row that are hidden. Those in `covered` get the primitive's depth if that is nearer.
+/* Finds the hidden stamps of each row, and returns whether any in these columns is not. */
+static ALWAYS_INLINE bool find_hidden(const struct stamp_depths *depths, const float *bounds, uint32_t first_row,
+                                      uint32_t last_row, uint32_t columns, uint16_t hidden[ABI_TILE_STAMPS])
+{
+    util_floats down = {0};
+    uint32_t visible = 0;
+    for (uint32_t row = first_row; row <= last_row; row++, down += depths->row_step) {
+        uint32_t behind = 0;
+#pragma GCC unroll 4
+        for (uint32_t lane = 0; lane < ABI_LANES; lane += LANES) {
+            util_floats here;
+            memcpy(&here, &bounds[row * ABI_TILE_STAMPS + lane], sizeof(here));
+            behind |= util_sign_bits(depths->nearest[lane / LANES] + down > here) << lane;
+        }
+        hidden[row] = (uint16_t)behind;
+        visible |= ~behind;
+    }
+    return visible & columns;
+}
+
+/* Gives the stamps in `covered` the primitive's depth, so many rows down, if that is nearer.
  *
  * A bound is never put beyond the range that depths are clamped to, where comparing with it would say too much. */
-static ALWAYS_INLINE uint32_t test_depth_bounds(struct stamp_depths *depths, float *row_bounds, uint32_t covered)
+static ALWAYS_INLINE void tighten_bounds(const struct stamp_depths *depths, uint32_t rows_down, float *row_bounds,
+                                         uint32_t covered)
 {
     static const int32_t bits[ABI_TILE_STAMPS] = {1,   2,   4,    8,    16,   32,   64,    128,
                                                   256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
-    uint32_t hidden = 0;
+    const util_floats to_farthest = depths->row_step * (float)rows_down + depths->to_farthest;
 #pragma GCC unroll 4
     for (uint32_t lane = 0; lane < ABI_LANES; lane += LANES) {
-        util_floats bounds, *nearest = &depths->nearest[lane / LANES], farthest = *nearest + depths->to_farthest;
+        util_floats bounds, farthest = depths->nearest[lane / LANES] + to_farthest;
         memcpy(&bounds, &row_bounds[lane], sizeof(bounds));
-        hidden |= util_sign_bits(*nearest > bounds) << lane;
         util_ints tighter = (farthest < bounds) & (farthest < depths->limit) & (farthest > depths->limit - 1) &
                             ((util_ints_load(&bits[lane]) & (int32_t)covered) != 0);
         util_ints updated = util_ints_select(tighter, (util_ints)farthest, (util_ints)bounds);
         memcpy(&row_bounds[lane], &updated, sizeof(updated));
-        *nearest += depths->row_step;
     }
-    return hidden;
 }
 
 /* Each edge's greatest value in each stamp that has been classed. */
@@ -210,6 +229,16 @@ static ALWAYS_INLINE uint8_t *cover(const struct walk *walk, const struct setup_
 {
     const uint32_t first_row = (uint32_t)box.y0 / 4, last_row = (uint32_t)box.y1 / 4;
     const uint32_t first_column = (uint32_t)box.x0 / 4, last_column = (uint32_t)box.x1 / 4;
+    const uint32_t columns = (2U << last_column) - (1U << first_column);
+    struct stamp_depths depths = {0};
+    uint16_t hidden[ABI_TILE_STAMPS] = {0};
+    if (walk->depth_bounds) {
+        start_depths(walk, &primitive->planes, box.y0 & ~3, &depths);
+        if (!find_hidden(&depths, walk->depth_bounds, first_row, last_row, columns, hidden))
+            return out;
+    }
+    const bool tightens = walk->depth_bounds && walk->draw->tightens_depth;
+
     struct edge exact[MAX_EDGES];
     make_edges(&primitive->shape, edge_count == 3 ? SETUP_OUTLINE_TRIANGLE : walk->draw->setup.outline, walk->tile_x,
                walk->tile_y + (box.y0 & ~3), exact);
@@ -219,9 +248,6 @@ static ALWAYS_INLINE uint8_t *cover(const struct walk *walk, const struct setup_
         if (!start_edge(walk, exact[i], box, samples, &edges[i]))
             return out;
     }
-    struct stamp_depths depths = {0};
-    if (walk->depth_bounds)
-        start_depths(walk, &primitive->planes, box.y0 & ~3, &depths);
 
     /* The lanes of each column and row of stamps that are in the box. */
     uint16_t in_column[ABI_TILE_STAMPS], in_row[ABI_TILE_STAMPS];
@@ -231,20 +257,19 @@ static ALWAYS_INLINE uint8_t *cover(const struct walk *walk, const struct setup_
     in_column[last_column] &= (uint16_t)~from_column[(box.x1 & 3) + 1];
     in_row[first_row] = (uint16_t)from_row[box.y0 & 3];
     in_row[last_row] &= (uint16_t)~from_row[(box.y1 & 3) + 1];
-    const uint32_t columns = (2U << last_column) - (1U << first_column);
     const uint32_t cut_columns = (uint32_t)((box.x0 & 3) != 0) << first_column | (uint32_t)((box.x1 & 3) != 3)
                                                                                      << last_column;
 
     _Alignas(util_ints) stamp_values values;
     uint64_t to_test[RASTER_STAMPS / 64] = {0};
     for (uint32_t row = first_row; row <= last_row; row++) {
-        uint32_t position = row * ABI_TILE_STAMPS, empty = ~columns;
+        uint32_t position = row * ABI_TILE_STAMPS, empty = ~columns | hidden[row];
         uint32_t crossed = cut_columns | -(uint32_t)(in_row[row] != ABI_ALL_LANES);
         class_row(edges, edge_count, position, values, &empty, &crossed);
-        if (walk->depth_bounds)
-            empty |= test_depth_bounds(&depths, &walk->depth_bounds[position],
-                                       walk->draw->tightens_depth ? columns & ~crossed : 0);
-        out = append_covered(walk, planes_offset_bytes, position, ~(empty | crossed), samples, out);
+        const uint32_t covered = ~(empty | crossed);
+        if (tightens && covered)
+            tighten_bounds(&depths, row - first_row, &walk->depth_bounds[position], covered);
+        out = append_covered(walk, planes_offset_bytes, position, covered, samples, out);
         to_test[row / 4] |= (uint64_t)(crossed & ~empty) << position % 64;
     }
 

@@ -2,7 +2,10 @@
  *
  * Tests run on their own, ahead of shading, whenever nobody can tell: the shader neither changes their inputs nor has
  * effects that a failed test would have let happen. Shading can then wait for the rest of the tile, unless it can
- * observe which of its neighbours were hidden, or what the attachments hold meanwhile. */
+ * observe which of its neighbours were hidden, or what the attachments hold meanwhile.
+ *
+ * A shader that only drops samples gets a preview of the depth test instead, so that its lanes are filled with what may
+ * be seen. If it replaces all colours too, its primitives may come in any order (waves.c). */
 #include "raster/internal.h"
 
 bool raster_wants_slot(const struct shader_info *fragment, enum abi_primitive_kind kind,
@@ -33,12 +36,13 @@ static struct lower_stencil_key stencil_key(const VkStencilOpState *face)
     return key;
 }
 
-static bool writes_depth_or_stencil(const struct lower_tests_key *key)
+/* As a mask of attachments. */
+static uint32_t written_by_tests(const struct lower_tests_key *key)
 {
-    bool any = key->depth_write;
+    bool stencil = false;
     for (uint32_t i = 0; i < 2; i++)
-        any |= key->stencil[i].fail || key->stencil[i].depth_fail || key->stencil[i].pass;
-    return any;
+        stencil |= key->stencil[i].fail || key->stencil[i].depth_fail || key->stencil[i].pass;
+    return (uint32_t)key->depth_write << ABI_ATTACHMENT_DEPTH | (uint32_t)stencil << ABI_ATTACHMENT_STENCIL;
 }
 
 static struct lower_tests_key tests_key(const struct raster *raster, const struct raster_draw *draw,
@@ -121,9 +125,9 @@ static bool first_output_is_integer(const struct raster *raster, const struct st
     return false;
 }
 
-/* Fills all of the fragment key but its tests. Returns whether any colour is written. */
-static bool fill_key(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
-                     const struct shader_info *shader)
+/* Fills all of the fragment key but its tests. Returns the mask of the colours that are written. */
+static uint32_t fill_key(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
+                         const struct shader_info *shader)
 {
     const struct state_multisample *multisample = &info->state->multisample;
     struct lower_fragment_key *key = &draw->key;
@@ -139,15 +143,15 @@ static bool fill_key(const struct raster *raster, struct raster_draw *draw, cons
     if ((key->smooth_lines || key->alpha_to_coverage) && first_output_is_integer(raster, &info->state->blend))
         key->smooth_lines = key->alpha_to_coverage = false;
 
-    bool any = false;
+    uint32_t written = 0;
     draw->opaque = true;
     UTIL_FOR_EACH_BIT(i, raster->attachment_mask % (1U << ABI_MAX_COLOR_ATTACHMENTS)) {
         struct lower_color_key color = key->colors[i] = color_key(raster, &info->state->blend, shader, (uint32_t)i);
-        any |= color.write_mask != 0;
+        written |= (uint32_t)(color.write_mask != 0) << i;
         draw->opaque &= color.write_mask && color.write_mask == format_info(color.format)->channel_mask &&
                         !color.blend && !color.logic;
     }
-    return any;
+    return written;
 }
 
 /* A packed quad costs more than one in a stamp, so the longer the shader, the fuller the stamps that are worth
@@ -160,41 +164,69 @@ static uint8_t most_split_quads(const struct shader_info *shader, const struct l
     return shader->length == SHADER_SHORT ? 2 : 3;
 }
 
-/* Sets the draw's shader, if that has any effect. Returns whether the tests then run in its routine. */
-static bool plan_shading(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
-                         const struct lower_tests_key *tests)
+static float depth_sign_of(const struct lower_tests_key *tests)
+{
+    VkCompareOp op = lower_or_equal(tests->depth_compare);
+    return op == VK_COMPARE_OP_LESS_OR_EQUAL ? 1 : op == VK_COMPARE_OP_GREATER_OR_EQUAL ? -1 : 0;
+}
+
+static uint8_t stamp_cost(const struct shader_info *shader)
+{
+    return shader->has_unbounded_loop || shader->length == SHADER_VERY_LONG ? 32
+           : shader->length == SHADER_LONG                                  ? 8
+                                                                            : 2;
+}
+
+/* Sets the draw's shader, if that has any effect. Where tests run in its routine, `tests` becomes what is left to run
+ * on its own, ahead of it. */
+static void plan_shading(struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
+                         struct lower_tests_key *tests)
 {
     const struct shader_info *shader = program_shader_info(info->fragment);
     struct lower_fragment_key *key = &draw->key;
-    bool writes_color = fill_key(raster, draw, info, shader);
-    bool reads_attachments = shader->fragment.reads_attachments || info->state->feedback_loop;
+    uint32_t writes_color = fill_key(raster, draw, info, shader);
+    raster_note_writes(raster, draw, writes_color);
+    enum raster_reads reads = raster_note_reads(raster, draw, info);
+    bool reads_attachments = reads == RASTER_READS_DRAWN;
 
     bool drops_samples =
         writes(shader, SHADER_SLOT_DISCARDED) || writes(shader, SHADER_SLOT_SAMPLE_MASK) || key->alpha_to_coverage;
     bool feeds_tests = (tests->depth_format && writes(shader, SHADER_SLOT_FRAG_DEPTH)) ||
                        (tests->stencil_test && writes(shader, SHADER_SLOT_STENCIL_REFERENCE));
-    bool tests_have_effects = writes_depth_or_stencil(tests) || tests->count_samples;
+    bool tests_have_effects = written_by_tests(tests) || tests->count_samples;
     bool late = !shader->fragment.early_tests && (shader->has_side_effects || feeds_tests ||
                                                   (tests_have_effects && (drops_samples || reads_attachments)));
     if (!writes_color && !late && !shader->has_side_effects && !info->count_invocations)
-        return false;
+        return;
 
     draw->shader = info->fragment;
-    draw->reads_attachments = reads_attachments;
+    draw->stamp_cost = stamp_cost(shader);
     draw->most_split_quads = most_split_quads(shader, tests);
-    bool sees_neighbours = shader->uses_subgroups || util_bit_test(shader->inputs.bits, SHADER_SLOT_HELPER) ||
-                           (draw->samples > 1 && lower_reads_coverage(shader));
-    draw->can_wait =
-        !late && !shader->has_side_effects && !reads_attachments && !sees_neighbours && !info->count_invocations;
+    /* SCORIA_CHECK asks for helpers too, so its shaders run for hidden samples as well, unless that could change what
+     * they read. */
+    bool sees_helpers = util_bit_test(shader->inputs.bits, SHADER_SLOT_HELPER) &&
+                        (shader->fragment.asks_for_helpers || reads != RASTER_READS_UNKNOWN);
+    bool sees_neighbours =
+        shader->uses_subgroups || sees_helpers || (draw->samples > 1 && lower_reads_coverage(shader));
+    bool unobserved = !shader->has_side_effects && !reads_attachments && !sees_neighbours && !info->count_invocations;
+    bool replaces_colors = draw->opaque;
+    draw->can_wait = unobserved && !late;
     draw->opaque &= draw->can_wait && !drops_samples;
 
     key->tests = draw->can_wait ? (struct lower_tests_key){.samples = tests->samples} : *tests;
     key->tests.stride_words = (uint8_t)draw->setup.stride_words;
+    if (draw->can_wait)
+        return;
     if (late) {
         bool can_preview = tests->depth_format && !tests->stencil_test && !feeds_tests && !shader->has_side_effects;
         key->order = can_preview ? LOWER_TESTS_AROUND_SHADER : LOWER_TESTS_AFTER_SHADER;
     }
-    return !draw->can_wait;
+    *tests = (struct lower_tests_key){.samples = tests->samples};
+    if (key->order == LOWER_TESTS_AROUND_SHADER && unobserved && depth_sign_of(&key->tests) != 0) {
+        tests->depth_format = key->tests.depth_format;
+        tests->depth_compare = (uint8_t)lower_or_equal(key->tests.depth_compare);
+        key->tests.ranked = replaces_colors && !key->tests.count_samples && !key->tests.depth_bounds;
+    }
 }
 
 /* A stamp may be dropped by its depth bound if failing the depth test is all that would have happened to it. It gives
@@ -203,11 +235,7 @@ static void plan_depth_bounds(struct raster_draw *draw, const struct lower_tests
 {
     if (!tests->depth_format)
         return;
-    VkCompareOp op = tests->depth_compare;
-    if (op == VK_COMPARE_OP_LESS || op == VK_COMPARE_OP_LESS_OR_EQUAL)
-        draw->depth_sign = 1;
-    else if (op == VK_COMPARE_OP_GREATER || op == VK_COMPARE_OP_GREATER_OR_EQUAL)
-        draw->depth_sign = -1;
+    draw->depth_sign = depth_sign_of(tests);
     draw->writes_depth = tests->depth_write;
     /* The bounds start anew with each flush, and which lanes share a subgroup must not depend on that. */
     if (draw->shader && program_shader_info(draw->shader)->uses_subgroups)
@@ -261,14 +289,16 @@ struct raster_draw *raster_draw_create(struct raster *raster, struct util_arena 
     draw->samples = CLAMP(info->state->multisample.samples, 1, raster->samples ? raster->samples : ABI_MAX_SAMPLES);
     draw->sample_mask = info->state->multisample.sample_mask;
 
-    struct lower_tests_key tests = tests_key(raster, draw, info);
-    bool tested_by_shader = info->fragment && plan_shading(raster, draw, info, &tests);
+    const struct lower_tests_key tests = tests_key(raster, draw, info);
+    struct lower_tests_key ahead = tests;
+    draw->stamp_cost = 1;
+    raster_note_writes(raster, draw, written_by_tests(&tests));
+    if (info->fragment)
+        plan_shading(raster, draw, info, &ahead);
     plan_depth_bounds(draw, &tests);
-    if (tested_by_shader)
-        return draw;
-    bool thins = tests.depth_format || tests.stencil_test || tests.clip_count;
-    if (writes_depth_or_stencil(&tests) || tests.count_samples || (thins && draw->shader)) {
-        draw->tests = program_routine(raster->programs, &lower_tests_recipe, &tests, NULL, NULL);
+    bool thins = ahead.depth_format || ahead.stencil_test || ahead.clip_count;
+    if (written_by_tests(&ahead) || ahead.count_samples || (thins && draw->shader)) {
+        draw->tests = program_routine(raster->programs, &lower_tests_recipe, &ahead, NULL, NULL);
         if (!draw->tests)
             return NULL;
     }
@@ -280,16 +310,19 @@ const struct setup_state *raster_draw_setup(const struct raster_draw *draw)
     return &draw->setup;
 }
 
-struct program_routine *raster_shade_routine(const struct raster *raster, struct raster_draw *draw, bool packed)
+struct program_routine *raster_shade_routine(const struct raster *raster, const struct raster_span *span, bool packed)
 {
-    struct program_routine *routine = atomic_load_explicit(&draw->shade[packed], memory_order_acquire);
-    if (!util_order_acquire_if(&draw->shade[packed], routine)) {
+    struct raster_draw *draw = span->draw;
+    _Atomic(struct program_routine *) *known = &draw->shade[span->bins->affine][packed];
+    struct program_routine *routine = atomic_load_explicit(known, memory_order_acquire);
+    if (!util_order_acquire_if(known, routine)) {
         struct lower_fragment_key key = draw->key;
         key.packed = packed;
+        key.affine = span->bins->affine;
         routine =
             program_routine(raster->programs, &lower_fragment_recipe, &key, draw->shader, draw->constants->resources);
-        util_order_release(&draw->shade[packed]);
-        atomic_store_explicit(&draw->shade[packed], routine, memory_order_release);
+        util_order_release(known);
+        atomic_store_explicit(known, routine, memory_order_release);
     }
     return routine;
 }

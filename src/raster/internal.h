@@ -16,6 +16,8 @@ enum {
     RASTER_MAX_SEGMENTS = 512,
     RASTER_FEW_PRIMITIVES = 8, /* A span with no more is over before a prefetch of its own could help. */
     RASTER_MAX_PACKED = 512,   /* Quads that wait to be shaded together. */
+    RASTER_MAX_RANKED = 4096,  /* Primitives that are put in order of depth together. */
+    RASTER_MAX_RANKED_SPANS = 512,
 };
 
 struct raster_draw {
@@ -26,8 +28,8 @@ struct raster_draw {
 
     struct program_routine *tests; /* NULL if there are none, or they surround the shader. */
     struct program_shader *shader; /* NULL if it would have no effect. */
-    /* For stamps and for packed quads; built by the first tile that needs each. */
-    _Atomic(struct program_routine *) shade[2];
+    /* By the key's `affine` and `packed`; built by the first tile that needs each. */
+    _Atomic(struct program_routine *) shade[2][2];
     struct lower_fragment_key key;
 
     bool can_wait; /* Shading affects nothing but the colours of its own samples. */
@@ -35,7 +37,10 @@ struct raster_draw {
     /* For the tile's depth bounds. The sign is 1 if only lesser depths pass, -1 if only greater ones, or else 0. */
     float depth_sign;
     bool writes_depth, culls_by_depth, tightens_depth;
-    bool reads_attachments;
+    /* Attachments that it writes, and that its shader may read through a descriptor. */
+    uint16_t written_mask, read_mask;
+    bool overtakes_readers;   /* It writes depth or stencil that a waiting shader may have yet to read. */
+    uint8_t stamp_cost;       /* A rough guess, in which a stamp of a short shader is 1. */
     uint8_t most_split_quads; /* Stamps with more quads than this are shaded whole. */
 };
 
@@ -86,6 +91,15 @@ struct raster_packer {
     uint16_t waiting_pixels[RASTER_STAMPS];
 };
 
+struct raster_waves {
+    uint32_t ranks_taken;
+    struct setup_item items[2][RASTER_MAX_RANKED];
+    uint16_t areas[RASTER_MAX_RANKED];
+    uint32_t primitives[RASTER_MAX_RANKED];
+    uint32_t ranks[ABI_MAX_SAMPLES]
+                  [(RASTER_STAMPS + 5) * ABI_LANES]; /* The gap keeps samples from sharing a cache set. */
+};
+
 /* The tile that one seat is drawing. */
 struct raster_tile {
     const struct raster *raster;
@@ -95,6 +109,7 @@ struct raster_tile {
     struct abi_fragment_arguments arguments;
     uint8_t *staging;
     size_t staging_bytes;
+    uint32_t unsaved_mask; /* Attachments that have changed since they were last in their images, if they are staged. */
 
     /* Hierarchical depth: no depth in a stamp, times the sign, is above its bound. There are none if the sign is 0. */
     float depth_sign;
@@ -106,6 +121,7 @@ struct raster_tile {
     uint64_t hidden[RASTER_STAMPS * RASTER_MASK_WORDS];
     struct raster_packer packer;
     _Alignas(8) uint8_t list[RASTER_LIST_BYTES];
+    struct raster_waves waves;
 };
 
 /* cover.c: appends the stamps of a span's primitives to the tile's list, from primitive `first` on and while there is
@@ -117,6 +133,10 @@ UTIL_ISA_DECLARE(raster_cover_fn, raster_cover);
 typedef void raster_shade_fn(struct raster_tile *tile);
 UTIL_ISA_DECLARE(raster_shade_fn, raster_shade);
 
+/* waves.c: draws a run of spans with ranked tests, from the first of these items on. Returns its length. */
+typedef uint32_t raster_waves_fn(struct raster_tile *tile, const struct setup_item *items, uint32_t item_count);
+UTIL_ISA_DECLARE(raster_waves_fn, raster_draw_in_waves);
+
 struct raster {
     struct program_context *programs;
     struct util_pool *pool;
@@ -124,18 +144,23 @@ struct raster {
     struct raster_tile **tiles; /* One for each seat, from its first tile on. */
     raster_cover_fn *cover;
     raster_shade_fn *shade;
+    raster_waves_fn *draw_in_waves;
 
     struct raster_pass pass;
     struct setup_target target;
     uint32_t samples; /* Of the attachments; zero without any. */
     bool loaded;      /* The load operations are done. */
+    bool has_barrier;
+    uint32_t readable_mask;           /* Attachments that shaders may be given. */
+    uint32_t written_mask, read_mask; /* Those of all its draws so far. */
 
     /* What waits for the next flush. Item i lists span i until they are sorted. */
     struct raster_span *spans;
     struct setup_item *items, *spare_items;
     uint32_t span_count, span_capacity;
     struct util_arena arena;
-    bool attachments_read;
+    uint64_t cost;          /* As a draw's `stamp_cost`. */
+    bool needs_whole_tiles; /* Some shader can tell how its lanes are packed. */
 
     struct raster_plan plans[ABI_ATTACHMENT_COUNT];
     uint32_t attachment_mask;
@@ -148,15 +173,26 @@ static inline uint32_t raster_primitive_bytes(uint32_t samples)
     return (RASTER_STAMPS + ABI_TILE_STAMPS) * abi_stamp_bytes(samples);
 }
 
-/* The vertices were written long ago, and a routine would wait for them one triangle at a time. */
-static ALWAYS_INLINE void raster_prefetch_vertices(const struct raster_span *span, size_t planes_offset_bytes)
+/* How a span's primitives lead to their attributes. */
+struct raster_vertices {
+    const char *planes;
+    const uint32_t *attributes;
+    size_t stride_words;
+};
+
+static ALWAYS_INLINE struct raster_vertices raster_vertices_of(const struct raster_span *span)
 {
-    const struct abi_planes *planes = (const void *)((const char *)span->bins->primitives + planes_offset_bytes);
-    size_t stride_words = span->draw->setup.stride_words;
-    const uint32_t *attributes = span->bins->vertices + 4;
-    __builtin_prefetch(attributes + planes->vertex0 * stride_words);
-    __builtin_prefetch(attributes + planes->vertex1 * stride_words);
-    __builtin_prefetch(attributes + planes->vertex2 * stride_words);
+    return (struct raster_vertices){(const char *)span->bins->primitives, span->bins->vertices + 4,
+                                    span->draw->setup.stride_words};
+}
+
+/* The vertices were written long ago, and a routine would wait for them one triangle at a time. */
+static ALWAYS_INLINE void raster_prefetch_vertices(struct raster_vertices vertices, size_t planes_offset_bytes)
+{
+    const struct abi_planes *planes = (const void *)(vertices.planes + planes_offset_bytes);
+    __builtin_prefetch(vertices.attributes + planes->vertex0 * vertices.stride_words);
+    __builtin_prefetch(vertices.attributes + planes->vertex1 * vertices.stride_words);
+    __builtin_prefetch(vertices.attributes + planes->vertex2 * vertices.stride_words);
 }
 
 /* raster.c */
@@ -166,12 +202,23 @@ void raster_out_of_memory(const struct raster *raster);
 /* Runs one of the span's routines on a list, and adds to its draw's counters. Returns the bytes that tests kept. */
 uint32_t raster_run(struct raster_tile *tile, const struct raster_span *span, struct program_routine *routine,
                     void *list, uint32_t list_bytes);
-/* Draws the tile at this pixel with the spans that these items name. */
-void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, uint32_t y, uint32_t layer,
+void raster_draw_span(struct raster_tile *tile, const struct raster_span *span);
+/* Draws a box within one tile, with the spans that these items name. */
+void raster_draw_tile(const struct raster *raster, uint32_t seat, struct setup_box box, uint32_t layer,
                       const struct setup_item *items, uint32_t item_count);
 
 /* draw.c: NULL if it cannot be built. */
-struct program_routine *raster_shade_routine(const struct raster *raster, struct raster_draw *draw, bool packed);
+struct program_routine *raster_shade_routine(const struct raster *raster, const struct raster_span *span, bool packed);
+
+/* reads.c. Draws are noted in API order, each with its writes first. */
+enum raster_reads {
+    RASTER_READS_OTHERS,
+    RASTER_READS_DRAWN,   /* The shader may read what the pass draws, and so has to run in its turn. */
+    RASTER_READS_UNKNOWN, /* It picks its images as it runs, and no barrier says that attachments are among them. */
+};
+void raster_note_writes(struct raster *raster, struct raster_draw *draw, uint32_t attachment_mask);
+enum raster_reads raster_note_reads(struct raster *raster, struct raster_draw *draw,
+                                    const struct raster_draw_info *info);
 
 /* attachments.c */
 MUST_USE bool raster_pack_clear(const struct raster *raster, uint32_t attachment, const VkClearValue *value,
@@ -180,4 +227,6 @@ MUST_USE bool raster_pack_clear(const struct raster *raster, uint32_t attachment
 bool raster_plan_flush(struct raster *raster, bool last);
 void raster_load_tile(struct raster_tile *tile);
 void raster_clear_tile(struct raster_tile *tile, const struct raster_clear *clear);
+/* Brings the images of these attachments up to date. */
+void raster_save_tile(struct raster_tile *tile, uint32_t attachment_mask);
 void raster_store_tile(struct raster_tile *tile);

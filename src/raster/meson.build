@@ -2,10 +2,12 @@ core_sources += files(
   'attachments.c',
   'draw.c',
   'raster.c',
+  'reads.c',
   'tile.c',
 )
 isa_sources += files(
   'cover.c',
   'cover_large.c',
   'shade.c',
+  'waves.c',
 )

@@ -5,6 +5,13 @@
 #include "raster/internal.h"
 #include <stdlib.h>
 
+enum {
+    /* In the units of a draw's `stamp_cost`, which are some 20 ns. */
+    TILE_COST = 32,    /* Of each sample of an attachment that is cleared, copied or resolved. */
+    WAKING_COST = 768, /* Less work is over before another thread could join in. */
+    BAND_SHIFT = 2,    /* Where tiles are too few to go round, each is drawn in four bands. */
+};
+
 struct raster *raster_create(struct program_context *programs, struct util_pool *pool,
                              struct program_worker *const *workers)
 {
@@ -18,6 +25,7 @@ struct raster *raster_create(struct program_context *programs, struct util_pool 
         .tiles = calloc(util_pool_seats(pool), sizeof(struct raster_tile *)),
         .cover = UTIL_ISA_PICK(raster_cover),
         .shade = UTIL_ISA_PICK(raster_shade),
+        .draw_in_waves = UTIL_ISA_PICK(raster_draw_in_waves),
     };
     if (!raster->tiles) {
         free(raster);
@@ -51,7 +59,8 @@ void raster_out_of_memory(const struct raster *raster)
 static void forget_spans(struct raster *raster)
 {
     raster->span_count = 0;
-    raster->attachments_read = false;
+    raster->cost = 0;
+    raster->needs_whole_tiles = false;
     util_arena_reset(&raster->arena);
 }
 
@@ -59,13 +68,14 @@ void raster_begin_pass(struct raster *raster, const struct raster_pass *pass)
 {
     forget_spans(raster);
     raster->pass = *pass;
-    raster->loaded = false;
+    raster->loaded = raster->has_barrier = false;
     raster->samples = 0;
-    raster->attachment_mask = 0;
+    raster->attachment_mask = raster->readable_mask = raster->written_mask = raster->read_mask = 0;
     for (uint32_t i = 0; i < ABI_ATTACHMENT_COUNT; i++) {
         const struct format_surface *surface = &pass->attachments[i].surface;
         if (surface->memory) {
             raster->attachment_mask |= 1U << i;
+            raster->readable_mask |= (uint32_t)pass->attachments[i].readable << i;
             raster->samples = raster->samples ? MIN(raster->samples, surface->samples) : surface->samples;
         }
     }
@@ -108,9 +118,17 @@ void raster_add(struct raster *raster, struct raster_draw *draw, const struct se
     bool has_effect = (draw->tests || draw->shader) && draw->sample_mask % (1U << draw->samples);
     if (!has_effect || !reserve_spans(raster, bins->bin_count))
         return;
-    raster->attachments_read |= draw->reads_attachments;
+    raster->cost += (uint64_t)(bins->area_pixels / ABI_LANES + 1) * draw->stamp_cost;
+    raster->needs_whole_tiles |= draw->shader && !draw->can_wait;
     for (uint32_t i = 0; i < bins->bin_count; i++)
         push_span(raster, bins->bins[i].key, (struct raster_span){.draw = draw, .bins = bins, .bin = bins->bins[i]});
+}
+
+bool raster_add_barrier(struct raster *raster)
+{
+    const bool first = !raster->has_barrier;
+    raster->has_barrier = true;
+    return first && raster->readable_mask;
 }
 
 static bool draws_layer(const struct raster *raster, uint32_t layer)
@@ -166,6 +184,7 @@ struct flush {
     struct grid tiles;              /* Of the render area. */
     const struct setup_item *bins;  /* One item of each bin that has any. */
     uint32_t job, tile_count;
+    uint32_t band_shift;
 };
 
 static uint32_t first_item_from(const struct flush *flush, uint32_t key)
@@ -190,9 +209,15 @@ static void draw_tile(const struct flush *flush, uint32_t item, uint32_t seat, u
     uint32_t shift = raster->target.bin_shift - ABI_TILE_SHIFT;
     uint32_t key = bin_key(&raster->target, column >> shift, row >> shift, layer);
     uint32_t first = first_item_from(flush, key), count = first_item_from(flush, key + 1) - first;
-    program_note_progress(raster->workers[seat], (struct program_progress){flush->job, item, flush->tile_count});
-    raster_draw_tile(raster, seat, column * ABI_TILE_PIXELS, row * ABI_TILE_PIXELS, layer,
-                     count ? &flush->items[first] : NULL, count);
+    uint32_t height = ABI_TILE_PIXELS >> flush->band_shift;
+    uint32_t x = column * ABI_TILE_PIXELS, y = row * ABI_TILE_PIXELS + item % (1U << flush->band_shift) * height;
+    struct setup_box box = {(int16_t)x, (int16_t)y, (int16_t)(x + ABI_TILE_PIXELS - 1), (int16_t)(y + height - 1)};
+    box = setup_box_intersect(box, raster->target.area);
+    if (setup_box_is_empty(box))
+        return;
+    program_note_progress(raster->workers[seat],
+                          (struct program_progress){flush->job, item, flush->tile_count << flush->band_shift});
+    raster_draw_tile(raster, seat, box, layer, count ? &flush->items[first] : NULL, count);
     program_note_progress(raster->workers[seat], (struct program_progress){0});
 }
 
@@ -200,20 +225,35 @@ static void draw_tile_of_area(void *context, uint32_t item, uint32_t seat)
 {
     const struct flush *flush = context;
     const struct grid *tiles = &flush->tiles;
-    uint32_t row = item / tiles->columns;
-    draw_tile(flush, item, seat, tiles->x + item % tiles->columns, tiles->y + row % tiles->rows, row / tiles->rows);
+    uint32_t tile = item >> flush->band_shift, row = tile / tiles->columns;
+    draw_tile(flush, item, seat, tiles->x + tile % tiles->columns, tiles->y + row % tiles->rows, row / tiles->rows);
 }
 
 static void draw_tile_of_bin(void *context, uint32_t item, uint32_t seat)
 {
     const struct flush *flush = context;
     const struct setup_target *target = &flush->raster->target;
-    uint32_t shift = target->bin_shift - ABI_TILE_SHIFT, side = 1U << shift;
-    uint32_t key = flush->bins[item >> 2 * shift].key, bin = key % (1 << SETUP_BIN_BITS);
-    uint32_t column = bin % target->bins_per_row * side + item % side;
-    uint32_t row = bin / target->bins_per_row * side + item / side % side;
-    if (column - flush->tiles.x < flush->tiles.columns && row - flush->tiles.y < flush->tiles.rows)
-        draw_tile(flush, item, seat, column, row, key >> SETUP_BIN_BITS);
+    uint32_t tile = item >> flush->band_shift, shift = target->bin_shift - ABI_TILE_SHIFT, side = 1U << shift;
+    uint32_t key = flush->bins[tile >> 2 * shift].key, bin = key % (1 << SETUP_BIN_BITS);
+    uint32_t column = bin % target->bins_per_row * side + tile % side;
+    uint32_t row = bin / target->bins_per_row * side + tile / side % side;
+    draw_tile(flush, item, seat, column, row, key >> SETUP_BIN_BITS);
+}
+
+static void run_tiles(struct flush *flush, util_pool_fn *draw)
+{
+    const struct raster *raster = flush->raster;
+    const uint32_t seats = util_pool_seats(raster->pool);
+    const uint64_t surfaces = (uint64_t)__builtin_popcount(raster->attachment_mask) * raster->samples;
+    const uint64_t cost = raster->cost + (flush->tile_count + raster->span_count) * surfaces * TILE_COST;
+    if (cost < WAKING_COST) {
+        for (uint32_t tile = 0; tile < flush->tile_count; tile++)
+            draw(flush, tile, 0);
+        return;
+    }
+    if (seats > 1 && flush->tile_count < 2 * seats && !raster->needs_whole_tiles && raster->cost >= 2 * WAKING_COST)
+        flush->band_shift = BAND_SHIFT;
+    util_pool_run(raster->pool, flush->tile_count << flush->band_shift, draw, flush);
 }
 
 static void flush_pass(struct raster *raster, bool last)
@@ -230,7 +270,7 @@ static void flush_pass(struct raster *raster, bool last)
     };
     if (everywhere) {
         flush.tile_count = flush.tiles.columns * flush.tiles.rows * target->layer_count;
-        util_pool_run(raster->pool, flush.tile_count, draw_tile_of_area, &flush);
+        run_tiles(&flush, draw_tile_of_area);
     } else if (raster->span_count) {
         struct setup_item *bins = flush.items == raster->items ? raster->spare_items : raster->items;
         uint32_t bin_count = 0;
@@ -240,7 +280,7 @@ static void flush_pass(struct raster *raster, bool last)
         }
         flush.bins = bins;
         flush.tile_count = bin_count << 2 * (target->bin_shift - ABI_TILE_SHIFT);
-        util_pool_run(raster->pool, flush.tile_count, draw_tile_of_bin, &flush);
+        run_tiles(&flush, draw_tile_of_bin);
     }
     raster->loaded = true;
     forget_spans(raster);

@@ -19,6 +19,7 @@ struct raster_attachment {
     VkAttachmentLoadOp load;
     VkAttachmentStoreOp store;
     VkClearValue clear;
+    bool readable; /* Its layout lets shaders sample it meanwhile. */
 };
 
 struct raster_pass {
@@ -66,6 +67,10 @@ void raster_add(struct raster *raster, struct raster_draw *draw, const struct se
 /* Clears a rectangle of an attachment (enum abi_attachment), if the pass has it. A view mask takes the layers' place.
  */
 void raster_add_clear(struct raster *raster, uint32_t attachment, const VkClearValue *value, const VkClearRect *rect);
+
+/* A barrier within each pixel. It draws nothing: a tile takes its draws in order, and one whose shader may read an
+ * attachment finds it up to date. Returns whether the draws that were created before it cannot be used after it. */
+MUST_USE bool raster_add_barrier(struct raster *raster);
 
 /* Draws all that waits, and leaves the attachments in their images: for barriers, queries, and to free bins. A pass
  * that needs none is fastest, as more hidden pixels are found and attachments that are not stored stay in the cache. */

@@ -8,7 +8,7 @@
  * overlaps a waiting quad starts a new round, so each pixel keeps its order. */
 #include "raster/internal.h"
 
-enum { FEW_STAMPS = 4, MANY_STAMPS = 128 };
+enum { FEW_STAMPS = 4, MANY_STAMPS = 128, LARGE_PRIMITIVE_STAMPS = 48 };
 
 /* The samples of an entry: its pixels when there is one sample, and otherwise the words after it. */
 static ALWAYS_INLINE uint64_t load_mask(const struct abi_stamp *stamp, uint32_t words, uint32_t word)
@@ -42,7 +42,7 @@ static ALWAYS_INLINE void hide_segment(struct raster_tile *tile, const struct ra
 
 static void run(struct raster_tile *tile, const struct raster_span *span, bool packed, void *list, size_t list_bytes)
 {
-    struct program_routine *routine = list_bytes ? raster_shade_routine(tile->raster, span->draw, packed) : NULL;
+    struct program_routine *routine = list_bytes ? raster_shade_routine(tile->raster, span, packed) : NULL;
     if (routine)
         raster_run(tile, span, routine, list, (uint32_t)list_bytes);
 }
@@ -135,11 +135,14 @@ static ALWAYS_INLINE void split(struct raster_quad *out, const struct abi_stamp 
     }
 }
 
-/* A few stamps, or the edges of a rectangle that fills the tile, do not repay a second routine. */
+/* A few stamps, or the edges of a rectangle that fills the tile, do not repay a second routine. Nor do the edges of any
+ * large primitives, if the shader is short. */
 static uint32_t most_split_quads(const struct raster_span *span, size_t stamp_count)
 {
-    bool little_to_gain = stamp_count <= FEW_STAMPS || (span->bin.count <= 2 && stamp_count >= MANY_STAMPS);
-    return little_to_gain && span->draw->most_split_quads < 4 ? 0 : span->draw->most_split_quads;
+    const uint32_t most = span->draw->most_split_quads;
+    const bool large = most < 3 ? stamp_count >= (size_t)LARGE_PRIMITIVE_STAMPS * span->bin.count
+                                : span->bin.count <= 2 && stamp_count >= MANY_STAMPS;
+    return (stamp_count <= FEW_STAMPS || large) && most < 4 ? 0 : most;
 }
 
 /* Shades as much from `entry` on as fits one round of stamps and quads, and returns where it stopped. `disjoint` says
@@ -150,6 +153,7 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
     const uint32_t stamp_bytes = sizeof(struct abi_stamp) + words * sizeof(uint64_t);
     struct raster_packer *packer = &tile->packer;
     const bool many_primitives = span->bin.count > RASTER_FEW_PRIMITIVES;
+    const struct raster_vertices vertices = raster_vertices_of(span);
     uint8_t *stamps = entry, *stamps_end = entry;
     uint32_t quad_count = 0, most_split = most_split_quads(span, (size_t)(end - entry) / stamp_bytes);
     for (; entry != end; entry += stamp_bytes) {
@@ -166,7 +170,7 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
         if (UNLIKELY((waiting & pixels & -whole) || quad_count > RASTER_MAX_PACKED - 4))
             break;
         if (many_primitives)
-            raster_prefetch_vertices(span, stamp->planes_offset_bytes);
+            raster_prefetch_vertices(vertices, stamp->planes_offset_bytes);
         split(&packer->quads[quad_count], stamp, quads, most_split, words);
         stamps_end += (size_t)whole * stamp_bytes;
         quad_count += count & (whole - 1);
@@ -183,6 +187,12 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
 static ALWAYS_INLINE void shade_segment(struct raster_tile *tile, const struct raster_segment *segment, uint32_t words)
 {
     uint8_t *entry = &tile->list[segment->first_byte], *end = entry + segment->size_bytes;
+    const bool thinned = segment < &tile->segments[tile->hiding_segments];
+    if (!thinned &&
+        !most_split_quads(segment->span, segment->size_bytes / (sizeof(struct abi_stamp) + words * sizeof(uint64_t)))) {
+        run(tile, segment->span, false, entry, segment->size_bytes);
+        return;
+    }
     while (entry != end) {
         if (segment->span->draw->opaque)
             entry = shade_round(tile, segment->span, entry, end, words, true);
@@ -205,6 +215,8 @@ static ALWAYS_INLINE void shade_segment(struct raster_tile *tile, const struct r
 
 void UTIL_ISA_NAME(raster_shade)(struct raster_tile *tile)
 {
+    if (tile->segment_count == 1 && tile->segments[0].span->bin.count == 1)
+        tile->hiding_segments = 0; /* One primitive hides nothing. */
     if (tile->hiding_segments)
         memset(tile->hidden, 0, sizeof(tile->hidden));
     for (uint32_t i = tile->hiding_segments; i-- > 0;)

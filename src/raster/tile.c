@@ -38,11 +38,17 @@ static void prepare_depth_bounds(struct raster_tile *tile, const struct raster_d
         tile->depth_bounds[i] = __builtin_inff();
 }
 
-static void draw_span(struct raster_tile *tile, const struct raster_span *span)
+void raster_draw_span(struct raster_tile *tile, const struct raster_span *span)
 {
     const struct raster *raster = tile->raster;
     const struct raster_draw *draw = span->draw;
     bool at_once = draw->shader && !draw->can_wait;
+    if (UNLIKELY(draw->read_mask || draw->overtakes_readers)) {
+        if (at_once || draw->overtakes_readers)
+            raster->shade(tile);
+        raster_save_tile(tile, draw->read_mask);
+    }
+    tile->unsaved_mask |= draw->written_mask;
     prepare_depth_bounds(tile, draw);
     for (uint32_t done = 0; done < span->bin.count;) {
         if (at_once || tile->segment_count == RASTER_MAX_SEGMENTS ||
@@ -89,7 +95,8 @@ static void prefetch_spans(const struct raster *raster, const struct setup_item 
     const struct raster_span *span = &raster->spans[items[0].index];
     if (span->draw && span->draw->shader && span->bin.count <= RASTER_FEW_PRIMITIVES) {
         for (uint32_t i = 0; i < span->bin.count; i++)
-            raster_prefetch_vertices(span, span->bin.primitives[i] * sizeof(struct setup_primitive));
+            raster_prefetch_vertices(raster_vertices_of(span),
+                                     span->bin.primitives[i] * sizeof(struct setup_primitive));
     }
 }
 
@@ -113,7 +120,7 @@ static struct raster_tile *tile_of_seat(const struct raster *raster, uint32_t se
     return tile;
 }
 
-void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, uint32_t y, uint32_t layer,
+void raster_draw_tile(const struct raster *raster, uint32_t seat, struct setup_box box, uint32_t layer,
                       const struct setup_item *items, uint32_t item_count)
 {
     struct raster_tile *tile = tile_of_seat(raster, seat);
@@ -121,23 +128,23 @@ void raster_draw_tile(const struct raster *raster, uint32_t seat, uint32_t x, ui
         raster_out_of_memory(raster);
         return;
     }
-    struct setup_box whole = {(int16_t)x, (int16_t)y, (int16_t)(x + ABI_TILE_PIXELS - 1),
-                              (int16_t)(y + ABI_TILE_PIXELS - 1)};
     tile->raster = raster;
     tile->worker = raster->workers[seat];
-    tile->box = setup_box_intersect(whole, raster->target.area);
+    tile->box = box;
     tile->layer = layer;
     tile->depth_sign = 0;
-    tile->arguments.tile_x = x;
-    tile->arguments.tile_y = y;
+    tile->arguments.tile_x = (uint32_t)box.x0 & -ABI_TILE_PIXELS;
+    tile->arguments.tile_y = (uint32_t)box.y0 & -ABI_TILE_PIXELS;
     tile->arguments.layer = raster->target.multiview ? 0 : layer;
 
     raster_load_tile(tile);
     for (uint32_t i = 0; i < item_count; i++) {
         const struct raster_span *span = &raster->spans[items[i].index];
         prefetch_spans(raster, &items[i], item_count - i);
-        if (span->draw) {
-            draw_span(tile, span);
+        if (span->draw && span->draw->key.tests.ranked) {
+            i += raster->draw_in_waves(tile, &items[i], item_count - i) - 1;
+        } else if (span->draw) {
+            raster_draw_span(tile, span);
         } else {
             raster->shade(tile);
             raster_clear_tile(tile, span->clear);

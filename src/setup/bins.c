@@ -158,6 +158,15 @@ static bool fill_bins(const struct setup_output *out, struct util_arena *scratch
     return true;
 }
 
+static uint32_t area_of(const struct setup_output *out)
+{
+    enum { FEW_PRIMITIVES = 32 };
+    uint64_t area = out->count > FEW_PRIMITIVES ? UINT32_MAX : 0;
+    for (uint32_t i = 0; i < out->count && area < UINT32_MAX; i++)
+        area += setup_box_area(out->primitives[i].shape.box);
+    return (uint32_t)MIN(area, UINT32_MAX);
+}
+
 struct setup_bins *setup_bin_batch(struct util_arena *arena, struct util_arena *scratch,
                                    const struct setup_state *state, const struct abi_batch *batch)
 {
@@ -173,6 +182,7 @@ struct setup_bins *setup_bin_batch(struct util_arena *arena, struct util_arena *
         .primitives = out.primitives,
         .view_index = batch->view_index,
         .unclipped_count = out.unclipped_count,
+        .area_pixels = area_of(&out),
         .affine = out.affine,
     };
     struct util_arena_mark mark = util_arena_mark(scratch);

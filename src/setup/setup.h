@@ -36,6 +36,11 @@ static inline struct setup_box setup_box_intersect(struct setup_box a, struct se
     return (struct setup_box){MAX(a.x0, b.x0), MAX(a.y0, b.y0), MIN(a.x1, b.x1), MIN(a.y1, b.y1)};
 }
 
+static inline uint32_t setup_box_area(struct setup_box box)
+{
+    return (uint32_t)(box.x1 - box.x0 + 1) * (uint32_t)(box.y1 - box.y0 + 1);
+}
+
 /* As much of a rectangle as a framebuffer can have. */
 struct setup_box setup_box_of_rect(VkRect2D rect);
 
@@ -113,6 +118,7 @@ struct setup_bins {
     uint32_t bin_count;
     uint32_t view_index;
     uint32_t unclipped_count; /* Primitives of the batch that clipping did not discard. */
+    uint32_t area_pixels;     /* The sum of their boxes, if they are few; otherwise UINT32_MAX. */
     bool affine;              /* Every w is known to be 1. */
 };
 

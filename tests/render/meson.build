@@ -48,6 +48,7 @@ render_tests = {
     'raster/model.c',
     'raster/multisample.c',
     'raster/passes.c',
+    'raster/reads.c',
   ),
   'state': files(
     'state/commands.c',

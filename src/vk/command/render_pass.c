@@ -19,6 +19,7 @@ static void read_subpass(struct vk_render_pass *pass, uint32_t index, const VkSu
     for (uint32_t i = 0; i < ABI_MAX_COLOR_ATTACHMENTS; i++) {
         bool listed = i < info->colorAttachmentCount;
         subpass->targets[i].attachment = note_use(pass, index, listed ? &info->pColorAttachments[i] : NULL);
+        subpass->targets[i].layout = listed ? info->pColorAttachments[i].layout : VK_IMAGE_LAYOUT_UNDEFINED;
         subpass->targets[i].resolve =
             note_use(pass, index, listed && info->pResolveAttachments ? &info->pResolveAttachments[i] : NULL);
     }
@@ -29,6 +30,12 @@ static void read_subpass(struct vk_render_pass *pass, uint32_t index, const VkSu
     depth->attachment = note_use(pass, index, info->pDepthStencilAttachment);
     depth->resolve = note_use(pass, index, resolve ? resolve->pDepthStencilResolveAttachment : NULL);
     *stencil = *depth;
+    if (depth->attachment != VK_ATTACHMENT_UNUSED) {
+        const VkAttachmentReferenceStencilLayout *own =
+            VK_FIND(info->pDepthStencilAttachment, VkAttachmentReferenceStencilLayout);
+        depth->layout = info->pDepthStencilAttachment->layout;
+        stencil->layout = own ? own->stencilLayout : depth->layout;
+    }
     if (resolve) {
         depth->resolve_mode = resolve->depthResolveMode;
         stencil->resolve_mode = resolve->stencilResolveMode;
@@ -69,7 +76,7 @@ static const VkAttachmentReference2 *convert_references(VkAttachmentReference2 *
         return NULL;
     VkAttachmentReference2 *newer = *next;
     for (uint32_t i = 0; i < count; i++)
-        newer[i].attachment = older[i].attachment;
+        newer[i] = (VkAttachmentReference2){.attachment = older[i].attachment, .layout = older[i].layout};
     *next += count;
     return newer;
 }

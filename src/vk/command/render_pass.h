@@ -1,6 +1,6 @@
 /* Render pass objects. Each subpass is recorded as a pass of its own, in the form that dynamic rendering has. One pass
  * ends before the next begins, so dependencies need nothing, and input attachments are read through their
- * descriptors, so layouts and preserved attachments need nothing either. */
+ * descriptors, so preserved attachments need nothing either. */
 #pragma once
 #include "vk/resource/image.h"
 
@@ -14,6 +14,7 @@ struct vk_pass_attachment {
 /* Indices of attachments, or VK_ATTACHMENT_UNUSED. */
 struct vk_subpass_target {
     uint32_t attachment, resolve;
+    VkImageLayout layout;
     VkResolveModeFlagBits resolve_mode; /* Of depth or stencil. That of a colour follows from its format. */
 };
 

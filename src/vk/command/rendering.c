@@ -23,6 +23,9 @@ static void read_attachment(struct raster_pass *pass, uint32_t target, const VkR
     attachment->load = flags & VK_RENDERING_RESUMING_BIT ? VK_ATTACHMENT_LOAD_OP_LOAD : info->loadOp;
     attachment->store = suspending ? VK_ATTACHMENT_STORE_OP_STORE : info->storeOp;
     attachment->clear = info->clearValue;
+    attachment->readable = info->imageLayout == VK_IMAGE_LAYOUT_GENERAL ||
+                           info->imageLayout == VK_IMAGE_LAYOUT_RENDERING_LOCAL_READ ||
+                           info->imageLayout == VK_IMAGE_LAYOUT_ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT;
     if (info->resolveMode != VK_RESOLVE_MODE_NONE && !suspending)
         attachment->resolve =
             vk_image_view_surface(vk_image_view_from_handle(info->resolveImageView), aspect_of(target));
@@ -140,6 +143,7 @@ static VkRenderingAttachmentInfo translate_target(VkCommandBuffer cmd, uint32_t 
 
     const struct vk_pass_attachment *described = &progress->pass->attachments[use->attachment];
     info.imageView = progress->attachments[use->attachment].view;
+    info.imageLayout = use->layout;
     info.clearValue = progress->attachments[use->attachment].clear;
     info.loadOp = take_load(cmd, target, use->attachment, true);
     info.storeOp = described->last_subpass == progress->subpass ? described->store[target == ABI_ATTACHMENT_STENCIL]

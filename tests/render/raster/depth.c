@@ -225,3 +225,61 @@ TEST_EACH_TIER(depth_is_biased_then_clamped_and_bounds_test_what_is_stored)
     EXPECT_BYTES(test_image_read(target->depth_stencil, 0, 0), ((float[]){0.5625f, 0.6875f, 0.75f, 0.75f}), 16);
     EXPECT_PIXELS(target, ((uint8_t[]){0, 255, 0, 0}), 0);
 }
+
+/* Alpha-tested layers are drawn from near to far, unless a blend asks for their order. Their depths lie within a few
+ * steps of the attachment's format, so that many are equal there although one is nearer. */
+TEST_EACH_TIER(alpha_tested_layers_settle_equal_depths_in_api_order)
+{
+    enum { SIDE = 96, VERTICES = 180, DRAWS = 3, EACH = VERTICES / DRAWS };
+    static const struct {
+        VkCompareOp op;
+        VkFormat format;
+        float spread;
+        VkSampleCountFlagBits samples;
+    } cases[] = {
+        {VK_COMPARE_OP_LESS, VK_FORMAT_D16_UNORM, 0x1p-13F, 1},
+        {VK_COMPARE_OP_LESS_OR_EQUAL, VK_FORMAT_D32_SFLOAT, 0x1p-21F, 1},
+        {VK_COMPARE_OP_GREATER, VK_FORMAT_X8_D24_UNORM_PACK32, 0x1p-21F, 4},
+        {VK_COMPARE_OP_GREATER_OR_EQUAL, VK_FORMAT_D16_UNORM, 0x1p-13F, 1},
+        {VK_COMPARE_OP_LESS, VK_FORMAT_D32_SFLOAT, 0.4F, 4},
+        {VK_COMPARE_OP_GREATER, VK_FORMAT_D32_SFLOAT, 0.4F, 1},
+    };
+    const char *fragment = GLSL(
+        layout(location = 0) in vec4 layer;
+        layout(location = 0) out vec4 color;
+        void main() {
+            uvec2 cell = uvec2(gl_FragCoord.xy) / 7;
+            if ((cell.x * 3 + cell.y * 5 + uint(layer.x) * 11) % 13 < 6)
+                discard;
+            color = vec4(layer.x / 255, 0, 0, 1);
+        });
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        float positions[VERTICES][4], values[VERTICES][4] = {0};
+        for (uint32_t k = 0; k < VERTICES; k++) {
+            positions[k][0] = test_random_float(t, -1, 1) + (k % 3 == 1 ? 2 : -1);
+            positions[k][1] = test_random_float(t, -1, 1) + (k % 3 == 2 ? 2 : -1);
+            positions[k][2] = 0.5F + cases[i].spread * test_random_float(t, -1, 1);
+            positions[k][3] = 1;
+            values[k][0] = (float)(k - k % 3 + 1);
+        }
+        struct test_target *target = test_target_with(
+            t, &(struct test_image_desc){VK_FORMAT_R8G8B8A8_UNORM, SIDE, SIDE, .samples = cases[i].samples});
+        test_target_add_depth(target, cases[i].format);
+        const void *pictures[2];
+        for (uint32_t in_order = 0; in_order < 2; in_order++) {
+            struct test_draw draws[DRAWS];
+            for (size_t k = 0; k < DRAWS; k++)
+                draws[k] = (struct test_draw){.xyzw = positions + k * EACH,
+                                              .values = values + k * EACH,
+                                              .count = EACH,
+                                              .fragment = fragment,
+                                              .depth_compare = cases[i].op,
+                                              .blend = in_order ? TEST_BLEND_ALPHA : TEST_BLEND_NONE};
+            test_clear_to(target, (VkClearColorValue){0}, (VkClearDepthStencilValue){0.5F});
+            test_draw_all(target, draws, DRAWS);
+            pictures[in_order] = test_read(target);
+        }
+        test_context("case %zu", i);
+        EXPECT_BYTES(pictures[0], pictures[1], SIDE * SIDE * 4);
+    }
+}

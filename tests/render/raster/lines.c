@@ -118,3 +118,44 @@ TEST(polygon_modes_draw_edges_or_corners)
     triangle.polygon_mode = VK_POLYGON_MODE_POINT;
     expect_picture(t, triangle, "#...#////#");
 }
+
+/* Lines with a stipple are set up one by one, and others a vector at a time. Some of these leave the view. */
+TEST(a_stipple_without_gaps_changes_nothing)
+{
+    enum { SIDE = 80, COUNT = 203 };
+    float positions[COUNT][4], values[COUNT][4];
+    for (uint32_t i = 0; i < COUNT; i++) {
+        const float w = test_random_float(t, 1, 3), step = i % 16 ? 0.1F : 1;
+        for (uint32_t axis = 0; axis < 2; axis++) {
+            float at =
+                (i ? positions[i - 1][axis] / positions[i - 1][3] * 0.9F : 0) + test_random_float(t, -step, step);
+            positions[i][axis] = w * at;
+        }
+        positions[i][2] = w * test_random_float(t, -0.05F, 1);
+        positions[i][3] = w;
+        for (uint32_t k = 0; k < 4; k++)
+            values[i][k] = test_random_float(t, 0, 1);
+    }
+    for (uint32_t i = 0; i < 12; i++) {
+        struct line_case line = {.mode = i % 2 ? VK_LINE_RASTERIZATION_MODE_BRESENHAM
+                                               : VK_LINE_RASTERIZATION_MODE_RECTANGULAR,
+                                 .width = 1 + 1.25F * (float)(i / 2 % 3),
+                                 .stipple_pattern = 0xffff};
+        struct test_target *target = test_target_with(
+            t, &(struct test_image_desc){VK_FORMAT_R16G16B16A16_SFLOAT, SIDE, SIDE, .samples = i < 6 ? 1 : 4});
+        const void *pictures[2];
+        for (; line.stipple_factor < 2; line.stipple_factor++) {
+            test_clear(target, 0);
+            test_draw(target, &(struct test_draw){.xyzw = positions,
+                                                  .values = values,
+                                                  .count = COUNT,
+                                                  .topology = VK_PRIMITIVE_TOPOLOGY_LINE_STRIP,
+                                                  .blend = TEST_BLEND_ADD,
+                                                  .adjust = set_line_state,
+                                                  .context = &line});
+            pictures[line.stipple_factor] = test_read(target);
+        }
+        test_context("case %u", i);
+        EXPECT_BYTES(pictures[0], pictures[1], SIDE * SIDE * 8);
+    }
+}

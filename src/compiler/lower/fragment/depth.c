@@ -55,8 +55,25 @@ static struct depth_sample test_depth(const struct lower_fragments *f, uint32_t 
         sample.old = ir_ubits(b, sample.old, 0, sample.format->channels[0].bits);
         sample.new = lower_float_to_unorm(b, sample.new, sample.format->channels[0].bits);
     }
-    sample.passes = compare(b, f->tests->depth_compare, sample.new, sample.old);
+    VkCompareOp op = f->tests->ranked ? lower_or_equal(f->tests->depth_compare) : f->tests->depth_compare;
+    sample.passes = compare(b, op, sample.new, sample.old);
     return sample;
+}
+
+/* Of equal depths, the primitive that comes first in API order stays, or the last if the comparison lets them pass. */
+static void settle_ties(const struct lower_fragments *f, uint32_t index, struct depth_sample *sample)
+{
+    struct ir_builder *b = f->b;
+    struct ir_address address =
+        lower_surface_address(f, offsetof(struct abi_fragment_arguments, ranks), index, sizeof(uint32_t));
+    struct ir_value *first_rank = LOWER_ARGUMENT(b, IR_U32, first_rank), *holder = ir_load(b, IR_U32, address);
+    struct ir_value *rank = ir_iadd(b, first_rank, ir_ushr_imm(b, f->planes_offset_bytes, ABI_RANK_SHIFT));
+    struct ir_value *wins =
+        f->tests->depth_compare & VK_COMPARE_OP_EQUAL ? ir_ilt(b, holder, rank) : ir_ilt(b, rank, holder);
+    struct ir_value *differs = compare(b, VK_COMPARE_OP_NOT_EQUAL, sample->new, sample->old);
+    sample->passes = ir_iand(b, sample->passes, ir_ior(b, differs, wins));
+    address.mask = ir_iand(b, sample->passes, ir_lane_mask(b, f->coverage[index]));
+    ir_store(b, address, rank);
 }
 
 static struct ir_value *within_bounds(struct ir_builder *b, const struct depth_sample *sample)
@@ -129,6 +146,8 @@ void lower_depth_stencil(struct lower_fragments *f, struct ir_value *depth, stru
         struct depth_sample sample = {.passes = ir_bool(b, true)};
         if (key->depth_format)
             sample = test_depth(f, i, depth);
+        if (key->ranked)
+            settle_ties(f, i, &sample);
         if (key->depth_format && key->depth_bounds)
             lower_keep_sample(f, i, within_bounds(b, &sample));
         struct ir_value *passes = sample.passes;

@@ -157,7 +157,7 @@ static void shade_stamps(struct lower_fragments *f, const struct lower_job *job,
 static void build_fragment(struct ir_builder *b, const struct lower_job *job)
 {
     const struct lower_fragment_key *key = job->key;
-    struct lower_fragments f = {.b = b, .tests = &key->tests, .packed = key->packed};
+    struct lower_fragments f = {.b = b, .tests = &key->tests, .packed = key->packed, .affine = key->affine};
     struct ir_value *list_bytes = LOWER_ARGUMENT(b, IR_U32, list_bytes);
     if (key->packed)
         shade_quads(&f, job, list_bytes);

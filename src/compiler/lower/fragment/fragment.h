@@ -23,7 +23,8 @@ struct lower_tests_key {
     bool depth_write, depth_bounds, stencil_test;
     struct lower_stencil_key stencil[2]; /* Front, back. */
     bool count_samples;
-    uint8_t unused[3];
+    bool ranked; /* Primitives come in any order, and equal depths are settled by their ranks. */
+    uint8_t unused[2];
 };
 
 struct lower_blend_key {
@@ -55,6 +56,8 @@ struct lower_fragment_key {
     bool points, smooth_lines;
     bool per_sample, alpha_to_coverage, alpha_to_one;
     bool count_invocations;
+    bool affine; /* Every w is 1, so the division by it is left out. */
+    uint8_t unused[7];
 };
 
 struct lower_tile_resolve_key {
@@ -70,6 +73,12 @@ UTIL_ASSERT_FITS(VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA, 16);
 UTIL_ASSERT_FITS(VK_RESOLVE_MODE_MAX_BIT, 16);
 UTIL_ASSERT_FITS(LOWER_TESTS_AROUND_SHADER, 8);
 UTIL_ASSERT_FITS(ABI_VERTEX_SLOTS + 4, 8); /* A vertex's words. */
+
+/* An ordering comparison that equal depths pass too. */
+static inline VkCompareOp lower_or_equal(VkCompareOp op)
+{
+    return op | VK_COMPARE_OP_EQUAL;
+}
 
 /* Whether a fragment shader reads this slot of its vertices, as an input or by an InterpolateAt function. */
 bool lower_reads_attribute(const struct shader_info *info, uint32_t slot);

@@ -9,7 +9,7 @@
 struct lower_fragments {
     struct ir_builder *b;
     const struct lower_tests_key *tests;
-    bool packed;
+    bool packed, affine;
     struct ir_value *planes_offset_bytes;
     struct ir_value *position; /* As the list has it. */
     /* The samples that the lanes stand for: all of them, or one at a time when each is shaded. */
@@ -41,6 +41,9 @@ void lower_count(struct ir_builder *b, size_t result_offset_bytes, struct ir_val
 struct ir_value *lower_pixel_coord(const struct lower_fragments *f, uint32_t axis, struct ir_value *from);
 struct ir_address lower_tile_address(struct ir_builder *b, size_t surface_offset_bytes, struct ir_value *sample,
                                      struct ir_value *row, struct ir_value *texel, uint32_t texel_bytes);
+/* The lanes' texels at one of their samples, in a surface of the arguments or in an attachment. */
+struct ir_address lower_surface_address(const struct lower_fragments *f, size_t surface_offset_bytes, uint32_t index,
+                                        uint32_t texel_bytes);
 struct ir_address lower_attachment_address(const struct lower_fragments *f, uint32_t attachment, uint32_t index,
                                            uint32_t texel_bytes);
 /* A word of abi_fragment_constants; `offset_bytes` is a U32 that is the same in each quad. */

@@ -150,8 +150,8 @@ static struct basis basis_of(const struct lower_fragments *f, bool perspective)
     basis.planes[PLANE_Q] = lower_plane(f, offsetof(struct abi_planes, q));
     basis.planes[PLANE_U] = lower_plane(f, offsetof(struct abi_planes, u));
     basis.planes[PLANE_V] = lower_plane(f, offsetof(struct abi_planes, v));
-    for (uint32_t i = 0; i < 2 && !perspective; i++)
-        basis.w[i] = lower_vertex_word(f, 1 + i, POSITION_W_WORD);
+    for (uint32_t i = 0; i < 2 && (!perspective || f->affine); i++)
+        basis.w[i] = f->affine ? ir_f32(f->b, 1) : lower_vertex_word(f, 1 + i, POSITION_W_WORD);
     return basis;
 }
 

@@ -125,12 +125,18 @@ struct ir_address lower_tile_address(struct ir_builder *b, size_t surface_offset
     return (struct ir_address){.base = base, .offset = offset, .flags = IR_READABLE | IR_OWNED};
 }
 
+struct ir_address lower_surface_address(const struct lower_fragments *f, size_t surface_offset_bytes, uint32_t index,
+                                        uint32_t texel_bytes)
+{
+    struct ir_value *row = row_of(f), *texel = texel_of(f);
+    return lower_tile_address(f->b, surface_offset_bytes, f->samples[index], row, texel, texel_bytes);
+}
+
 struct ir_address lower_attachment_address(const struct lower_fragments *f, uint32_t attachment, uint32_t index,
                                            uint32_t texel_bytes)
 {
-    struct ir_value *row = row_of(f), *texel = texel_of(f);
     size_t surface = offsetof(struct abi_fragment_arguments, surfaces) + attachment * sizeof(struct format_surface);
-    return lower_tile_address(f->b, surface, f->samples[index], row, texel, texel_bytes);
+    return lower_surface_address(f, surface, index, texel_bytes);
 }
 
 struct ir_value *lower_draw_constant(struct ir_builder *b, enum ir_type type, struct ir_value *offset_bytes)

@@ -41,6 +41,13 @@ bool lower_image_site_key(const struct shader_site *site, const struct abi_resou
     return true;
 }
 
+uint64_t lower_image_site_address(const struct shader_site *site, const struct abi_resources *resources)
+{
+    uint64_t address = 0;
+    read_key(site->image, resources, offsetof(struct abi_texel_buffer_descriptor, address), &address, sizeof(address));
+    return address;
+}
+
 static void build_routine(struct ir_builder *b, const struct lower_job *job)
 {
     const struct lower_image_routine_key *key = job->key;

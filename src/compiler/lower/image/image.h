@@ -71,6 +71,8 @@ UTIL_BYTES_END
 /* The key at a site that names its descriptors by constants. Returns false for any other site. */
 bool lower_image_site_key(const struct shader_site *site, const struct abi_resources *resources,
                           struct lower_image_key *key);
+/* The address in the site's image descriptor; zero if it is null or not known before the shader runs. */
+uint64_t lower_image_site_address(const struct shader_site *site, const struct abi_resources *resources);
 
 enum { LOWER_IMAGE_MAX_INLINED_KEYS = 4 };
 

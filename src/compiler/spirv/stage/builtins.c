@@ -146,6 +146,7 @@ struct ir_value *spirv_derive_built_in(struct spirv_parser *p, uint32_t built_in
     const bool is_helper = built_in == SpvBuiltInHelperInvocation;
     SPIRV_REQUIRE(p, scalar->kind == (is_helper ? SPIRV_BOOL : SPIRV_INT), "%s has the wrong type",
                   spirv_built_in_name(built_in));
+    p->shader->info.fragment.asks_for_helpers |= is_helper;
     if (is_helper)
         return p->helper;
     struct ir_value *value = spirv_resize(&p->b, derive(p, built_in, component), scalar->bits, false);

@@ -74,6 +74,7 @@ bool spirv_emit_stage(struct spirv_parser *p)
     case SpvOpDemoteToHelperInvocation: discard(p); break;
     case SpvOpIsHelperInvocationEXT:
         require_stage(p, SHADER_FRAGMENT);
+        p->shader->info.fragment.asks_for_helpers = true;
         spirv_write_scalar(p, ir_get(&p->b, p->helper));
         break;
     case SpvOpEmitVertex: emit_geometry(p, IR_OP_emit, 0); break;
