@@ -7,8 +7,8 @@
  *   3. LLVM compiles it on a thread of low priority. It gains far less than the other steps, so at first it gets only
  *      the time that nobody else wants. Once the routine is overdue, a worker leaves it a processor.
  *
- * Heat is time, since only the interpreter can count instructions. Short calls are sampled. A busy machine makes all
- * code look hotter, and compiles slower by as much. No choice here changes a result. */
+ * Heat is time, since only the interpreter can count instructions. Short calls are sampled. No choice here changes a
+ * result. */
 #include "program/tiering.h"
 
 /* Measured on Zen 3. Running is for one instruction of flat IR on 16 lanes. */

@@ -5,6 +5,10 @@
 #include "program/worker.h"
 #include "program/tiering.h"
 #include <stdlib.h>
+#include <time.h>
+
+/* Shorter than a turn on a busy processor, and a thousand times as long as reading the thread's own clock. */
+enum { LONG_CALL_NS = 250000 };
 
 static void *push(struct program_worker *worker, size_t size_bytes)
 {
@@ -57,14 +61,32 @@ static ALWAYS_INLINE void run_best(struct program_routine *routine, struct progr
         run_piece(atomic_load_explicit(&routine->outer, memory_order_acquire), worker, arguments, lanes);
 }
 
+static void read_cpu_time(struct program_worker *worker, uint64_t now_ns)
+{
+    struct timespec time = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    worker->cpu_ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    worker->cpu_read_ns = now_ns;
+}
+
+/* A long call counts for no more than its thread has run, so a busy machine makes no code look hot. */
 static __attribute__((noinline)) void run_timed(struct program_routine *routine, struct program_worker *worker,
                                                 const void *arguments, uint32_t lanes, uint32_t untimed_bits)
 {
     if (!program_advance(routine, worker))
         return;
-    const uint64_t start_ns = util_time_ns() - worker->built_ns;
+    const uint64_t start_ns = util_time_ns(), built_ns = worker->built_ns;
+    if (start_ns - worker->cpu_read_ns > LONG_CALL_NS)
+        read_cpu_time(worker, start_ns);
+    const uint64_t start_cpu_ns = worker->cpu_ns;
     run_best(routine, worker, arguments, lanes);
-    program_note_call(routine, worker, util_time_ns() - worker->built_ns - start_ns, untimed_bits);
+    const uint64_t end_ns = util_time_ns();
+    uint64_t duration_ns = end_ns - start_ns - (worker->built_ns - built_ns);
+    if (duration_ns > LONG_CALL_NS) {
+        read_cpu_time(worker, end_ns);
+        duration_ns = MIN(duration_ns, worker->cpu_ns - start_cpu_ns);
+    }
+    program_note_call(routine, worker, duration_ns, untimed_bits);
 }
 
 void program_run_lanes(struct program_routine *routine, struct program_worker *worker, const void *arguments,

@@ -13,6 +13,7 @@ struct program_worker {
     _Atomic(const struct program_shader *) running_shader; /* Its shader, for other threads. */
     uint32_t dice;
     struct program_progress progress;
+    uint64_t cpu_ns, cpu_read_ns; /* Its thread's processor time, and when that was read. */
     uint32_t building_depth;
     uint64_t building_since_ns, built_ns;
 
