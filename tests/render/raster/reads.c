@@ -274,12 +274,12 @@ static void record_pass(const struct scene *s)
 
 static void check_reads(struct test *t, enum reader reader, enum way way, struct source kind)
 {
-    static const uint32_t source_index = SOURCE_INDEX;
+    static const uint32_t source_index = SOURCE_INDEX, color_indices[] = {0, SOURCE_INDEX};
     test_context("way %d, format %d, %d samples, tiling %d", way, kind.format, kind.samples, kind.tiling);
     struct scene s = {t, way, reader, kind, .color_formats = {VK_FORMAT_R32_SFLOAT, kind.format}};
     s.color_count = is_color(&s) ? 2 : 1;
     s.indices =
-        (VkRenderingInputAttachmentIndexInfo){STYPE(RENDERING_INPUT_ATTACHMENT_INDEX_INFO), NULL, s.color_count};
+        (VkRenderingInputAttachmentIndexInfo){STYPE(RENDERING_INPUT_ATTACHMENT_INDEX_INFO), NULL, s.color_count, color_indices};
     s.clears[1].depthStencil = (VkClearDepthStencilValue){0.25F, 1};
     if (kind.aspect == VK_IMAGE_ASPECT_DEPTH_BIT) {
         s.depth_format = kind.format;
