@@ -219,7 +219,7 @@ static const char *append_conversion(struct printer *out, const char *at)
         end += 2;
     }
     end += strspn(end, "hl");
-    if (!*end || !strchr(out->report->is_fault ? "duxpBI" : "diuoxXcpaAeEfFgG", *end)) {
+    if (!*end || !strchr(out->report->is_fault ? "dugxpBI" : "diuoxXcpaAeEfFgG", *end)) {
         append(out, "%%");
         return at + (*at == '%');
     }

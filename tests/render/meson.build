@@ -26,10 +26,13 @@ render_tests = {
     'binding/support.c',
   ),
   'shaders': files(
+    'shaders/aggregates.c',
     'shaders/amd.c',
     'shaders/fragments.c',
     'shaders/language.c',
+    'shaders/ranges.c',
     'shaders/reports.c',
+    'shaders/support.c',
   ),
   'geometry': files(
     'geometry/amplify.c',

@@ -113,6 +113,8 @@ void ir_store_lanes(struct ir_builder *b, struct ir_value *base, size_t offset_b
 void ir_store_all_lanes(struct ir_builder *b, struct ir_value *base, size_t offset_bytes, struct ir_value *value);
 /* Uninitialized memory, aligned to 64 bytes, that lasts to the end of the current scope. */
 struct ir_value *ir_scratch(struct ir_builder *b, uint32_t size_bytes);
+/* The same, to the end of an open block or loop around the current scope. */
+struct ir_value *ir_scratch_in(struct ir_builder *b, struct ir_value *scope, uint32_t size_bytes);
 struct ir_value *ir_call(struct ir_builder *b, enum abi_service service, struct ir_value *first,
                          struct ir_value *second);
 

@@ -1,11 +1,13 @@
 /* Builder functions for memory and calls. */
 #include "compiler/ir/builder.h"
 
-enum { DATA_ALIGNMENT = 64 };
+enum { DATA_ALIGNMENT = 64, MAX_DATA_BYTES = 1 << 29 };
 
 struct ir_value *ir_data(struct ir_builder *b, const void *bytes, uint32_t size_bytes)
 {
     struct ir_function *fn = b->fn;
+    if (size_bytes > MAX_DATA_BYTES - fn->data.count)
+        ir_give_up(fn);
     uint32_t offset = 0;
     while (offset + size_bytes <= fn->data.count && memcmp(fn->data.items + offset, bytes, size_bytes) != 0)
         offset += DATA_ALIGNMENT;
@@ -138,6 +140,15 @@ struct ir_value *ir_lane_constants(struct ir_builder *b, enum ir_type type, cons
 struct ir_value *ir_scratch(struct ir_builder *b, uint32_t size_bytes)
 {
     return ir_emit(b, IR_OP_scratch, IR_U64, (union ir_immediate){util_align(size_bytes, 64)}, 0, NULL);
+}
+
+struct ir_value *ir_scratch_in(struct ir_builder *b, struct ir_value *scope, uint32_t size_bytes)
+{
+    struct ir_value *scratch = ir_scratch(b, size_bytes);
+    ir_remove(b->fn, scratch);
+    ir_insert_after(b->fn, scope, scratch);
+    scratch->scope = scope;
+    return scratch;
 }
 
 struct ir_value *ir_call(struct ir_builder *b, enum abi_service service, struct ir_value *first,

@@ -55,6 +55,12 @@ enum { IR_MAX_RESULTS = 8, IR_MAX_SOURCES = 32 };
 
 struct ir_function *ir_function_new(struct util_arena *arena);
 
+/* For a size that no function may reach: fails as if the arena were out of memory. */
+static inline _Noreturn void ir_give_up(const struct ir_function *fn)
+{
+    longjmp(*fn->arena->on_failure, 1);
+}
+
 static inline bool ir_is_constant(const struct ir_value *value)
 {
     return value->op == IR_OP_constant;

@@ -18,59 +18,89 @@ struct saver {
     struct ir_builder b;
     struct ir_cloner cloner;
     struct home *homes;
-    uint32_t frame_bytes, epoch;
+    uint64_t frame_bytes;
+    uint32_t epoch;
     struct ir_value *frames, *subgroup; /* The memory of all frames, and the index. */
     struct ir_value *lane_bytes[2];     /* Each lane's offset in an array of 4-byte and of 8-byte items. */
     struct ir_value *frame;
     uint32_t frame_epoch;
 };
 
-static void give_home(struct saver *s, const struct ir_value *value, uint64_t size_bytes)
+/* `used_bytes` is the part of the frame that is taken. */
+static void give_home(struct saver *s, const struct ir_value *value, uint64_t size_bytes, uint64_t *used_bytes)
 {
     struct home *home = &s->homes[value->id];
-    if (!home->in_frame) {
-        home->offset_bytes = (uint32_t)util_align(s->frame_bytes, MIN(size_bytes, 64U));
-        home->in_frame = true;
-        s->frame_bytes = home->offset_bytes + (uint32_t)size_bytes;
-    }
+    if (home->in_frame)
+        return;
+    const uint64_t offset_bytes = util_align(*used_bytes, MIN(size_bytes, 64U));
+    *used_bytes = offset_bytes + size_bytes;
+    home->offset_bytes = (uint32_t)offset_bytes;
+    home->in_frame = true;
+    s->frame_bytes = MAX(s->frame_bytes, util_align(*used_bytes, 64));
 }
 
-/* Returns false if the function has no barrier. */
-static bool find_homes(struct saver *s, const struct ir_function *fn)
+/* For each opener and `else`, whether its scope has a barrier, at any depth. Returns NULL if the function has none. */
+static bool *find_barriers(const struct ir_function *fn)
 {
-    bool *starts_epoch = UTIL_NEW(fn->arena, bool, fn->value_count), any = false;
+    bool *has_barrier = NULL;
     IR_FOR_EACH(instr, fn) {
         if (instr->op != IR_OP_barrier)
             continue;
-        any = starts_epoch[instr->id] = true;
-        for (struct ir_value *scope = instr->scope; scope; scope = ir_outer_scope(scope))
-            starts_epoch[scope->id] = scope->op == IR_OP_loop || scope->op == IR_OP_subgroups;
+        if (!has_barrier)
+            has_barrier = UTIL_NEW(fn->arena, bool, fn->value_count);
+        for (struct ir_value *scope = instr->scope; scope && !has_barrier[scope->id]; scope = ir_outer_scope(scope))
+            has_barrier[scope->id] = true;
     }
+    return has_barrier;
+}
 
+static void find_epochs(struct saver *s, const struct ir_function *fn, const bool *has_barrier)
+{
     uint32_t epoch = 0;
     bool inside = false;
-    for (const struct ir_value *instr = any ? fn->first : NULL; instr; instr = instr->next) {
+    IR_FOR_EACH(instr, fn) {
         inside = instr->op == IR_OP_subgroups ||
                  (inside && !(instr->op == IR_OP_end && instr->scope->op == IR_OP_subgroups));
-        epoch += starts_epoch[instr->id];
+        epoch += instr->op == IR_OP_barrier ||
+                 ((instr->op == IR_OP_loop || instr->op == IR_OP_subgroups) && has_barrier[instr->id]);
         s->homes[instr->id].epoch = inside ? epoch : 0;
-        if (inside && instr->op == IR_OP_scratch)
-            give_home(s, instr, MAX(instr->imm.bits, 64U));
+    }
+}
+
+/* Scratch whose scope has no barrier is done with before the next subgroup runs, so all of them can use the same. The
+ * rest is a stack at the start of the frame. */
+static void place_scratch(struct saver *s, const struct ir_function *fn, const bool *has_barrier)
+{
+    UTIL_ARRAY(uint64_t) outer_bytes = {0};
+    uint64_t used_bytes = 0;
+    IR_FOR_EACH(instr, fn) {
+        if (outer_bytes.count && (instr->op == IR_OP_else || instr->op == IR_OP_end))
+            used_bytes = outer_bytes.items[--outer_bytes.count];
+        if (ir_opens_scope(instr) || instr->op == IR_OP_else)
+            UTIL_PUSH(fn->arena, &outer_bytes) = used_bytes;
+        if (instr->op == IR_OP_scratch && s->homes[instr->id].epoch && has_barrier[instr->scope->id])
+            give_home(s, instr, MAX(instr->imm.bits, 64U), &used_bytes);
+    }
+}
+
+static void place_values(struct saver *s, const struct ir_function *fn)
+{
+    uint64_t used_bytes = s->frame_bytes;
+    IR_FOR_EACH(instr, fn) {
         for (uint32_t i = 0; i < instr->source_count; i++) {
             const struct ir_value *source = instr->src[i];
-            uint32_t defined_in = s->homes[source->id].epoch, item_bytes = ir_type_bytes(source->type);
-            if (defined_in && defined_in != epoch && !ir_opens_scope(source))
-                give_home(s, source, ir_shape_is_uniform(source->shape) ? item_bytes : ABI_LANES * item_bytes);
+            const uint32_t defined_in = s->homes[source->id].epoch, item_bytes = ir_type_bytes(source->type);
+            if (defined_in && defined_in != s->homes[instr->id].epoch && !ir_opens_scope(source))
+                give_home(s, source, ir_shape_is_uniform(source->shape) ? item_bytes : ABI_LANES * item_bytes,
+                          &used_bytes);
         }
     }
-    s->frame_bytes = (uint32_t)util_align(s->frame_bytes, 64);
-    return any;
 }
 
 static struct ir_value *frame_address(struct saver *s, const struct ir_value *value)
 {
     if (s->frame_epoch != s->epoch || !ir_is_in_sight(s->frame)) {
-        s->frame = ir_iadd(&s->b, s->frames, ir_zext(&s->b, ir_imul_imm(&s->b, s->subgroup, s->frame_bytes)));
+        s->frame = ir_iadd(&s->b, s->frames, ir_zext(&s->b, ir_imul_imm(&s->b, s->subgroup, (int64_t)s->frame_bytes)));
         s->frame_epoch = s->epoch;
     }
     return ir_iadd_imm(&s->b, s->frame, s->homes[value->id].offset_bytes);
@@ -116,7 +146,9 @@ static void restore_sources(struct saver *s, const struct ir_value *instr)
 
 static void open_subgroups(struct saver *s, const struct ir_value *opener)
 {
-    s->frames = ir_scratch(&s->b, (uint32_t)opener->imm.bits * s->frame_bytes);
+    if (s->frame_bytes > INT32_MAX / opener->imm.bits)
+        ir_give_up(s->b.fn);
+    s->frames = ir_scratch(&s->b, (uint32_t)(opener->imm.bits * s->frame_bytes));
     struct ir_value *lane = ir_lane_index(&s->b);
     s->lane_bytes[0] = ir_ishl_imm(&s->b, lane, 2);
     s->lane_bytes[1] = ir_ishl_imm(&s->b, lane, 3);
@@ -151,10 +183,14 @@ static void copy_instr(struct saver *s, const struct ir_value *instr)
 
 struct ir_function *ir_save_across_barriers(struct ir_function *fn)
 {
-    struct saver s = {.homes = UTIL_NEW(fn->arena, struct home, fn->value_count)};
     ir_find_shapes(fn);
-    if (!find_homes(&s, fn))
+    const bool *has_barrier = find_barriers(fn);
+    if (!has_barrier)
         return fn;
+    struct saver s = {.homes = UTIL_NEW(fn->arena, struct home, fn->value_count)};
+    find_epochs(&s, fn, has_barrier);
+    place_scratch(&s, fn, has_barrier);
+    place_values(&s, fn);
 
     /* Literally: the builder must not find a value from an earlier epoch again. */
     s.b = (struct ir_builder){.fn = ir_function_new(fn->arena), .literal = true};

@@ -24,6 +24,7 @@ struct scheduler {
 };
 
 struct linearizer {
+    const struct ir_function *fn;
     struct util_arena *arena;
     UTIL_ARRAY(struct ir_flat_instr) instrs; /* By number. */
     number_list sources, declarations, code;
@@ -121,7 +122,7 @@ static uint32_t take_scratch(struct linearizer *l, uint64_t size_bytes)
     uint32_t base = make(l, IR_OP_parameter, IR_U64, IR_UNIFORM, ABI_PARAMETER_SCRATCH);
     uint32_t address = with_constant(l, IR_OP_iadd, IR_U64, base, l->scratch_bytes);
     if (l->scratch_bytes + size_bytes > INT32_MAX)
-        longjmp(*l->arena->on_failure, 1);
+        ir_give_up(l->fn);
     l->scratch_bytes += (uint32_t)util_align(size_bytes, 64);
     l->most_scratch_bytes = MAX(l->most_scratch_bytes, l->scratch_bytes);
     return address;
@@ -266,6 +267,8 @@ static struct ir_flat *write_blob(struct linearizer *l, const struct ir_function
     struct ir_flat head = {.instr_count = l->instrs.count, .source_count = l->sources.count};
     size_t code_bytes =
         sizeof(head) + head.instr_count * sizeof(struct ir_flat_instr) + head.source_count * sizeof(uint32_t);
+    if (code_bytes + fn->data.count > INT32_MAX)
+        ir_give_up(fn);
     head.data_offset = (uint32_t)util_align(code_bytes, 64);
     head.data_bytes = fn->data.count;
     head.size_bytes = head.data_offset + head.data_bytes;
@@ -292,7 +295,8 @@ static struct ir_flat *write_blob(struct linearizer *l, const struct ir_function
 
 struct ir_flat *ir_linearize(struct ir_function *fn)
 {
-    struct linearizer l = {.arena = fn->arena,
+    struct linearizer l = {.fn = fn,
+                           .arena = fn->arena,
                            .numbers = UTIL_NEW(fn->arena, uint32_t, fn->value_count),
                            .constructs = UTIL_NEW(fn->arena, struct construct *, fn->value_count)};
     start_block(&l, new_label(&l));

@@ -6,11 +6,15 @@
  * a first scan saw set inside. Structured control flow has no other merges, so one sweep is enough, and as a phi is
  * itself a variable, a second sweep derives everything anew and drops the phis that turned out to be trivial.
  *
- * A constant condition keeps one arm. A construct with a single way to its end dissolves into the scope around it. */
+ * A constant condition keeps one arm. A construct with a single way to its end dissolves into the scope around it,
+ * unless it bounds the life of an array. */
 #include "compiler/ir/clone.h"
 #include "compiler/passes/steps.h"
 
-enum { MAX_SPECULATED = 6 }; /* Instructions in an arm that may become a select. */
+enum {
+    MAX_SPECULATED = 6,        /* Instructions in an arm that may become a select. */
+    MAX_UNSCOPED_BYTES = 4096, /* Scratch that is not worth keeping a block for. */
+};
 
 struct variable {
     struct ir_value *value; /* What it holds now. */
@@ -39,6 +43,7 @@ struct construct {
     struct ir_value *copy; /* NULL for an `if` that is no longer a branch. */
     uint32_t opened_at, closed_at, trail_start, edge_count;
     struct edge *edges;
+    bool holds_scratch;              /* So its end is where later code may use that memory again. */
     UTIL_ARRAY(struct change) heads; /* A loop's variables, with the `get` of each one's phi. */
 };
 
@@ -249,7 +254,7 @@ static void leave_block(struct optimizer *o, struct construct *block)
 
     if (block->edge_count == 0) {
         dissolve(fn, block->copy);
-    } else if (block->edge_count == 1 && scope_of(block->edges) == block->copy) {
+    } else if (block->edge_count == 1 && scope_of(block->edges) == block->copy && !block->holds_scratch) {
         if (block->edges->before->op == IR_OP_break)
             ir_remove(fn, block->edges->before);
         dissolve(fn, block->copy);
@@ -353,6 +358,11 @@ static struct ir_value *visit(struct optimizer *o, struct ir_value *instr)
         ir_clone(&o->cloner, instr);
         add_edge(o, o->facts[instr->src[0]->id], o->b.fn->last, NULL);
         o->reachable = false;
+        break;
+    case IR_OP_scratch:
+        if (o->innermost && instr->imm.bits > MAX_UNSCOPED_BYTES)
+            o->innermost->holds_scratch = true;
+        ir_clone(&o->cloner, instr);
         break;
     default: ir_clone(&o->cloner, instr);
     }

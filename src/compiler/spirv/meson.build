@@ -1,11 +1,11 @@
 subdir('module')
 subdir('numbers')
 subdir('memory')
+subdir('flow')
 subdir('stage')
 subdir('checks')
 
 core_sources += files(
-  'flow.c',
   'parser.c',
   'reflect.c',
   'spirv.c',

@@ -1,7 +1,7 @@
 /* The state of one translation, and checked access to the module's instructions and ids.
  *
  * module/ reads the module once, in order: it builds types, constants and variables, and notes where each function and
- * block is. flow.c then walks the entry point as an interpreter would, stepping into calls, and hands each instruction
+ * block is. flow/ then walks the entry point as an interpreter would, stepping into calls, and hands each instruction
  * to the file that knows it. That file emits IR and binds the result's id.
  *
  * Whatever is wrong with the module ends in spirv_fail(), which does not return; all memory is the arena's, so nothing
@@ -13,11 +13,13 @@
 /* What an id is bound to; values.h reads and makes these. */
 struct spirv_value {
     const struct spirv_type *type;
-    struct ir_value **parts;               /* NULL if there is a `pointer`. */
+    struct ir_value **parts;               /* NULL if there is a `pointer`, or if it is `stored`. */
     const struct spirv_pointer *pointer;   /* For a pointer that is known by more than its parts. */
+    const struct spirv_pointer *stored;    /* Where a large aggregate is; see memory/aggregates.h. */
     struct ir_value **factors;             /* Two for each part of a product that may fuse with a sum. */
     const struct spirv_variable *resource; /* The variable that an image came from, or NULL. */
     bool coherent;
+    bool owns_storage; /* `stored` is a temporary that was made for this id. */
 };
 
 enum spirv_set {
@@ -52,6 +54,9 @@ struct spirv_id {
     struct spirv_decoration *decorations;
     const char *name;                /* From OpName, or the text of an OpString. */
     struct spirv_variable *variable; /* The one that it is, or points into. */
+    /* What the survey finds out about a large aggregate. */
+    bool is_large, outlives_write;
+    uint32_t writes_before, use_count;
     void *dialect_data;
     union {
         struct spirv_type *type;
@@ -84,6 +89,8 @@ struct spirv_parser {
     uint32_t entry_offset; /* Of the chosen OpEntryPoint. */
     UTIL_ARRAY(uint32_t) mode_offsets, global_ids;
     uint32_t workgroup_size_id;
+    bool has_large_types;
+    uint32_t surveyed_writes;                 /* Instructions so far that may change memory, or end a block. */
     bool may_clip, may_cull, may_size_points; /* By its capabilities. */
     uint32_t fast_math[3];                    /* What floats of 16, 32 and 64 bits allow by default. */
 
@@ -96,7 +103,10 @@ struct spirv_parser {
     UTIL_ARRAY(struct spirv_variable *) outputs;
     struct ir_value *helper, *discarded; /* Variables of a fragment shader. */
     bool may_discard;
-    uint32_t private_bytes, declared_shared_bytes;
+    struct ir_value *function_scope;         /* Of the call that is being walked, or NULL. */
+    uint32_t private_bytes, temporary_bytes; /* For each invocation, in that call and those around it. */
+    uint32_t declared_shared_bytes;
+    struct spirv_variable *shared_blocks; /* The memory that all workgroup variables of a Block type share. */
 
     /* For the checks. */
     const char *file; /* With the line, where the current instruction came from; or NULL. */

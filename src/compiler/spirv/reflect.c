@@ -114,7 +114,7 @@ static struct spirv_parameter describe_binding(struct spirv_parser *p, const str
         .binding = {.set = variable->decorations.set, .binding = variable->decorations.binding, .count = 1}};
     const struct spirv_type *type = variable->type;
     for (; type->kind == SPIRV_ARRAY; type = type->element)
-        parameter.binding.count *= type->length;
+        parameter.binding.count = (uint32_t)MIN((uint64_t)parameter.binding.count * type->length, UINT32_MAX);
 
     parameter.binding.kind = type->kind == SPIRV_STRUCT          ? LOWER_BINDING_BUFFER
                              : type->kind == SPIRV_SAMPLER       ? LOWER_BINDING_SAMPLER

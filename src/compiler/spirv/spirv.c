@@ -2,7 +2,7 @@
 #include "compiler/lower/descriptor/descriptor.h"
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/dialect.h"
-#include "compiler/spirv/flow.h"
+#include "compiler/spirv/flow/flow.h"
 #include "compiler/spirv/stage/interface.h"
 
 enum { HEADER_VERSION = 1, HEADER_BOUND = 3, HEADER_WORDS = 5, NEWEST_VERSION = 0x10600 };

@@ -3,29 +3,47 @@
  * Every bound value has the parts that its type calls for, in number and in IR type: spirv_define() is the one door,
  * and it checks. So code that has checked an operand's type may hand its parts to the builder. */
 #include "compiler/spirv/values.h"
-#include "compiler/spirv/memory/pointers.h"
+#include "compiler/spirv/memory/aggregates.h"
+
+static const struct spirv_id *operand_id(struct spirv_parser *p, uint32_t index)
+{
+    const uint32_t id = spirv_word(p, index);
+    const struct spirv_id *entry = spirv_id(p, id);
+    SPIRV_REQUIRE(p,
+                  entry->kind == SPIRV_ID_VALUE || entry->kind == SPIRV_ID_CONSTANT || entry->kind == SPIRV_ID_GLOBAL,
+                  "id %u is not a value that is defined before this use", id);
+    return entry;
+}
+
+const struct spirv_type *spirv_operand_type(struct spirv_parser *p, uint32_t index)
+{
+    return operand_id(p, index)->value.type;
+}
 
 struct spirv_value spirv_any_operand(struct spirv_parser *p, uint32_t index)
 {
-    uint32_t id = spirv_word(p, index);
-    const struct spirv_id *entry = spirv_id(p, id);
-    if (entry->kind == SPIRV_ID_GLOBAL) {
-        const struct spirv_pointer pointer = spirv_global_pointer(p, entry->variable);
-        return (struct spirv_value){.type = entry->value.type,
-                                    .pointer = util_arena_copy(p->arena, &pointer, sizeof(pointer))};
-    }
-    SPIRV_REQUIRE(p, entry->kind == SPIRV_ID_VALUE || entry->kind == SPIRV_ID_CONSTANT,
-                  "id %u is not a value that is defined before this use", id);
-    return entry->value;
+    const struct spirv_id *entry = operand_id(p, index);
+    if (entry->kind != SPIRV_ID_GLOBAL)
+        return entry->value;
+    const struct spirv_pointer pointer = spirv_global_pointer(p, entry->variable);
+    return (struct spirv_value){.type = entry->value.type,
+                                .pointer = util_arena_copy(p->arena, &pointer, sizeof(pointer))};
 }
 
 struct spirv_value spirv_operand(struct spirv_parser *p, uint32_t index)
 {
-    struct spirv_value value = spirv_any_operand(p, index);
+    return spirv_as_parts(p, spirv_any_operand(p, index));
+}
+
+struct spirv_value spirv_as_parts(struct spirv_parser *p, struct spirv_value value)
+{
     if (value.pointer) {
         value.parts = spirv_pointer_parts(p, value.pointer);
         spirv_check_parts(p, value.type, value.parts, value.pointer->address.limit ? 3 : 1);
         value.pointer = NULL;
+    } else if (value.stored) {
+        value.parts = spirv_load_parts(p, spirv_storage_of(p, &value));
+        value.stored = NULL;
     }
     return value;
 }
@@ -86,6 +104,8 @@ void spirv_define_value(struct spirv_parser *p, struct spirv_value value)
     const struct spirv_type *type = spirv_result_type(p);
     if (value.pointer) {
         spirv_pointee(p, type);
+    } else if (value.stored) {
+        spirv_settle_storage(p, type, &value);
     } else if (value.type != type) {
         spirv_check_parts(p, type, value.parts, value.type->part_count);
         value.factors = NULL;

@@ -5,9 +5,11 @@
 #pragma once
 #include "compiler/spirv/module/types.h"
 
+const struct spirv_type *spirv_operand_type(struct spirv_parser *p, uint32_t index);
 /* The operand as it is, and as parts whatever it is. */
 struct spirv_value spirv_any_operand(struct spirv_parser *p, uint32_t index);
 struct spirv_value spirv_operand(struct spirv_parser *p, uint32_t index);
+struct spirv_value spirv_as_parts(struct spirv_parser *p, struct spirv_value value);
 /* The parts of an operand, checked to be what `type` has. */
 struct ir_value **spirv_parts(struct spirv_parser *p, uint32_t index, const struct spirv_type *type);
 void spirv_check_parts(struct spirv_parser *p, const struct spirv_type *type, struct ir_value *const *parts,

@@ -1,49 +1,5 @@
 /* Compute shaders that each exercise one part of SPIR-V, against the same computation in C. */
-#include "harness/draw.h"
-
-enum { INVOCATIONS = 40 }; /* Two full subgroups and half of a third. */
-
-#define EXTENSIONS                                                                                                     \
-    "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"                                                   \
-    "#extension GL_EXT_scalar_block_layout : require\n"                                                                \
-    "#extension GL_EXT_buffer_reference : require\n"                                                                   \
-    "#extension GL_KHR_shader_subgroup_arithmetic : require\n"                                                         \
-    "#extension GL_KHR_shader_subgroup_ballot : require\n"                                                             \
-    "#extension GL_KHR_shader_subgroup_clustered : require\n"                                                          \
-    "#extension GL_KHR_shader_subgroup_shuffle : require\n"                                                            \
-    "#extension GL_EXT_shader_subgroup_extended_types_int8 : require\n"
-
-/* `source` defines uint f(uint i), for each invocation. `input` is at binding 1, and its address in a push constant. */
-static const uint32_t *run(struct test *t, const char *source, const struct test_buffer *input)
-{
-    const struct test_buffer *output = test_buffer_new(t, INVOCATIONS * sizeof(uint32_t), NULL);
-    const char *shader =
-        test_format(t,
-                    EXTENSIONS "layout(local_size_x = %u) in;\n"
-                               "layout(binding = 0) buffer Output { uint results[]; };\n%s\n"
-                               "void main() { results[gl_LocalInvocationIndex] = f(gl_LocalInvocationIndex); }",
-                    INVOCATIONS, source);
-    test_dispatch(t, &(struct test_dispatch){shader, .bindings = {{.buffer = output}, {.buffer = input}},
-                                             .push = input ? &input->address : NULL,
-                                             .push_bytes = input ? sizeof(input->address) : 0});
-    return output->data;
-}
-
-static void expect_each(const uint32_t *results, uint32_t (*expected)(uint32_t))
-{
-    for (uint32_t i = 0; i < INVOCATIONS; i++) {
-        test_context("invocation %u", i);
-        EXPECT_EQ(results[i], expected(i));
-    }
-}
-
-/* A function that is valid in both languages, so that the C compiler works out what it must give. */
-typedef uint32_t uint;
-#define SAME_AS_C(name, ...)                                                                                           \
-    static uint name##_in_c(uint i) __VA_ARGS__ TEST_EACH_TIER(name)                                                   \
-    {                                                                                                                  \
-        expect_each(run(t, "uint f(uint i) " #__VA_ARGS__, NULL), name##_in_c);                                        \
-    }
+#include "support.h"
 
 /* clang-format off */
 SAME_AS_C(lanes_leave_nested_loops_at_different_times, {
@@ -275,31 +231,6 @@ static uint32_t fibonacci_by_pointer(uint32_t i)
     return a;
 }
 
-#define ASSEMBLY(declarations, body)                                                                                   \
-    "OpCapability Shader\n OpCapability SignedZeroInfNanPreserve\n OpCapability VariablePointersStorageBuffer\n"       \
-    "%glsl = OpExtInstImport \"GLSL.std.450\"\n"                                                                       \
-    "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %main \"main\" %data %index %cells\n"                      \
-    "OpExecutionMode %main LocalSize 40 1 1\n OpExecutionMode %main SignedZeroInfNanPreserve 32\n"                     \
-    "OpDecorate %index BuiltIn LocalInvocationIndex\n OpDecorate %array ArrayStride 4\n OpDecorate %block Block\n"     \
-    "OpDecorate %pointer ArrayStride 4\n"                                                                              \
-    "OpMemberDecorate %block 0 Offset 0\n OpDecorate %data DescriptorSet 0\n OpDecorate %data Binding 0\n"             \
-    "%void = OpTypeVoid\n %fn = OpTypeFunction %void\n %bool = OpTypeBool\n %uint = OpTypeInt 32 0\n"                  \
-    "%zero = OpConstant %uint 0\n %one = OpConstant %uint 1\n %forty = OpConstant %uint 40\n"                          \
-    "%array = OpTypeRuntimeArray %uint\n %block = OpTypeStruct %array\n %list = OpTypeArray %uint %forty\n"            \
-    "%to_block = OpTypePointer StorageBuffer %block\n %pointer = OpTypePointer StorageBuffer %uint\n"                  \
-    "%to_list = OpTypePointer Workgroup %list\n %to_cell = OpTypePointer Workgroup %uint\n"                            \
-    "%to_input = OpTypePointer Input %uint\n %index = OpVariable %to_input Input\n"                                    \
-    "%data = OpVariable %to_block StorageBuffer\n %cells = OpVariable %to_list Workgroup\n" declarations               \
-    "%main = OpFunction %void None %fn\n %entry = OpLabel\n %i = OpLoad %uint %index\n" body                           \
-    "%own = OpAccessChain %pointer %data %zero %i\n OpStore %own %result\n OpReturn\n OpFunctionEnd\n"
-
-static const uint32_t *run_assembly(struct test *t, const char *shader)
-{
-    const struct test_buffer *output = test_buffer_new(t, INVOCATIONS * sizeof(uint32_t), NULL);
-    test_dispatch(t, &(struct test_dispatch){shader, .bindings = {{.buffer = output}}});
-    return output->data;
-}
-
 static uint32_t successor(uint32_t i)
 {
     return i + 1;
@@ -357,4 +288,22 @@ TEST_EACH_TIER(the_sign_of_a_nan_is_a_number)
 {
     expect_each(run(t, GLSL(uint f(uint i) { return uint(sign(vec4(-3, 0, 5, uintBitsToFloat(~i))[i % 4]) + 1); }), NULL),
                     signs);
+}
+
+static uint32_t fallen_out_of_order(uint32_t i)
+{
+    return i == 1 ? 2 : i < 3 ? 1 : 3;
+}
+
+/* The default falls into %a and that into %b, which the list names both before and after it. */
+TEST_EACH_TIER(cases_fall_through_whatever_the_order_of_their_list)
+{
+    expect_each(run_assembly(t, ASSEMBLY("", "OpSelectionMerge %merge None\n OpSwitch %i %other 0 %b 1 %a 2 %b\n"
+                                             "%other = OpLabel\n OpBranch %a\n"
+                                             "%a = OpLabel\n %a0 = OpPhi %uint %zero %entry %one %other\n %a1 = OpIAdd "
+                                             "%uint %a0 %one\n OpBranch %b\n"
+                                             "%b = OpLabel\n %b0 = OpPhi %uint %zero %entry %a1 %a\n %result = OpIAdd "
+                                             "%uint %b0 %one\n OpBranch %merge\n"
+                                             "%merge = OpLabel\n")),
+                fallen_out_of_order);
 }

@@ -289,6 +289,58 @@ TEST(a_fence_does_not_stand_in_for_a_barrier)
                   "race on shared memory");
 }
 
+TEST(check_reports_results_that_only_this_driver_defines)
+{
+    static const char *const cases[][2] = {
+        {"pow(vec2(2, 1 - 4 * x), vec2(0.5)).y", "pow(-3, 0.5), by invocation"},
+        {"pow(1 - 2 * x, 2)", "pow(-1, 2)"},
+        {"pow(0, 1 - x)", "pow(0, 0)"},
+        {"atan(0, 1 - x)", "atan(0, 0)"},
+        {"clamp(3, 2 * x, 1)", "clamp(3, 2, 1)"},
+        {"clamp(3, -1, -1 - int(n))", "clamp(3, -1, -2)"},
+        {"smoothstep(x, 1, 0.5)", "smoothstep(1, 1, 0.5)"},
+        {"7 / (1 - n)", "7 / 0"},
+        {"-7 % int(1 - n)", "-7 % 0"},
+        {"(-2147483647 - int(n)) / -int(max(n, 1))", "-2147483648 / -1"},
+        {"1u << 31 + n", "1 << 32"},
+        {"uint(uint16_t(1) << uint16_t(15 + n))", "1 << 16"},
+        {"bitfieldExtract(n, 8, int(24 + n))", "a bit field at 8 of 25 bits"},
+        {"uint(-0.5 - x)", "-1.5 as an unsigned integer"},
+        {"int(3e9 * x)", "3e+09 as a signed integer"},
+        {"(vec3(x) + 1)[2 + n]", "component 3 of a vector of 3"},
+    };
+    struct bench bench = open_bench(t, "1", false, "");
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        test_context("%s", cases[i][0]);
+        bench.dispatch.shader = test_format(t, "%s void main() { uint n = FAULT; float x = n; data.words[I] = floatBitsToUint(float(%s)); }", PRELUDE, cases[i][0]);
+        expect_silence(t, bench, 0);
+        EXPECT_CONTAINS(run(t, bench, 1, VK_SUCCESS), test_format(t, "undefined result: %s", cases[i][1]));
+    }
+}
+
+TEST(every_version_of_the_debug_information_gives_lines)
+{
+    struct bench bench = open_bench(t, "1", false, "");
+    for (uint32_t version = 100; version <= 102; version++) {
+        bench.dispatch.shader = test_format(t,
+            "OpCapability Shader\n %%debug = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"\n"
+            "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %%main \"main\" %%cell\n"
+            "OpExecutionMode %%main LocalSize 1 1 1\n %%file = OpString \"blur.comp\"\n %%void = OpTypeVoid\n"
+            "%%fn = OpTypeFunction %%void\n %%uint = OpTypeInt 32 0\n %%line = OpConstant %%uint %u\n"
+            "%%source = OpExtInst %%void %%debug DebugSource %%file\n %%pointer = OpTypePointer Workgroup %%uint\n"
+            "%%cell = OpVariable %%pointer Workgroup\n %%main = OpFunction %%void None %%fn\n %%entry = OpLabel\n"
+            "%%at = OpExtInst %%void %%debug DebugLine %%source %%line %%line %%line %%line\n"
+            "%%x = OpLoad %%uint %%cell\n OpReturn\n OpFunctionEnd\n", version);
+        const struct test_spirv spirv = test_compile(t, VK_SHADER_STAGE_COMPUTE_BIT, bench.dispatch.shader);
+        const size_t size_bytes = spirv.word_count * sizeof(uint32_t);
+        uint32_t *words = memcpy(test_alloc(t, size_bytes), spirv.words, size_bytes);
+        memcpy(memmem(words, size_bytes, "100", 3), test_format(t, "%u", version), 3);
+        bench.dispatch.shader = NULL;
+        bench.dispatch.spirv = (struct test_spirv){words, spirv.word_count};
+        EXPECT_CONTAINS(run(t, bench, 0, VK_SUCCESS), test_format(t, "at blur.comp:%u\n", version));
+    }
+}
+
 TEST(a_report_names_the_source_line)
 {
     struct bench bench = open_bench(t, "1", false, "");

@@ -1,5 +1,6 @@
 /* What the front end refuses, what it must accept, and the shape of what it emits. */
 #include "../passes/machine.h"
+#include "compiler/lower/stage/compute.h"
 #include "compiler/spirv/spirv.h"
 #include "harness/shader.h"
 #include <spirv/unified1/spirv.h>
@@ -272,4 +273,69 @@ TEST(small_and_constant_arrays_need_no_scratch)
     }));
     EXPECT_EQ(machine_count(body, IR_OP_scratch), 0);
     EXPECT_EQ(machine_count(body, IR_OP_data), 1);
+}
+
+#define FRAG_COORD(body)                                                                                               \
+    "OpCapability Shader\n OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %main \"main\" %coord\n"             \
+    "OpExecutionMode %main LocalSize 1 1 1\n OpDecorate %coord BuiltIn FragCoord\n" TYPES                              \
+    "%vector = OpTypeVector %float 4\n %input = OpTypePointer Input %vector\n %coord = OpVariable %input Input\n" MAIN body END
+
+TEST(a_built_in_of_another_stage_may_be_listed_but_not_used)
+{
+    body_of(t, FRAG_COORD(""));
+    expect_refusal(translate(t, FRAG_COORD("%x = OpLoad %vector %coord\n")), "(FragCoord) is not supported in this stage");
+}
+
+static uint32_t instruction_count(const struct ir_function *fn)
+{
+    uint32_t count = 0;
+    IR_FOR_EACH(instr, fn) {
+        count++;
+    }
+    return count;
+}
+
+TEST(the_code_for_an_aggregate_does_not_grow_with_its_length)
+{
+    uint32_t counts[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        counts[i] = instruction_count(body_of(t, test_format(t, "#extension GL_EXT_null_initializer : require\n#define N %u\n%s", i ? 5000 : 500, GLSL(
+            struct List { vec2 at[N]; };
+            layout(binding = 0) buffer Data { uint n; List lists[]; };
+            shared List common_list = {};
+            List own = {};
+            List either(List x, List y) { return n > 1 ? x : y; }
+            void main() {
+                List local = {};
+                local.at[n] = vec2(1);
+                own = either(local, lists[n]);
+                lists[1] = common_list;
+                common_list = own;
+                lists[2] = lists[3];
+            }))));
+    }
+    EXPECT_EQ(counts[0], counts[1]);
+}
+
+static uint32_t scratch_bytes_of(struct test *t, const char *main)
+{
+    const struct outcome outcome = translate(t, test_format(t, "%s void main() { %s }", GLSL(
+        layout(local_size_x = 1024) in;
+        layout(binding = 0) buffer Data { uint n; };
+        void use(bool waits) {
+            uint table[262144];
+            table[n] = 1;
+            if (waits)
+                barrier();
+            n = table[n + 1];
+        }), main));
+    struct ir_builder b = machine_builder(t);
+    lower_compute_recipe.build(&b, &(struct lower_job){.shader = outcome.shader});
+    return ir_compile(b.fn, IR_EFFORT_QUICK)->scratch_bytes;
+}
+
+TEST(arrays_whose_lives_do_not_overlap_share_their_memory)
+{
+    EXPECT_EQ(scratch_bytes_of(t, "use(false); use(false); barrier(); use(false); use(false);") >> 20, ABI_LANES);
+    EXPECT_EQ(scratch_bytes_of(t, "use(true); use(true); use(true); use(true);") >> 20, 1024);
 }

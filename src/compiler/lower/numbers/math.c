@@ -150,16 +150,20 @@ static struct angle reduce_angle(struct ir_builder *b, struct ir_value *x)
 static struct ir_value *sine_of_rest(struct ir_builder *b, struct angle angle)
 {
     static const double sine_over_x[] = {1, -0.166666595, 0.00833306461, -0.00019809475, 2.60548164e-06};
-    return ir_fmul(b, POLYNOMIAL(b, angle.rest_squared, sine_over_x), angle.rest);
+    struct ir_value *sine = ir_fmul(b, POLYNOMIAL(b, angle.rest_squared, sine_over_x), angle.rest);
+    return ir_fmax(b, ir_f32(b, -1), ir_fmin(b, ir_f32(b, 1), sine)); /* A NaN stays. */
 }
 
 static struct ir_value *cosine_of_rest(struct ir_builder *b, struct angle angle)
 {
     static const double cosine[] = {1, -0.499999318, 0.0416639736, -0.0013855798, 2.31912707e-05};
-    return POLYNOMIAL(b, angle.rest_squared, cosine);
+    /* The polynomial is within [-1, 1] up to about its second root, where the sine has reached its bound. */
+    const float second_root = 18.7F;
+    return POLYNOMIAL(b, ir_fmin(b, ir_f32(b, second_root), angle.rest_squared), cosine);
 }
 
-/* Sine and cosine are within 2^-21 for |x| up to 10^4, and mean nothing beyond 10^7. */
+/* Sine and cosine are within 2^-21 for |x| up to 10^4. Beyond 10^7, where neighbouring floats are a radian apart, the
+ * reduction fails, and they are only within [-1, 1]. */
 struct ir_value *lower_sin(struct ir_builder *b, struct ir_value *x)
 {
     const struct angle angle = reduce_angle(b, x);
@@ -253,10 +257,13 @@ struct ir_value *lower_tanh(struct ir_builder *b, struct ir_value *x)
     return odd_function(b, x, -1.0 / 3, ir_fdiv(b, difference, ir_fadd_imm(b, decay, 1)));
 }
 
-/* log(x + sqrt(x^2 + sign)) */
+/* log(x + sqrt(x^2 + sign)), which is log(2x) where the square would overflow. */
 static struct ir_value *area(struct ir_builder *b, struct ir_value *x, float sign)
 {
-    return lower_log(b, ir_fadd(b, x, ir_fsqrt(b, ir_ffma(b, x, x, ir_f32(b, sign)))));
+    struct ir_value *sum = ir_fadd(b, x, ir_fsqrt(b, ir_ffma(b, x, x, ir_f32(b, sign))));
+    struct ir_value *fits = ir_flt_imm(b, x, 0x1p64);
+    struct ir_value *log = lower_log2(b, ir_select(b, fits, sum, x));
+    return ir_fmul_imm(b, ir_select(b, fits, log, ir_fadd_imm(b, log, 1)), M_LN2);
 }
 
 struct ir_value *lower_asinh(struct ir_builder *b, struct ir_value *x)
@@ -274,6 +281,39 @@ struct ir_value *lower_atanh(struct ir_builder *b, struct ir_value *x)
     struct ir_value *sum = ir_fadd_imm(b, x, 1);
     struct ir_value *ratio = ir_fdiv(b, sum, ir_fsub(b, ir_f32(b, 1), x));
     return odd_function(b, x, 1.0 / 3, ir_fmul_imm(b, lower_log2(b, ratio), M_LN2 / 2));
+}
+
+/* Remainders. Their formulas round, and so may leave the interval from zero to the divisor: by a hair for a tiny negative
+ * number, and by any amount for a large quotient. */
+
+static double just_below_one(uint32_t bits)
+{
+    return bits == 16 ? 1 - 0x1p-11 : bits == 32 ? 1 - 0x1p-24 : 1 - 0x1p-53;
+}
+
+/* A NaN stays. */
+static struct ir_value *between_zero_and(struct ir_builder *b, struct ir_value *x, struct ir_value *end, uint32_t bits)
+{
+    struct ir_value *last = ir_fmul_imm(b, end, just_below_one(bits));
+    x = ir_fmax(b, ir_fmin_imm(b, last, 0), x);
+    return ir_fmin(b, ir_fmax_imm(b, last, 0), x);
+}
+
+struct ir_value *lower_fraction(struct ir_builder *b, struct ir_value *x, uint32_t bits)
+{
+    return ir_fmin(b, ir_float_like(b, x, just_below_one(bits)), ir_fsub(b, x, ir_ffloor(b, x)));
+}
+
+/* Not fused: where the quotient rounded up to a whole number, the rounded product gives zero and not a sliver below. */
+struct ir_value *lower_modulo(struct ir_builder *b, struct ir_value *x, struct ir_value *y, uint32_t bits)
+{
+    return between_zero_and(b, ir_fsub(b, x, ir_fmul(b, y, ir_ffloor(b, ir_fdiv(b, x, y)))), y, bits);
+}
+
+struct ir_value *lower_remainder(struct ir_builder *b, struct ir_value *x, struct ir_value *y, uint32_t bits)
+{
+    struct ir_value *rest = ir_fsub(b, x, ir_fmul(b, y, ir_ftrunc(b, ir_fdiv(b, x, y))));
+    return between_zero_and(b, rest, lower_copysign(b, y, x), bits);
 }
 
 /* Exponents. */

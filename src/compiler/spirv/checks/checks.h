@@ -22,3 +22,6 @@ void spirv_note_fence(struct spirv_parser *p, bool acquires, bool releases);
 void spirv_note_atomic(struct spirv_parser *p, bool reads, bool writes);
 /* Before a control barrier. */
 void spirv_check_barrier(struct spirv_parser *p, bool of_workgroup);
+
+/* Before an instruction on numbers: reports operands for which its result is undefined. */
+void spirv_check_operands(struct spirv_parser *p);

@@ -1,5 +1,6 @@
 core_sources += files(
   'checks.c',
+  'operands.c',
   'report.c',
   'sharing.c',
 )

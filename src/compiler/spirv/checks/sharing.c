@@ -90,7 +90,8 @@ void spirv_check_sharing(struct spirv_parser *p, const struct spirv_pointer *poi
     struct ir_value *rival = ir_load_lanes(b, IR_U32, frame, offsetof(struct abi_shared_access, rivals));
 
     const char *name = spirv_variable_name(p, pointer->variable);
-    if (flags & ABI_SHARED_READS && !(pointer->variable ? pointer->variable->initializer : p->zeroes_shared))
+    if (flags & ABI_SHARED_READS &&
+        !(pointer->variable && !p->shared_blocks ? pointer->variable->initializer : p->zeroes_shared))
         spirv_report_fault(p, ir_lane_mask(b, lanes), SPIRV_VALUES(address.offset),
                            "read of unwritten shared memory: byte %%u of %s", name);
     spirv_report_fault(p, ir_lane_mask(b, ir_ushr_imm(b, lanes, ABI_LANES)), SPIRV_VALUES(address.offset, rival),

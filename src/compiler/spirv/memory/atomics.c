@@ -35,9 +35,9 @@ static void fence(struct spirv_parser *p, uint32_t scope_word, uint32_t orders)
         spirv_note_fence(p, orders != RELEASES && semantics & ACQUIRES, orders != ACQUIRES && semantics & RELEASES);
 }
 
-static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t index)
+static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t index, const struct spirv_type *type)
 {
-    struct spirv_pointer pointer = p->dialect ? p->dialect->atomic_pointer(p, index) : spirv_pointer_operand(p, index);
+    struct spirv_pointer pointer = p->dialect ? p->dialect->atomic_pointer(p, index) : spirv_pointer_to(p, index, type);
     SPIRV_REQUIRE(p, pointer.space == SPIRV_SPACE_MEMORY, "its pointer is not to a buffer, an image or shared memory");
     SPIRV_REQUIRE(p, (pointer.type->kind == SPIRV_INT || pointer.type->kind == SPIRV_FLOAT) && pointer.type->bits >= 32,
                   "its pointer is not to a number of 32 or 64 bits");
@@ -49,7 +49,7 @@ static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t inde
 static void emit_update(struct spirv_parser *p, enum ir_atomic atomic)
 {
     struct ir_builder *b = &p->b;
-    const struct spirv_pointer pointer = atomic_pointer(p, 3);
+    const struct spirv_pointer pointer = atomic_pointer(p, 3, spirv_result_type(p));
     const enum ir_type type = pointer.type->bits == 64 ? IR_U64 : IR_U32;
     struct ir_value *value = NULL, *comparand = NULL;
     if (p->instr.op == SpvOpAtomicIIncrement || p->instr.op == SpvOpAtomicIDecrement) {
@@ -85,14 +85,14 @@ bool spirv_emit_atomic(struct spirv_parser *p)
 {
     switch (p->instr.op) {
     case SpvOpAtomicLoad: {
-        const struct spirv_pointer pointer = atomic_pointer(p, 3);
+        const struct spirv_pointer pointer = atomic_pointer(p, 3, spirv_result_type(p));
         spirv_define(p, spirv_load(p, &pointer), 1);
         spirv_note_atomic(p, true, false);
         fence(p, 4, ACQUIRES);
         break;
     }
     case SpvOpAtomicStore: {
-        const struct spirv_pointer pointer = atomic_pointer(p, 1);
+        const struct spirv_pointer pointer = atomic_pointer(p, 1, spirv_operand_type(p, 4));
         fence(p, 2, RELEASES);
         spirv_store(p, &pointer, spirv_parts(p, 4, pointer.type));
         spirv_note_atomic(p, false, true);

@@ -1,7 +1,7 @@
 /* Loads and stores, of any type in any space. */
 #include "compiler/spirv/memory/memory.h"
 #include "compiler/spirv/checks/checks.h"
-#include "compiler/spirv/memory/descriptors.h"
+#include "compiler/spirv/memory/aggregates.h"
 #include "compiler/spirv/stage/interface.h"
 #include "compiler/spirv/values.h"
 
@@ -221,6 +221,7 @@ static void access(struct spirv_parser *p, const struct spirv_pointer *pointer, 
         break;
     case SPIRV_SPACE_SCRATCH:
     case SPIRV_SPACE_TABLE: access_parts(p, pointer, parts, writes); break;
+    case SPIRV_SPACE_ZEROS: memcpy(parts, spirv_zero_parts(p, pointer->type), count * sizeof(*parts)); break;
     case SPIRV_SPACE_MEMORY:
         if (pointer->type->length && !is_run_of_words(pointer))
             access_children(p, pointer, parts, writes);
@@ -248,39 +249,79 @@ void spirv_store(struct spirv_parser *p, const struct spirv_pointer *pointer, st
 /* Instructions. */
 
 /* A pointer, as the memory operands from a word on qualify it. The Vulkan memory model has these for Coherent. */
-static struct spirv_pointer qualified_pointer(struct spirv_parser *p, uint32_t index, uint32_t operands)
+static struct spirv_pointer qualified_pointer(struct spirv_parser *p, uint32_t index, const struct spirv_type *type,
+                                              uint32_t operands)
 {
     const uint32_t shared_with_others = SpvMemoryAccessVolatileMask | SpvMemoryAccessNonPrivatePointerMask;
-    struct spirv_pointer pointer = spirv_pointer_operand(p, index);
+    struct spirv_pointer pointer = spirv_pointer_to(p, index, type);
     if (operands < p->instr.count && spirv_word(p, operands) & shared_with_others)
         pointer.qualifiers |= SPIRV_COHERENT;
     return pointer;
+}
+
+/* A copy has memory operands for both pointers, or those of the target and then those of the source. */
+static uint32_t source_operands(struct spirv_parser *p, uint32_t first)
+{
+    const uint32_t with_a_word =
+        SpvMemoryAccessAlignedMask | SpvMemoryAccessMakePointerAvailableMask | SpvMemoryAccessMakePointerVisibleMask;
+    if (first >= p->instr.count)
+        return first;
+    const uint32_t second = first + 1 + (uint32_t)__builtin_popcount(spirv_word(p, first) & with_a_word);
+    return second < p->instr.count ? second : first;
+}
+
+static void emit_copy(struct spirv_parser *p)
+{
+    const struct spirv_type *type =
+        spirv_pointee(p, spirv_operand_type(p, spirv_is_untyped(spirv_operand_type(p, 1)) ? 2 : 1));
+    const struct spirv_pointer target = qualified_pointer(p, 1, type, 3);
+    const struct spirv_pointer source = qualified_pointer(p, 2, type, source_operands(p, 3));
+    spirv_store_value(p, &target, spirv_load_value(p, &source));
+}
+
+/* The bytes from `first` to `end`, in items of a type. */
+static void copy_items(struct spirv_parser *p, struct spirv_pointer ends[2], const struct spirv_type *type,
+                       struct ir_value *first, struct ir_value *end)
+{
+    struct ir_for loop;
+    struct ir_value *offset = ir_push_for(&p->b, &loop, first, end, type->size_bytes);
+    struct spirv_pointer at[2] = {ends[0], ends[1]};
+    for (uint32_t i = 0; i < 2; i++) {
+        spirv_retype(p, &at[i], type);
+        at[i].address.offset = at[i].address.offset ? ir_iadd(&p->b, at[i].address.offset, offset) : offset;
+    }
+    spirv_store(p, &at[0], spirv_load(p, &at[1]));
+    ir_pop_for(&p->b, &loop);
+}
+
+static void emit_sized_copy(struct spirv_parser *p)
+{
+    struct ir_builder *b = &p->b;
+    const struct spirv_type *word = spirv_unsigned_type(p, 32);
+    struct spirv_pointer ends[2] = {qualified_pointer(p, 1, word, 4)};
+    ends[1] = qualified_pointer(p, 2, word, source_operands(p, 4));
+    struct ir_value *size = ir_umin_imm(b, spirv_read_word(p, 3, SPIRV_AS_UNSIGNED), INT32_MAX);
+    struct ir_value *in_words = ir_iand_imm(b, size, ~3);
+    copy_items(p, ends, word, ir_u32(b, 0), in_words);
+    if (in_words != size)
+        copy_items(p, ends, spirv_unsigned_type(p, 8), in_words, size);
 }
 
 bool spirv_emit_memory(struct spirv_parser *p)
 {
     switch (p->instr.op) {
     case SpvOpLoad: {
-        const struct spirv_pointer source = qualified_pointer(p, 3, 4);
-        if (source.space == SPIRV_SPACE_DESCRIPTORS)
-            spirv_define_value(p, spirv_load_handle(p, &source));
-        else
-            spirv_define(p, spirv_load(p, &source), source.type->part_count);
+        const struct spirv_pointer source = qualified_pointer(p, 3, spirv_result_type(p), 4);
+        spirv_define_value(p, spirv_load_value(p, &source));
         return true;
     }
     case SpvOpStore: {
-        const struct spirv_pointer target = qualified_pointer(p, 1, 3);
-        spirv_store(p, &target, spirv_parts(p, 2, target.type));
+        const struct spirv_pointer target = qualified_pointer(p, 1, spirv_operand_type(p, 2), 3);
+        spirv_store_value(p, &target, spirv_any_operand(p, 2));
         return true;
     }
-    case SpvOpCopyMemory: {
-        const struct spirv_pointer target = qualified_pointer(p, 1, 3);
-        const struct spirv_pointer source = qualified_pointer(p, 2, 3);
-        struct ir_value **parts = spirv_load(p, &source);
-        spirv_check_parts(p, target.type, parts, source.type->part_count);
-        spirv_store(p, &target, parts);
-        return true;
-    }
+    case SpvOpCopyMemory: emit_copy(p); return true;
+    case SpvOpCopyMemorySized: emit_sized_copy(p); return true;
     default: return false;
     }
 }

@@ -13,7 +13,7 @@ static bool is_device_address(const struct spirv_pointer *pointer)
 
 /* A value that leaves its scope means nothing in the lanes that are not active, and is no longer known to be uniform.
  * So a base is made anew where it can be, and otherwise only active lanes may use it. */
-static struct spirv_pointer bring_into_scope(struct spirv_parser *p, struct spirv_pointer pointer)
+struct spirv_pointer spirv_bring_into_scope(struct spirv_parser *p, struct spirv_pointer pointer)
 {
     const struct spirv_variable *variable = pointer.variable;
     const struct ir_value *home = pointer.address.base;
@@ -37,7 +37,7 @@ struct spirv_pointer spirv_pointer_operand(struct spirv_parser *p, uint32_t inde
 {
     const struct spirv_value value = spirv_any_operand(p, index);
     if (value.pointer)
-        return bring_into_scope(p, *value.pointer);
+        return spirv_bring_into_scope(p, *value.pointer);
 
     struct spirv_pointer pointer = {SPIRV_SPACE_MEMORY, spirv_pointee(p, value.type), .address.base = value.parts[0]};
     if (value.type->part_count == 1) {
@@ -48,6 +48,38 @@ struct spirv_pointer spirv_pointer_operand(struct spirv_parser *p, uint32_t inde
     pointer.address.limit = value.parts[2];
     pointer.is_shared = value.type->storage == SpvStorageClassWorkgroup;
 
+    return pointer;
+}
+
+static bool is_block_or_blocks(const struct spirv_type *type)
+{
+    while (type->kind == SPIRV_ARRAY)
+        type = type->element;
+    return type->flags & (SPIRV_BLOCK | SPIRV_BUFFER_BLOCK);
+}
+
+void spirv_retype(struct spirv_parser *p, struct spirv_pointer *pointer, const struct spirv_type *type)
+{
+    if (type == pointer->type)
+        return;
+    while (pointer->space == SPIRV_SPACE_DESCRIPTORS && pointer->type->kind == SPIRV_ARRAY &&
+           is_block_or_blocks(pointer->type) && !is_block_or_blocks(type))
+        spirv_step(p, pointer, 0);
+    SPIRV_REQUIRE(p, pointer->space == SPIRV_SPACE_MEMORY || pointer->space == SPIRV_SPACE_DESCRIPTORS,
+                  "a pointer of this storage class cannot change its type");
+    /* A matrix's layout came from the member that held it, and still holds for a matrix of another type. */
+    if (type->kind != pointer->type->kind)
+        pointer->column_stride_bytes = pointer->component_stride_bytes = 0;
+    pointer->type = type;
+    pointer->is_retyped = true;
+    spirv_enter_buffer(p, pointer);
+}
+
+struct spirv_pointer spirv_pointer_to(struct spirv_parser *p, uint32_t index, const struct spirv_type *type)
+{
+    struct spirv_pointer pointer = spirv_pointer_operand(p, index);
+    if (spirv_is_untyped(spirv_operand_type(p, index)))
+        spirv_retype(p, &pointer, type);
     return pointer;
 }
 
@@ -150,8 +182,7 @@ static uint32_t descriptor_count(const struct spirv_type *type)
     return count;
 }
 
-/* `index` is a signed U32 or a U64. */
-static void index_sequence(struct spirv_parser *p, struct spirv_pointer *pointer, struct ir_value *index)
+void spirv_index(struct spirv_parser *p, struct spirv_pointer *pointer, struct ir_value *index)
 {
     const struct spirv_type *type = pointer->type;
     SPIRV_REQUIRE(p, type->kind == SPIRV_ARRAY || type->kind == SPIRV_MATRIX || type->kind == SPIRV_VECTOR,
@@ -160,7 +191,7 @@ static void index_sequence(struct spirv_parser *p, struct spirv_pointer *pointer
         index_memory(p, pointer, index);
     else if (pointer->space == SPIRV_SPACE_DESCRIPTORS)
         advance(p, pointer, index, descriptor_count(type->element));
-    else
+    else if (pointer->space != SPIRV_SPACE_ZEROS)
         index_parts(p, pointer, spirv_resize(&p->b, index, 32, false));
     pointer->type = type->element;
     spirv_enter_buffer(p, pointer);
@@ -188,7 +219,7 @@ void spirv_step(struct spirv_parser *p, struct spirv_pointer *pointer, uint32_t 
     if (pointer->type->kind == SPIRV_STRUCT)
         enter_member(p, pointer, index);
     else
-        index_sequence(p, pointer, ir_u32(&p->b, index));
+        spirv_index(p, pointer, ir_u32(&p->b, index));
 }
 
 static struct ir_value *read_index(struct spirv_parser *p, uint32_t word)
@@ -198,51 +229,75 @@ static struct ir_value *read_index(struct spirv_parser *p, uint32_t word)
     return index.at[0];
 }
 
-/* The distance between the objects that a pointer of this type steps over. */
-static uint32_t element_stride(struct spirv_parser *p, uint32_t word)
+/* The distance between the objects that the pointer in a word steps over, if they are of this size. */
+static uint32_t element_stride(struct spirv_parser *p, uint32_t word, uint32_t size_bytes)
 {
-    const struct spirv_type *type = spirv_any_operand(p, word).type;
-    const uint32_t size_bytes = spirv_pointee(p, type)->size_bytes;
-    return type->stride_bytes ? type->stride_bytes : size_bytes;
+    const uint32_t declared = spirv_operand_type(p, word)->stride_bytes;
+    return declared ? declared : size_bytes;
 }
 
-static void step_element(struct spirv_parser *p, struct spirv_pointer *pointer)
+static void step_element(struct spirv_parser *p, struct spirv_pointer *pointer, uint32_t base_word)
 {
-    struct ir_value *element = read_index(p, 4);
+    struct ir_value *element = read_index(p, base_word + 1);
     if (ir_is_bits(element, 0))
         return;
     SPIRV_REQUIRE(p, pointer->space == SPIRV_SPACE_MEMORY, "a pointer of this storage class has no neighbours");
+    const uint32_t stride = element_stride(p, base_word, pointer->type->size_bytes);
     if (is_device_address(pointer))
-        advance_far(p, pointer, element, element_stride(p, 3));
+        advance_far(p, pointer, element, stride);
     else
-        advance(p, pointer, element, element_stride(p, 3));
+        advance(p, pointer, element, stride);
 }
 
-static void emit_access_chain(struct spirv_parser *p, bool has_element)
+/* The untyped instructions name the type before the pointer. */
+enum { TYPED_BASE = 3, UNTYPED_BASE = 4 };
+
+static struct spirv_pointer read_base(struct spirv_parser *p, uint32_t base_word)
 {
-    struct spirv_pointer pointer = spirv_pointer_operand(p, 3);
+    struct spirv_pointer pointer = spirv_pointer_operand(p, base_word);
+    if (base_word == UNTYPED_BASE)
+        spirv_retype(p, &pointer, spirv_type(p, 3));
+    return pointer;
+}
+
+static void emit_access_chain(struct spirv_parser *p, uint32_t base_word, bool has_element)
+{
+    struct spirv_pointer pointer = read_base(p, base_word);
     if (has_element)
-        step_element(p, &pointer);
+        step_element(p, &pointer, base_word);
     spirv_charge(p, p->instr.count / 4);
-    for (uint32_t i = has_element ? 5 : 4; i < p->instr.count; i++) {
+    for (uint32_t i = base_word + 1 + has_element; i < p->instr.count; i++) {
         if (pointer.type->kind == SPIRV_STRUCT)
             enter_member(p, &pointer, spirv_read_constant(p, i));
         else
-            index_sequence(p, &pointer, read_index(p, i));
+            spirv_index(p, &pointer, read_index(p, i));
     }
     spirv_define_pointer(p, &pointer);
 }
 
-static void emit_array_length(struct spirv_parser *p)
+static void emit_array_length(struct spirv_parser *p, uint32_t base_word)
 {
     struct ir_builder *b = &p->b;
-    struct spirv_pointer pointer = spirv_pointer_operand(p, 3);
-    spirv_step(p, &pointer, spirv_word(p, 4));
+    struct spirv_pointer pointer = read_base(p, base_word);
+    spirv_step(p, &pointer, spirv_word(p, base_word + 1));
     SPIRV_REQUIRE(p, pointer.address.limit && pointer.type->kind == SPIRV_ARRAY && pointer.type->stride_bytes,
                   "the member is not an array in a buffer");
     struct ir_value *start = spirv_offset(p, &pointer);
     struct ir_value *room = ir_isub(b, ir_umax(b, pointer.address.limit, start), start);
     spirv_write_scalar(p, ir_udiv_imm(b, room, pointer.type->stride_bytes));
+}
+
+/* Between a typed and an untyped pointer. One that is a device address is also a number, and is cast as that. */
+static bool emit_cast(struct spirv_parser *p)
+{
+    const struct spirv_type *type = spirv_result_type(p);
+    if (type->kind != SPIRV_POINTER || type->part_count == 1)
+        return false;
+    struct spirv_pointer pointer = spirv_pointer_operand(p, 3);
+    if (!spirv_is_untyped(type))
+        spirv_retype(p, &pointer, spirv_pointee(p, type));
+    spirv_define_pointer(p, &pointer);
+    return true;
 }
 
 static struct ir_value *address_of(struct spirv_parser *p, uint32_t word)
@@ -262,7 +317,7 @@ static void emit_comparison(struct spirv_parser *p)
         spirv_write_scalar(p, p->instr.op == SpvOpPtrEqual ? ir_ieq(b, x, y) : ir_ine(b, x, y));
         return;
     }
-    const uint32_t stride = element_stride(p, 3);
+    const uint32_t stride = element_stride(p, 3, MAX(spirv_operand_type(p, 3)->element->size_bytes, 1));
     struct ir_value *elements = ir_idiv_imm(b, ir_isub(b, x, y), stride);
     spirv_write_scalar(p, spirv_resize(b, elements, spirv_result_type(p)->bits, true));
 }
@@ -271,10 +326,16 @@ bool spirv_emit_pointer(struct spirv_parser *p)
 {
     switch (p->instr.op) {
     case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain: emit_access_chain(p, false); return true;
+    case SpvOpInBoundsAccessChain: emit_access_chain(p, TYPED_BASE, false); return true;
+    case SpvOpUntypedAccessChainKHR:
+    case SpvOpUntypedInBoundsAccessChainKHR: emit_access_chain(p, UNTYPED_BASE, false); return true;
     case SpvOpPtrAccessChain:
-    case SpvOpInBoundsPtrAccessChain: emit_access_chain(p, true); return true;
-    case SpvOpArrayLength: emit_array_length(p); return true;
+    case SpvOpInBoundsPtrAccessChain: emit_access_chain(p, TYPED_BASE, true); return true;
+    case SpvOpUntypedPtrAccessChainKHR:
+    case SpvOpUntypedInBoundsPtrAccessChainKHR: emit_access_chain(p, UNTYPED_BASE, true); return true;
+    case SpvOpArrayLength: emit_array_length(p, TYPED_BASE); return true;
+    case SpvOpUntypedArrayLengthKHR: emit_array_length(p, UNTYPED_BASE); return true;
+    case SpvOpBitcast: return emit_cast(p);
     case SpvOpPtrEqual:
     case SpvOpPtrNotEqual:
     case SpvOpPtrDiff: emit_comparison(p); return true;

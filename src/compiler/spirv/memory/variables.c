@@ -2,11 +2,10 @@
  *
  * A Function or Private variable is kept in IR variables if it can be. An index that is not constant then selects
  * among the parts that it may name, which is cheap for a few and free once a loop has been unrolled. A larger array
- * goes to scratch memory, where a uniform index gives one vector access; and one that only ever holds a constant is a
- * table. The survey that decides this errs on the safe side, and only the choice of a table relies on it. */
-#include "compiler/spirv/checks/checks.h"
+ * goes to scratch memory, where a uniform index gives one vector access and a copy is a loop; and one that only ever
+ * holds a constant is a table. Only the choice of a table relies on the survey being right. */
+#include "compiler/spirv/memory/aggregates.h"
 #include "compiler/spirv/memory/descriptors.h"
-#include "compiler/spirv/memory/memory.h"
 #include "compiler/spirv/stage/interface.h"
 #include "compiler/spirv/values.h"
 
@@ -16,71 +15,17 @@ struct spirv_variable *spirv_declare_variable(struct spirv_parser *p)
 {
     const struct spirv_type *type = spirv_result_type(p);
     struct spirv_variable *variable = UTIL_NEW(p->arena, struct spirv_variable, 1);
+    const uint32_t initializer_word = p->instr.op == SpvOpUntypedVariableKHR ? 5 : 4;
     variable->type = spirv_pointee(p, type);
+    if (p->instr.op == SpvOpUntypedVariableKHR && p->instr.count > 4)
+        variable->type = spirv_type(p, 4);
     variable->storage = type->storage;
     variable->decorations = spirv_decorations(p, spirv_word(p, 2));
-    variable->initializer = p->instr.count > 4 ? spirv_word(p, 4) : 0;
+    variable->initializer = p->instr.count > initializer_word ? spirv_word(p, initializer_word) : 0;
     struct spirv_id *entry = spirv_id(p, spirv_word(p, 2));
     variable->name = entry->name && entry->name[0] ? entry->name : variable->type->name;
     entry->variable = variable;
     return variable;
-}
-
-static struct spirv_variable *note_use(struct spirv_parser *p, uint32_t index)
-{
-    struct spirv_variable *variable = spirv_id(p, spirv_word(p, index))->variable;
-    if (variable)
-        variable->used = true;
-    return variable;
-}
-
-static bool is_constant(struct spirv_parser *p, uint32_t index)
-{
-    return spirv_id(p, spirv_word(p, index))->kind == SPIRV_ID_CONSTANT;
-}
-
-static void survey_chain(struct spirv_parser *p)
-{
-    struct spirv_variable *variable = spirv_id(p, spirv_word(p, 2))->variable = note_use(p, 3);
-    for (uint32_t i = 4; variable && i < p->instr.count; i++)
-        variable->indexed_dynamically |= !is_constant(p, i);
-}
-
-static void survey_store(struct spirv_parser *p)
-{
-    struct spirv_variable *variable = note_use(p, 1);
-    if (!variable)
-        return;
-    variable->write_count++;
-    if (is_constant(p, 2) && spirv_id(p, spirv_word(p, 2))->value.type == variable->type)
-        variable->stored_constant = spirv_word(p, 2);
-}
-
-static void survey_arguments(struct spirv_parser *p, uint32_t first)
-{
-    for (uint32_t i = first; i < p->instr.count; i++) {
-        struct spirv_variable *variable = note_use(p, i);
-        if (variable) {
-            variable->write_count++;
-            variable->passed_to_call = true;
-        }
-    }
-}
-
-void spirv_survey_variables(struct spirv_parser *p)
-{
-    switch (p->instr.op) {
-    case SpvOpVariable: spirv_declare_variable(p); break;
-    case SpvOpLoad: note_use(p, 3); break;
-    case SpvOpCopyObject:
-    case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain: survey_chain(p); break;
-    case SpvOpCopyMemory: note_use(p, 2); __attribute__((fallthrough));
-    case SpvOpStore: survey_store(p); break;
-    case SpvOpFunctionCall: survey_arguments(p, 4); break;
-    case SpvOpExtInst: survey_arguments(p, SPIRV_EXT_OPERANDS); break;
-    default: break;
-    }
 }
 
 const struct spirv_type *const *spirv_variable_leaves(struct spirv_parser *p, const struct spirv_variable *variable,
@@ -91,13 +36,13 @@ const struct spirv_type *const *spirv_variable_leaves(struct spirv_parser *p, co
     return spirv_leaves(p, type);
 }
 
-static struct ir_value **parts_of_id(struct spirv_parser *p, uint32_t id, const struct spirv_type *type)
+static struct spirv_value value_of_id(struct spirv_parser *p, uint32_t id)
 {
     const struct spirv_instr current = p->instr;
     p->instr.words = &id;
-    struct ir_value **parts = spirv_parts(p, 0, type);
+    const struct spirv_value value = spirv_any_operand(p, 0);
     p->instr = current;
-    return parts;
+    return value;
 }
 
 static void place_in_registers(struct spirv_parser *p, struct spirv_variable *variable)
@@ -108,16 +53,44 @@ static void place_in_registers(struct spirv_parser *p, struct spirv_variable *va
         variable->registers[i] = ir_variable(&p->b, spirv_ir_type(leaves[i]));
 }
 
+static struct spirv_variable *unnamed_variable(struct spirv_parser *p, const struct spirv_type *type)
+{
+    const struct spirv_variable variable = {type, SpvStorageClassPrivate, .name = type->name,
+                                            .part_bytes = type->part_bytes};
+    return util_arena_copy(p->arena, &variable, sizeof(variable));
+}
+
+struct spirv_pointer spirv_new_table(struct spirv_parser *p, const struct spirv_type *type,
+                                     struct ir_value *const *parts)
+{
+    spirv_charge(p, type->part_count / 16);
+    const uint32_t size_bytes = type->part_count * type->part_bytes;
+    uint8_t *bytes = UTIL_NEW(p->arena, uint8_t, size_bytes);
+    for (uint32_t i = 0; i < type->part_count; i++)
+        memcpy(bytes + (size_t)i * type->part_bytes, &parts[i]->imm.bits, type->part_bytes);
+    return (struct spirv_pointer){SPIRV_SPACE_TABLE, type, unnamed_variable(p, type),
+                                  .address = {ir_data(&p->b, bytes, size_bytes), .flags = IR_CONSTANT | IR_READABLE}};
+}
+
+struct spirv_pointer spirv_new_temporary(struct spirv_parser *p, const struct spirv_type *type)
+{
+    const uint64_t lane_bytes = (uint64_t)type->part_count * type->part_bytes;
+    SPIRV_REQUIRE(p, p->function_scope, "a constant is too large for this operation");
+    SPIRV_REQUIRE(p, lane_bytes <= SPIRV_MAX_TEMPORARY_BYTES - p->temporary_bytes,
+                  "the shader passes the limit on copies of large values, %u bytes for an invocation",
+                  SPIRV_MAX_TEMPORARY_BYTES);
+    p->temporary_bytes += (uint32_t)lane_bytes;
+    struct ir_value *base = ir_scratch_in(&p->b, p->function_scope, (uint32_t)lane_bytes * ABI_LANES);
+    return (struct spirv_pointer){SPIRV_SPACE_SCRATCH, type, unnamed_variable(p, type),
+                                  .address = {base, .flags = IR_OWNED | IR_READABLE}, .is_temporary = true};
+}
+
 static struct ir_address place_in_table(struct spirv_parser *p, const struct spirv_variable *variable,
                                         uint32_t constant)
 {
-    struct ir_value **parts = parts_of_id(p, constant, variable->type);
-    const uint32_t size_bytes = variable->type->part_count * variable->part_bytes;
-    uint8_t *bytes = UTIL_NEW(p->arena, uint8_t, size_bytes);
-    spirv_charge(p, variable->type->part_count / 4);
-    for (uint32_t i = 0; i < variable->type->part_count; i++)
-        memcpy(bytes + (size_t)i * variable->part_bytes, &parts[i]->imm.bits, variable->part_bytes);
-    return (struct ir_address){ir_data(&p->b, bytes, size_bytes), .flags = IR_CONSTANT | IR_READABLE};
+    const struct spirv_value value = spirv_as_parts(p, value_of_id(p, constant));
+    spirv_check_parts(p, variable->type, value.parts, value.type->part_count);
+    return spirv_new_table(p, variable->type, value.parts).address;
 }
 
 static struct ir_address place_in_scratch(struct spirv_parser *p, const struct spirv_variable *variable)
@@ -158,15 +131,12 @@ static struct spirv_pointer place(struct spirv_parser *p, struct spirv_variable 
                   "a variable passes the limit on private memory, %u bytes for an invocation", SPIRV_MAX_PRIVATE_BYTES);
     const bool indexed = variable->indexed_dynamically || variable->passed_to_call;
     const uint32_t constant = variable->indexed_dynamically && count > 4 ? only_value(p, variable) : 0;
-    if (!constant && count <= (indexed ? MAX_SELECTED_PARTS : MAX_REGISTER_PARTS)) {
+    if (!constant && count <= (indexed || variable->copied ? MAX_SELECTED_PARTS : MAX_REGISTER_PARTS)) {
         place_in_registers(p, variable);
         return pointer;
     }
 
-    const struct spirv_type *const *leaves = spirv_leaves(p, variable->type);
-    spirv_charge(p, count / 16);
-    for (uint32_t i = 0; i < count; i++)
-        variable->part_bytes = MAX(variable->part_bytes, ir_type_bytes(spirv_ir_type(leaves[i])));
+    variable->part_bytes = variable->type->part_bytes;
     pointer.space = constant ? SPIRV_SPACE_TABLE : SPIRV_SPACE_SCRATCH;
     pointer.address = constant ? place_in_table(p, variable, constant) : place_in_scratch(p, variable);
     return pointer;
@@ -175,8 +145,13 @@ static struct spirv_pointer place(struct spirv_parser *p, struct spirv_variable 
 static void initialize(struct spirv_parser *p, const struct spirv_pointer *pointer)
 {
     const struct spirv_variable *variable = pointer->variable;
-    if (variable->initializer)
-        spirv_store(p, pointer, parts_of_id(p, variable->initializer, variable->type));
+    if (!variable->initializer)
+        return;
+    const struct spirv_value value = value_of_id(p, variable->initializer);
+    const bool is_zero_already =
+        value.stored && pointer->space == SPIRV_SPACE_SCRATCH && value.stored->space == SPIRV_SPACE_ZEROS;
+    if (!is_zero_already)
+        spirv_store_value(p, pointer, value);
 }
 
 void spirv_create_local(struct spirv_parser *p)
@@ -239,40 +214,6 @@ void spirv_create_globals(struct spirv_parser *p)
     }
 }
 
-uint32_t spirv_take_shared(struct spirv_parser *p, uint32_t size_bytes, uint32_t alignment_bytes)
-{
-    uint32_t *used_bytes = &p->shader->info.workgroup.shared_bytes;
-    const uint32_t offset = (uint32_t)util_align(*used_bytes, alignment_bytes);
-    *used_bytes = offset + size_bytes;
-    return offset;
-}
-
-/* Space is given on first use. The stage zeroes it all, which is the only initializer that is allowed. */
-static struct spirv_pointer shared_pointer(struct spirv_parser *p, struct spirv_variable *variable)
-{
-    enum { CACHE_LINE_BYTES = 64 };
-    struct ir_builder *b = &p->b;
-    const uint32_t size_bytes = variable->type->size_bytes;
-    SPIRV_REQUIRE(p, spirv_stage_has(p, SHADER_HAS_WORKGROUP), "a %s shader has no workgroup memory",
-                  shader_stages[p->shader->info.stage].name);
-    if (!variable->has_shared_offset) {
-        SPIRV_REQUIRE(p, size_bytes <= ABI_SHARED_MEMORY_BYTES - p->declared_shared_bytes,
-                      "the shader passes the limit on workgroup memory, %u bytes", ABI_SHARED_MEMORY_BYTES);
-        p->declared_shared_bytes += size_bytes;
-        variable->has_shared_offset = true;
-        variable->shared_offset_bytes =
-            spirv_take_shared(p, size_bytes + (p->request->checks ? spirv_shared_history_bytes(size_bytes) : 0),
-                              size_bytes >= CACHE_LINE_BYTES ? CACHE_LINE_BYTES : variable->type->alignment_bytes);
-    }
-    struct ir_value *base =
-        ir_iadd_imm(b, shader_input(b, SHADER_SLOT_SHARED_MEMORY, NULL), variable->shared_offset_bytes);
-    return (struct spirv_pointer){SPIRV_SPACE_MEMORY,
-                                  variable->type,
-                                  variable,
-                                  {base, .limit = ir_u32(b, size_bytes), .flags = IR_OWNED | IR_READABLE},
-                                  .is_shared = true};
-}
-
 static struct spirv_pointer push_constant_pointer(struct spirv_parser *p, struct spirv_variable *variable)
 {
     struct ir_builder *b = &p->b;
@@ -289,7 +230,7 @@ static struct spirv_pointer push_constant_pointer(struct spirv_parser *p, struct
 struct spirv_pointer spirv_global_pointer(struct spirv_parser *p, struct spirv_variable *variable)
 {
     switch (variable->storage) {
-    case SpvStorageClassWorkgroup: return shared_pointer(p, variable);
+    case SpvStorageClassWorkgroup: return spirv_shared_pointer(p, variable);
     case SpvStorageClassPushConstant: return push_constant_pointer(p, variable);
     case SpvStorageClassUniform:
     case SpvStorageClassUniformConstant:

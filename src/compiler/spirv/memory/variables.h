@@ -7,6 +7,7 @@ enum spirv_space {
     SPIRV_SPACE_REGISTERS, /* IR variables, or the stage's inputs and outputs. */
     SPIRV_SPACE_SCRATCH,   /* Each part is an array with an item for each lane. */
     SPIRV_SPACE_TABLE,     /* Constant data. */
+    SPIRV_SPACE_ZEROS,     /* A null constant. */
     /* Offsets count descriptors. */
     SPIRV_SPACE_DESCRIPTORS,
     /* Offsets count bytes. */
@@ -23,7 +24,7 @@ struct spirv_variable {
     const char *name;     /* Or NULL. */
 
     /* What the functions do with it, for choosing its space. */
-    bool used, indexed_dynamically, passed_to_call;
+    bool used, indexed_dynamically, passed_to_call, copied;
     uint32_t write_count;
     uint32_t stored_constant; /* The id of a constant that is stored to the whole of it, or zero. */
 
@@ -39,12 +40,18 @@ struct spirv_variable {
 };
 
 struct spirv_variable *spirv_declare_variable(struct spirv_parser *p);
-/* Notes what an instruction in a function does to variables. */
-void spirv_survey_variables(struct spirv_parser *p);
+/* Notes what an instruction in a function does to variables and large aggregates. */
+void spirv_survey(struct spirv_parser *p);
 void spirv_create_globals(struct spirv_parser *p);
 void spirv_create_local(struct spirv_parser *p);
 struct spirv_pointer spirv_global_pointer(struct spirv_parser *p, struct spirv_variable *variable);
 
+/* Constant data that holds these parts; and scratch memory, not yet written, that lasts as long as the current call. */
+struct spirv_pointer spirv_new_table(struct spirv_parser *p, const struct spirv_type *type,
+                                     struct ir_value *const *parts);
+struct spirv_pointer spirv_new_temporary(struct spirv_parser *p, const struct spirv_type *type);
+
+struct spirv_pointer spirv_shared_pointer(struct spirv_parser *p, struct spirv_variable *variable);
 /* Returns the offset. */
 uint32_t spirv_take_shared(struct spirv_parser *p, uint32_t size_bytes, uint32_t alignment_bytes);
 const struct spirv_type *const *spirv_variable_leaves(struct spirv_parser *p, const struct spirv_variable *variable,

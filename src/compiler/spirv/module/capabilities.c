@@ -96,6 +96,10 @@ static const SpvCapability supported[] = {
     SpvCapabilityDotProduct,
     SpvCapabilityExpectAssumeKHR,
     SpvCapabilityReplicatedCompositesEXT,
+    SpvCapabilityUntypedPointersKHR,
+    SpvCapabilityWorkgroupMemoryExplicitLayoutKHR,
+    SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR,
+    SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR,
 };
 
 void spirv_read_capability(struct spirv_parser *p)

@@ -62,8 +62,8 @@ static void mark_constant(struct spirv_parser *p)
     const uint32_t id = spirv_word(p, 2);
     struct spirv_id *entry = spirv_id(p, id);
     const struct spirv_type *type = entry->value.type;
-    SPIRV_REQUIRE(p, entry->value.parts, "its value is not constant");
-    for (uint32_t i = 0; i < type->part_count; i++)
+    SPIRV_REQUIRE(p, !entry->value.pointer, "its value is not constant");
+    for (uint32_t i = 0; entry->value.parts && i < type->part_count; i++)
         SPIRV_REQUIRE(p, ir_is_constant(entry->value.parts[i]), "its value is not constant");
     entry->kind = SPIRV_ID_CONSTANT;
 

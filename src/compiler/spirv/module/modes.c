@@ -3,7 +3,7 @@
 #include "compiler/spirv/module/module.h"
 #include "compiler/spirv/values.h"
 
-enum { MAX_PATCH_VERTICES = 32 };
+enum { MAX_PATCH_VERTICES = 32, MAX_GEOMETRY_INVOCATIONS = 32, MAX_GEOMETRY_VERTICES = 1024 };
 
 static uint32_t read_count(struct spirv_parser *p, uint32_t most)
 {
@@ -42,8 +42,8 @@ static bool apply_geometry(struct spirv_parser *p, uint32_t mode, struct shader_
     case SpvExecutionModeOutputPoints: info->geometry.output = SHADER_POINTS; return true;
     case SpvExecutionModeOutputLineStrip: info->geometry.output = SHADER_LINES; return true;
     case SpvExecutionModeOutputTriangleStrip: info->geometry.output = SHADER_TRIANGLES; return true;
-    case SpvExecutionModeInvocations: info->geometry.invocations = (uint8_t)read_count(p, UINT8_MAX); return true;
-    case SpvExecutionModeOutputVertices: info->geometry.max_vertices = (uint16_t)read_count(p, UINT16_MAX); return true;
+    case SpvExecutionModeInvocations: info->geometry.invocations = (uint8_t)read_count(p, MAX_GEOMETRY_INVOCATIONS); return true;
+    case SpvExecutionModeOutputVertices: info->geometry.max_vertices = (uint16_t)read_count(p, MAX_GEOMETRY_VERTICES); return true;
     default: return false;
     }
 }

@@ -111,6 +111,7 @@ static void read_global(struct spirv_parser *p)
     case SpvOpEntryPoint: read_entry_point(p); break;
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId: UTIL_PUSH(p->arena, &p->mode_offsets) = p->instr.offset; break;
+    case SpvOpUntypedVariableKHR:
     case SpvOpVariable: read_global_variable(p); break;
     default:
         SPIRV_REQUIRE(p, spirv_read_decoration(p) || spirv_read_type(p) || spirv_read_constant_instr(p),
@@ -165,9 +166,7 @@ static void read_in_block(struct spirv_parser *p, struct position *at)
         at->block->end_offset = p->instr.offset;
         at->block = NULL;
         break;
-    default:
-        if (!p->dialect)
-            spirv_survey_variables(p);
+    default: break;
     }
 }
 
@@ -179,6 +178,8 @@ void spirv_read_module(struct spirv_parser *p)
         claim_result(p);
         if (is_remark(p))
             continue;
+        if (at.function && !p->dialect)
+            spirv_survey(p);
         if (at.block)
             read_in_block(p, &at);
         else if (at.function)

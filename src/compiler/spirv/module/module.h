@@ -16,7 +16,8 @@ struct spirv_block {
     uint32_t offset, merge_offset, end_offset; /* Of its first instruction, its merge (or zero), its terminator. */
     /* The call in which it was last branched to, emitted, given variables for its phis, and fallen into. */
     uint32_t reached, emitted, declared, fallen_into;
-    struct ir_value **phis;
+    struct spirv_carrier *phis;
+    struct ir_value *phi_scope;   /* Where those were declared. */
     struct ir_value *exit;        /* While a branch here is a break: the scope that it leaves. */
     struct ir_value *falls_in;    /* While its switch is open: a variable, set by the case that falls through to it. */
     struct ir_value *selected;    /* Likewise: whether the selector chose it. */

@@ -4,6 +4,8 @@
 #include "compiler/spirv/dialect.h"
 #include "compiler/spirv/values.h"
 
+enum { MAX_SMALL_PARTS = 128 };
+
 static const struct spirv_type word_type = {.kind = SPIRV_INT, .bits = 32};
 static const struct spirv_type address_type = {.kind = SPIRV_INT, .bits = 64};
 
@@ -56,6 +58,20 @@ const struct spirv_type *spirv_child(struct spirv_parser *p, const struct spirv_
     return type->element;
 }
 
+bool spirv_same_shape(struct spirv_parser *p, const struct spirv_type *x, const struct spirv_type *y)
+{
+    if (x == y)
+        return true;
+    spirv_charge(p, 1);
+    if (x->kind != y->kind || x->length != y->length || x->part_count != y->part_count || x->bits != y->bits)
+        return false;
+    for (uint32_t i = 0; x->kind == SPIRV_STRUCT && i < x->length; i++) {
+        if (!spirv_same_shape(p, x->members[i].type, y->members[i].type))
+            return false;
+    }
+    return x->kind == SPIRV_STRUCT || !x->length || spirv_same_shape(p, x->element, y->element);
+}
+
 static void list_leaves(struct spirv_parser *p, const struct spirv_type *type, const struct spirv_type **leaves)
 {
     if (!type->part_count)
@@ -95,6 +111,14 @@ static void make_scalar(struct spirv_parser *p, struct spirv_type *type, enum sp
     type->scalar = type;
     type->part_count = 1;
     type->size_bytes = type->alignment_bytes = bits / 8;
+    type->part_bytes = MAX(bits, 32) / 8;
+}
+
+const struct spirv_type *spirv_unsigned_type(struct spirv_parser *p, uint32_t bits)
+{
+    struct spirv_type *type = UTIL_NEW(p->arena, struct spirv_type, 1);
+    make_scalar(p, type, SPIRV_INT, bits);
+    return type;
 }
 
 static void make_sequence(struct spirv_parser *p, struct spirv_type *type, enum spirv_type_kind kind, uint32_t length)
@@ -105,6 +129,7 @@ static void make_sequence(struct spirv_parser *p, struct spirv_type *type, enum 
     type->length = length;
     type->depth = element->depth + 1;
     type->part_count = capped((uint64_t)length * element->part_count);
+    type->part_bytes = element->part_bytes;
     type->alignment_bytes = element->alignment_bytes;
     if (!type->stride_bytes || kind != SPIRV_ARRAY)
         type->stride_bytes = element->size_bytes;
@@ -159,6 +184,7 @@ static void make_struct(struct spirv_parser *p, struct spirv_type *type)
         type->size_bytes = MAX(type->size_bytes, capped(member->offset_bytes + size_bytes));
         type->part_count = capped((uint64_t)type->part_count + inner->part_count);
         type->alignment_bytes = MAX(type->alignment_bytes, alignment_bytes);
+        type->part_bytes = MAX(type->part_bytes, inner->part_bytes);
         type->depth = MAX(type->depth, inner->depth + 1);
     }
     type->size_bytes = capped(util_align(type->size_bytes, type->alignment_bytes));
@@ -168,16 +194,21 @@ static void make_opaque(struct spirv_type *type, enum spirv_type_kind kind, uint
 {
     type->kind = kind;
     type->part_count = part_count;
-    type->alignment_bytes = sizeof(uint64_t);
+    type->part_bytes = type->alignment_bytes = sizeof(uint64_t);
     type->size_bytes = MIN(part_count, 2) * sizeof(uint64_t);
+}
+
+static const struct spirv_type *read_pointee(struct spirv_parser *p)
+{
+    return p->instr.op == SpvOpTypePointer ? spirv_type(p, 3) : UTIL_NEW(p->arena, struct spirv_type, 1);
 }
 
 static void make_pointer(struct spirv_parser *p, struct spirv_type *type)
 {
     type->storage = (SpvStorageClass)spirv_word(p, 2);
     make_opaque(type, SPIRV_POINTER, type->storage == SpvStorageClassPhysicalStorageBuffer ? 1 : 3);
-    if (p->instr.op == SpvOpTypePointer)
-        type->element = spirv_type(p, 3);
+    if (p->instr.op != SpvOpTypeForwardPointer)
+        type->element = read_pointee(p);
 }
 
 static void make_image(struct spirv_parser *p, struct spirv_type *type)
@@ -216,6 +247,7 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
     case SpvOpTypeRuntimeArray: make_sequence(p, type, SPIRV_ARRAY, 0); break;
     case SpvOpTypeStruct: make_struct(p, type); break;
     case SpvOpTypePointer:
+    case SpvOpTypeUntypedPointerKHR:
     case SpvOpTypeForwardPointer: make_pointer(p, type); break;
     case SpvOpTypeImage: make_image(p, type); break;
     case SpvOpTypeEvent: make_opaque(type, SPIRV_EVENT, 1); break;
@@ -227,16 +259,15 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
 
 bool spirv_read_type(struct spirv_parser *p)
 {
-    if (p->instr.op < SpvOpTypeVoid || p->instr.op > SpvOpTypeForwardPointer)
+    const bool is_pointer = p->instr.op == SpvOpTypePointer || p->instr.op == SpvOpTypeUntypedPointerKHR;
+    if (!is_pointer && (p->instr.op < SpvOpTypeVoid || p->instr.op > SpvOpTypeForwardPointer))
         return false;
 
     struct spirv_id *entry = spirv_id(p, spirv_word(p, 1));
     if (entry->kind != SPIRV_ID_UNSET) {
-        SPIRV_REQUIRE(p,
-                      p->instr.op == SpvOpTypePointer && entry->kind == SPIRV_ID_TYPE &&
-                          entry->type->storage == spirv_word(p, 2),
+        SPIRV_REQUIRE(p, is_pointer && entry->kind == SPIRV_ID_TYPE && entry->type->storage == spirv_word(p, 2),
                       "it does not match the forward declaration");
-        entry->type->element = spirv_type(p, 3);
+        entry->type->element = read_pointee(p);
         return true;
     }
 
@@ -249,6 +280,8 @@ bool spirv_read_type(struct spirv_parser *p)
     make_type(p, type);
     if (p->dialect)
         p->dialect->adjust_type(type);
+    else
+        p->has_large_types |= type->is_large = type->part_count > MAX_SMALL_PARTS;
     SPIRV_REQUIRE(p, type->depth <= SPIRV_MAX_TYPE_DEPTH, "the type passes the limit on depth, %u",
                   SPIRV_MAX_TYPE_DEPTH);
     entry->kind = SPIRV_ID_TYPE;

@@ -38,6 +38,8 @@ struct spirv_type {
     const char *name;
     /* Sizes stop growing at SPIRV_HUGE. The layout is the declared one where there is one, and else the tightest. */
     uint32_t part_count, size_bytes, alignment_bytes, stride_bytes;
+    uint32_t part_bytes; /* Of its widest part, as the IR holds that. */
+    bool is_large;       /* Too many parts for an instruction each; see memory/aggregates.h. */
     SpvStorageClass storage;
     struct {
         SpvDim dim;
@@ -53,6 +55,9 @@ const struct spirv_type *spirv_result_type(struct spirv_parser *p);
 const struct spirv_type *spirv_result_scalar(struct spirv_parser *p);
 /* What a pointer type points to. */
 const struct spirv_type *spirv_pointee(struct spirv_parser *p, const struct spirv_type *type);
+/* Whether the two have the same members, elements and parts, whatever their layout. */
+bool spirv_same_shape(struct spirv_parser *p, const struct spirv_type *x, const struct spirv_type *y);
+const struct spirv_type *spirv_unsigned_type(struct spirv_parser *p, uint32_t bits);
 /* The scalar type of each part. */
 const struct spirv_type *const *spirv_leaves(struct spirv_parser *p, const struct spirv_type *type);
 enum ir_type spirv_ir_type(const struct spirv_type *scalar);
@@ -63,6 +68,12 @@ const struct spirv_type *spirv_child(struct spirv_parser *p, const struct spirv_
 static inline uint32_t spirv_child_offset(const struct spirv_type *type, uint32_t index)
 {
     return type->kind == SPIRV_STRUCT ? type->members[index].offset_bytes : index * type->stride_bytes;
+}
+
+/* An untyped pointer points to void. */
+static inline bool spirv_is_untyped(const struct spirv_type *type)
+{
+    return type->kind == SPIRV_POINTER && type->element && type->element->kind == SPIRV_VOID;
 }
 
 static inline bool spirv_is_half(const struct spirv_type *scalar)

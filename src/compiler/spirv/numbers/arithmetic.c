@@ -177,15 +177,13 @@ static struct ir_value *signed_modulo(struct ir_builder *b, struct ir_value *x, 
     return ir_select(b, wraps, ir_iadd(b, rest, y), rest);
 }
 
-/* Not fused: where the quotient rounded up to a whole number, the rounded product gives zero and not a sliver below. */
-static struct ir_value *float_modulo(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
+static void emit_float_rest(struct spirv_parser *p)
 {
-    return ir_fsub(b, x, ir_fmul(b, y, ir_ffloor(b, ir_fdiv(b, x, y))));
-}
-
-static struct ir_value *float_remainder(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
-{
-    return ir_fsub(b, x, ir_fmul(b, y, ir_ftrunc(b, ir_fdiv(b, x, y))));
+    struct spirv_numbers x = spirv_read(p, 3, SPIRV_AS_FLOAT);
+    const struct spirv_numbers y = spirv_read_like(p, 4, SPIRV_AS_FLOAT, &x);
+    for (uint32_t i = 0; i < x.count; i++)
+        x.at[i] = (p->instr.op == SpvOpFMod ? lower_modulo : lower_remainder)(&p->b, x.at[i], y.at[i], x.bits);
+    spirv_write(p, &x);
 }
 
 static struct ir_value *ordered_not_equal(struct ir_builder *b, struct ir_value *x, struct ir_value *y)
@@ -216,8 +214,8 @@ bool spirv_emit_arithmetic(struct spirv_parser *p)
     case SpvOpIsNan: spirv_map1(p, 3, SPIRV_AS_FLOAT, ir_isnan); return true;
     case SpvOpIsInf: spirv_map1(p, 3, SPIRV_AS_FLOAT, lower_isinf); return true;
     case SpvOpSMod: spirv_map2(p, 3, SPIRV_AS_SIGNED, signed_modulo); return true;
-    case SpvOpFMod: spirv_map2(p, 3, SPIRV_AS_FLOAT, float_modulo); return true;
-    case SpvOpFRem: spirv_map2(p, 3, SPIRV_AS_FLOAT, float_remainder); return true;
+    case SpvOpFMod:
+    case SpvOpFRem: emit_float_rest(p); return true;
     case SpvOpFOrdNotEqual: spirv_map2(p, 3, SPIRV_AS_FLOAT, ordered_not_equal); return true;
     case SpvOpFUnordEqual: spirv_map2(p, 3, SPIRV_AS_FLOAT, unordered_equal); return true;
     default: break;

@@ -1,4 +1,5 @@
 /* Instructions that only move parts around, and so emit nothing but selects. */
+#include "compiler/spirv/memory/aggregates.h"
 #include "compiler/spirv/numbers/numbers.h"
 
 static struct ir_value **copy_parts(struct spirv_parser *p, const struct spirv_value *value)
@@ -122,6 +123,8 @@ static void emit_transpose(struct spirv_parser *p)
 
 bool spirv_emit_composite(struct spirv_parser *p)
 {
+    if (spirv_emit_aggregate(p))
+        return true;
     switch (p->instr.op) {
     case SpvOpUndef: {
         const struct spirv_type *type = spirv_result_type(p);

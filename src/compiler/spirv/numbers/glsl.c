@@ -22,9 +22,12 @@ static struct ir_value *integer_sign(struct ir_builder *b, struct ir_value *x)
     return ir_iclamp(b, x, ir_int_like(b, x, -1), ir_int_like(b, x, 1));
 }
 
-static struct ir_value *fraction(struct ir_builder *b, struct ir_value *x)
+static void emit_fraction(struct spirv_parser *p)
 {
-    return ir_fsub(b, x, ir_ffloor(b, x));
+    struct spirv_numbers x = spirv_read(p, X, SPIRV_AS_FLOAT);
+    for (uint32_t i = 0; i < x.count; i++)
+        x.at[i] = lower_fraction(&p->b, x.at[i], x.bits);
+    spirv_write(p, &x);
 }
 
 static struct ir_value *radians(struct ir_builder *b, struct ir_value *x)
@@ -278,7 +281,7 @@ bool spirv_emit_glsl(struct spirv_parser *p, uint32_t instruction)
     case GLSLstd450Trunc: spirv_map1(p, X, SPIRV_AS_FLOAT, ir_ftrunc); break;
     case GLSLstd450Floor: spirv_map1(p, X, SPIRV_AS_FLOAT, ir_ffloor); break;
     case GLSLstd450Ceil: spirv_map1(p, X, SPIRV_AS_FLOAT, ir_fceil); break;
-    case GLSLstd450Fract: spirv_map1(p, X, SPIRV_AS_FLOAT, fraction); break;
+    case GLSLstd450Fract: emit_fraction(p); break;
     case GLSLstd450FAbs: spirv_map1(p, X, SPIRV_AS_FLOAT, ir_fabs); break;
     case GLSLstd450SAbs: spirv_map1(p, X, SPIRV_AS_SIGNED, ir_iabs); break;
     case GLSLstd450FSign: spirv_map1(p, X, SPIRV_AS_FLOAT, float_sign); break;

@@ -12,8 +12,10 @@
  * a new block, which is emitted in place. A block that would be emitted twice shows that the flow is not structured.
  *
  * Phis are variables, set on each edge. Open constructs are kept in an array, so deep nesting needs no stack. */
-#include "compiler/spirv/flow.h"
+#include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/checks/report.h"
+#include "compiler/spirv/flow/carriers.h"
+#include "compiler/spirv/flow/flow.h"
 #include "compiler/spirv/memory/memory.h"
 #include "compiler/spirv/numbers/amd.h"
 #include "compiler/spirv/numbers/numbers.h"
@@ -43,9 +45,9 @@ struct call {
     struct spirv_instr instr;
     struct ir_value *scope;
     const struct spirv_type *type;
-    struct ir_value **variables; /* For the result, when there are several returns. */
+    struct spirv_carrier carrier; /* For the result, when there are several returns or it is large. */
     struct spirv_value result;
-    uint32_t private_bytes;
+    uint32_t private_bytes, temporary_bytes; /* The caller's. */
 };
 
 struct walk {
@@ -123,23 +125,20 @@ static void declare_phis(struct walk *w, struct spirv_block *block)
 {
     struct spirv_parser *p = w->p;
     if (block->declared == this_call(w)) {
-        SPIRV_REQUIRE(p, !block->phis || ir_is_in_sight(block->phis[0]), "control flow to label %u is not structured",
+        SPIRV_REQUIRE(p, !block->phis || !block->phi_scope->end, "control flow to label %u is not structured",
                       block->id);
         return;
     }
     block->declared = this_call(w);
 
     const struct spirv_instr current = p->instr;
-    UTIL_ARRAY(struct ir_value *) variables = {0};
+    UTIL_ARRAY(struct spirv_carrier) phis = {0};
     for (uint32_t offset = block->offset; next_phi(p, &offset);) {
-        const struct spirv_type *type = spirv_result_type(p);
-        const struct spirv_type *const *leaves = spirv_leaves(p, type);
-        for (uint32_t i = 0; i < type->part_count; i++) {
-            struct ir_value *variable = ir_variable(&p->b, spirv_ir_type(leaves[i]));
-            UTIL_PUSH(p->arena, &variables) = variable;
-        }
+        const struct spirv_carrier phi = spirv_new_carrier(p, spirv_result_type(p));
+        UTIL_PUSH(p->arena, &phis) = phi;
     }
-    block->phis = variables.items;
+    block->phis = phis.items;
+    block->phi_scope = p->b.scope;
     p->instr = current;
 }
 
@@ -163,32 +162,17 @@ static void take_edge(struct walk *w, const struct spirv_block *from, struct spi
         return;
 
     const struct spirv_instr current = p->instr;
-    struct ir_value **variable = to->phis;
-    for (uint32_t offset = to->offset; next_phi(p, &offset);) {
-        const struct spirv_type *type = spirv_result_type(p);
-        struct ir_value **parts = spirv_parts(p, phi_operand(p, from), type);
-        for (uint32_t i = 0; i < type->part_count; i++)
-            ir_set(&p->b, *variable++, parts[i]);
-    }
+    const struct spirv_carrier *phi = to->phis;
+    for (uint32_t offset = to->offset; next_phi(p, &offset);)
+        spirv_fill_carrier(p, phi++, spirv_any_operand(p, phi_operand(p, from)));
     p->instr = current;
 }
 
-static struct ir_value **get_all(struct spirv_parser *p, struct ir_value *const *variables, uint32_t count)
+static void read_phis(struct spirv_parser *p, const struct spirv_block *block, bool is_loop_header)
 {
-    struct ir_value **parts = spirv_new_parts(p, count);
-    for (uint32_t i = 0; i < count; i++)
-        parts[i] = ir_get(&p->b, variables[i]);
-    return parts;
-}
-
-static void read_phis(struct spirv_parser *p, const struct spirv_block *block)
-{
-    uint32_t first = 0;
-    for (uint32_t offset = block->offset; next_phi(p, &offset);) {
-        const uint32_t count = block->phis ? spirv_result_type(p)->part_count : 0;
-        spirv_define(p, count ? get_all(p, block->phis + first, count) : spirv_new_parts(p, 0), count);
-        first += count;
-    }
+    const struct spirv_carrier *phi = block->phis;
+    for (uint32_t offset = block->offset; phi && next_phi(p, &offset);)
+        spirv_empty_carrier(p, phi++, is_loop_header);
 }
 
 /* Branches. */
@@ -203,7 +187,7 @@ static void open_loop(struct walk *w, struct spirv_block *header)
     open_construct(w, (struct construct){LOOP_BODY, header, latch, merge, merge->exit});
     declare_phis(w, merge);
     merge->exit = ir_push_loop(b, IR_LOOP_UNBOUNDED);
-    read_phis(w->p, header);
+    read_phis(w->p, header, true);
     declare_phis(w, latch);
     latch->exit = ir_push_block(b);
 }
@@ -216,7 +200,7 @@ static void enter(struct walk *w, struct spirv_block *block)
     if (merges_with(w, block, SpvOpLoopMerge))
         open_loop(w, block);
     else
-        read_phis(w->p, block);
+        read_phis(w->p, block, false);
     w->block = block;
     w->next_offset = block->offset;
 }
@@ -435,14 +419,11 @@ static void open_call(struct walk *w, struct spirv_function *function, const str
 
     struct call *call = UTIL_NEW(p->arena, struct call, 1);
     *call = (struct call){w->call, function, p->instr, .type = type, .private_bytes = p->private_bytes};
-    if (type && function->return_count > 1) {
-        const struct spirv_type *const *leaves = spirv_leaves(p, type);
-        call->variables = spirv_new_parts(p, type->part_count);
-        for (uint32_t i = 0; i < type->part_count; i++)
-            call->variables[i] = ir_variable(&p->b, spirv_ir_type(leaves[i]));
-    }
+    if (type && (function->return_count > 1 || type->is_large))
+        call->carrier = spirv_new_carrier(p, type);
     open_construct(w, (struct construct){CALL, w->block, .call = call});
-    call->scope = ir_push_block(&p->b);
+    call->temporary_bytes = p->temporary_bytes;
+    p->function_scope = call->scope = ir_push_block(&p->b);
     function->call = ++w->call_count;
     w->call = call;
     enter(w, function->entry);
@@ -452,11 +433,8 @@ static void emit_return(struct walk *w)
 {
     struct spirv_parser *p = w->p;
     struct call *call = w->call;
-    if (p->instr.op == SpvOpReturnValue && call->variables) {
-        struct ir_value **parts = spirv_parts(p, 1, call->type);
-        spirv_charge(p, call->type->part_count);
-        for (uint32_t i = 0; i < call->type->part_count; i++)
-            ir_set(&p->b, call->variables[i], parts[i]);
+    if (p->instr.op == SpvOpReturnValue && call->carrier.type) {
+        spirv_fill_carrier(p, &call->carrier, spirv_any_operand(p, 1));
     } else if (p->instr.op == SpvOpReturnValue) {
         call->result = spirv_any_operand(p, 1);
         SPIRV_REQUIRE(p,
@@ -475,16 +453,19 @@ static void close_call(struct walk *w, const struct construct *construct)
     const struct call *call = construct->call;
     call->function->call = 0;
     p->private_bytes = call->private_bytes;
+    p->temporary_bytes = call->temporary_bytes;
     w->call = call->caller;
+    p->function_scope = w->call ? w->call->scope : NULL;
     if (!w->call)
         return;
 
     p->instr = call->instr;
-    const uint32_t count = call->type->part_count;
-    if (call->result.type)
+    if (call->carrier.type)
+        spirv_empty_carrier(p, &call->carrier, false);
+    else if (call->result.type)
         spirv_define_value(p, call->result);
     else
-        spirv_define(p, call->variables ? get_all(p, call->variables, count) : spirv_zero_parts(p, call->type), count);
+        spirv_define(p, spirv_zero_parts(p, call->type), call->type->part_count);
     w->block = construct->header;
     w->next_offset = call->instr.offset + call->instr.count;
 }
@@ -555,6 +536,8 @@ static bool emit_extended(struct spirv_parser *p)
 static void emit_instruction(struct walk *w)
 {
     struct spirv_parser *p = w->p;
+    if (p->request->checks)
+        spirv_check_operands(p);
     switch (p->instr.op) {
     case SpvOpLine:
     case SpvOpNoLine: spirv_note_line(p); break;

@@ -1,0 +1,4 @@
+core_sources += files(
+  'carriers.c',
+  'walk.c',
+)
