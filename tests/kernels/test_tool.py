@@ -57,6 +57,7 @@ def prepare(folder: Path) -> None:
 
 def test_the_manual_s_examples_run_from_the_installed_package(folder: Path) -> None:
     """A block that starts with a comment is a file. In a console block, `$ ` starts a command; output follows."""
+    kit.need_compiler()
     root = folder / "root"
     subprocess.run(["meson", "install", "-C", kit.BUILD, "--no-rebuild", "--quiet", "--destdir", root], check=True)
     installed = next(path for path in root.rglob("scoria-shader") if path.is_symlink())
@@ -130,6 +131,82 @@ def test_bad_arguments_are_named(folder: Path) -> None:
     refusal(folder, "run k.spv --entry race --global 1 zeros:1 local:99999", "limit on local memory")
     refusal(folder, "run s.spv zeros:8 --global 6", "round it up to 8")
     refusal(folder, "run s.spv zeros:8", "--global")
+
+
+def test_numbers_are_read_from_text_however_it_is_written(folder: Path) -> None:
+    prepare(folder)
+    scale = "run k.spv --entry scale --global 4"
+    for name, contents in {
+        "plain.csv": b"1,2\n3,4\n",
+        "SHEET.CSV": b'\xef\xbb\xbfleft;right\r\n"1";2\r\n3; 4\r\n',
+        "saved.txt": b"# four\n1.0e+00 2.0e+00\n3.0e+00 4.0e+00",
+        "tabs.tsv": b"1\t2\r3\t4\r",
+        "nested.json": b"[[1, 2],\n [3, 4]]",
+        "unnamed": b"1 2 3 4\n",
+        "array.dat": npy("<f4", "4,", struct.pack("<4f", 1, 2, 3, 4)),
+    }.items():
+        (folder / name).write_bytes(contents)
+        assert output(folder, f"{scale} {name} 2 --print 0") == "2 4 6 8\n", name
+    assert output(folder, "RUN k.spv --entry scale --Global ' 4 ' ' [1, 2, 3, 4] ' ' 2' --print 0") == "2 4 6 8\n"
+    assert output(folder, "run s.spv '2.0e+00 0 0 0 0' --groups 1 --print 0") == "2 2 2 2 2\n"
+    output(folder, f"{scale} plain.csv 0.5 --out 0=result.txt")
+    assert (folder / "result.txt").read_text() == "0.5\n1\n1.5\n2\n"
+
+    (folder / "letters").write_bytes(struct.pack("<4f", *[0.9] * 4))
+    (folder / "letters.txt").write_bytes(struct.pack("<4f", *[0.9] * 4))
+    for argument in ("letters", "raw:letters.txt"):
+        assert output(folder, f"{scale} {argument} 1 --print 0") == "0.9 0.9 0.9 0.9\n"
+
+
+def test_text_that_would_be_misread_is_refused_by_name(folder: Path) -> None:
+    prepare(folder)
+    for contents, cause in {
+        b"1,2\n3,four\n": 'line 2 has "four"',
+        b"1,,3,4": "empty field",
+        b"1,2\n,4": "empty field",
+        b"1,5;2,5": "decimals with a point",
+        b"1 2 3 1e99": "1e99",
+        b"": "no numbers",
+        "1,2".encode("utf-16"): "UTF-8",
+    }.items():
+        (folder / "bad.csv").write_bytes(contents)
+        refusal(folder, "run k.spv --entry scale --global 1 bad.csv 2", "bad.csv", cause)
+    (folder / "many.npz").write_bytes(b"PK\3\4" + bytes(60))
+    refusal(folder, "run k.spv --entry scale --global 1 many.npz 2", "many.npz", "numpy.save")
+
+
+def compile_shader(folder: Path, name: str, source: str) -> None:
+    (folder / f"{name}.comp").write_text(f"#version 450\n{source}")
+    subprocess.run([GLSLANG, "--quiet", "-V", f"{name}.comp", "-o", f"{name}.spv"], cwd=folder, check=True)
+
+
+def test_a_constant_is_read_in_its_own_type(folder: Path) -> None:
+    source = """
+        layout(constant_id = 0) const float single = 0;
+        layout(constant_id = 1) const double wide = 0;
+        layout(constant_id = 2) const bool flag = false;
+        layout(constant_id = 3) const int whole = 0;
+        layout(binding = 0) buffer Block { float values[4]; };
+        void main() { values = float[](single, float(wide), float(flag), whole); }"""
+    compile_shader(folder, "c", source)
+    run = "run c.spv 0,0,0,0 --groups 1 --print 0 --constant"
+    assert output(folder, f"{run} 0=2 --constant 1=1e-3 --constant 2=True --constant 3=-7") == "2 0.001 1 -7\n"
+    refusal(folder, f"{run} 3=0.5", "3=0.5", "int32")
+    refusal(folder, f"{run} 9=1", "no specialization constant 9")
+
+
+def test_a_device_address_touches_nothing(folder: Path) -> None:
+    source = """#extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Far { uint word; };
+        layout(binding = 0) buffer Block { uint result; };
+        layout(push_constant) uniform Push { Far far; };
+        void main() { far.word = 5; result = far.word + atomicAdd(far.word, 1) + 1; }"""
+    compile_shader(folder, "far", source)
+    for address in (0, 4096, 1 << 62):
+        refusal(folder, f"run far.spv 9 {address} --groups 1", "device address outside every buffer")
+        for tier in kit.TIERS:
+            result = tool(folder, f"run far.spv 9 {address} --groups 1 --unchecked --print 0", SCORIA_TIER=tier)
+            assert result.stdout == "1\n", result
 
 
 def test_a_stray_access_is_reported_and_no_result_replaces_the_file(folder: Path) -> None:

@@ -15,7 +15,7 @@ struct dump {
 static bool is_wanted(struct dump *dump, const char *step)
 {
     dump->steps = dump->steps ? tool_format("%s, %s", dump->steps, step) : step;
-    const bool wanted = !strcmp(step, dump->wanted);
+    const bool wanted = !strcasecmp(step, dump->wanted);
     dump->is_done |= wanted;
     return wanted;
 }
@@ -67,7 +67,7 @@ void tool_dump(const struct tool_options *options)
     if (!dump.is_done)
         dump_routine(&dump, shader);
 
-    if (!strcmp(dump.wanted, "list"))
+    if (!strcasecmp(dump.wanted, "list"))
         puts(dump.steps);
     else if (!dump.is_done)
         tool_fail_usage("there is no step \"%s\"; give --after one of: %s", dump.wanted, dump.steps);

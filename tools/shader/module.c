@@ -64,23 +64,6 @@ static _Noreturn void refuse(const struct tool_program *program, const struct sp
     tool_fail("%s: %s; change the module, or see whether spirv-val accepts it", program->module->path, error->message);
 }
 
-static struct spirv_specialization parse_constant(const char *text)
-{
-    char *value = tool_format("%s", text);
-    const char *id_text = strsep(&value, "=");
-    struct spirv_specialization constant = {0};
-    uint64_t id;
-    if (value && tool_parse_count(id_text, UINT32_MAX, &id)) {
-        const struct spirv_field type = strchr(value, '.') ? (struct spirv_field){0, SPIRV_FLOATING, sizeof(float)}
-                                                           : (struct spirv_field){0, SPIRV_SIGNED, sizeof(int64_t)};
-        const char *end = tool_parse_number(value, type, (uint8_t *)&constant.bits);
-        constant.id = (uint32_t)id;
-        if (end && !*end)
-            return constant;
-    }
-    tool_fail_usage("--constant %s is not an id and a number; write it as 0=16 or 1=0.5", text);
-}
-
 /* Each set holds its bindings one after another. */
 static void lay_out_sets(struct tool_program *program)
 {
@@ -140,7 +123,7 @@ struct tool_program *tool_prepare(const struct tool_module *module, const struct
                   entry->model, entry->name);
     struct spirv_specialization *constants = tool_alloc(options->constants.count * sizeof(*constants));
     for (uint32_t i = 0; i < options->constants.count; i++)
-        constants[i] = parse_constant(options->constants.at[i]);
+        constants[i] = tool_parse_constant(module, options->constants.at[i]);
 
     struct tool_program *program = tool_alloc(sizeof(*program));
     program->module = module;

@@ -7,13 +7,19 @@ enum { MAGIC_BYTES = sizeof(magic) - 1, VERSION_BYTES = 2, HEADER_ALIGNMENT = 64
 
 bool tool_is_npy(const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    return ending && !strcmp(ending, ".npy");
+    return tool_has_ending(path, ".npy");
+}
+
+bool tool_starts_as_npy(struct tool_bytes file)
+{
+    return file.size >= MAGIC_BYTES && !memcmp(file.data, magic, MAGIC_BYTES);
 }
 
 static _Noreturn void refuse(const char *path)
 {
-    tool_fail("%s is not a whole .npy file; write it again with numpy.save, or rename it if it holds raw bytes", path);
+    tool_fail(
+        "%s is not a whole .npy file; write it again with numpy.save, or write raw: before it if it holds raw bytes",
+        path);
 }
 
 /* What follows the key and its colon. */
@@ -63,12 +69,10 @@ static void swap_bytes(struct tool_bytes bytes, size_t number_bytes)
     }
 }
 
-struct tool_value tool_read_npy(const char *path)
+struct tool_value tool_parse_npy(const char *path, struct tool_bytes file)
 {
-    const struct tool_bytes file = tool_read_file(path);
     uint32_t dictionary_bytes = 0;
-    if (file.size < MAGIC_BYTES + VERSION_BYTES + sizeof(dictionary_bytes) ||
-        memcmp(file.data, magic, MAGIC_BYTES) != 0)
+    if (file.size < MAGIC_BYTES + VERSION_BYTES + sizeof(dictionary_bytes) || !tool_starts_as_npy(file))
         refuse(path);
     const size_t length_bytes = file.data[MAGIC_BYTES] == 1 ? 2 : 4, start = MAGIC_BYTES + VERSION_BYTES + length_bytes;
     memcpy(&dictionary_bytes, file.data + start - length_bytes, length_bytes);

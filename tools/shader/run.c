@@ -227,6 +227,7 @@ void tool_run(const struct tool_options *options)
     run.program->request.checks = options->unchecked      ? 0
                                   : util_options()->check ? SPIRV_CHECK_ALL
                                                           : SPIRV_CHECK_ALL & ~SPIRV_CHECK_SHARING;
+    run.program->request.has_no_device_addresses = true;
     parse_arguments(&run, &options->arguments);
     count_groups(&run, options);
     const struct output *outputs = parse_outputs(run.program, options);

@@ -57,8 +57,19 @@ char *tool_format(const char *format, ...)
     return util_arena_copy(tool_arena(), line, strlen(line) + 1);
 }
 
+const char *tool_trim(const char *text)
+{
+    static const char blanks[] = " \t\r\n";
+    text += strspn(text, blanks);
+    size_t length = strlen(text);
+    while (length && strchr(blanks, text[length - 1]))
+        length--;
+    return memcpy(tool_alloc(length + 1), text, length);
+}
+
 bool tool_parse_count(const char *text, uint64_t most, uint64_t *count)
 {
+    text = tool_trim(text);
     char *end;
     *count = strtoull(text, &end, 10);
     return *text >= '0' && *text <= '9' && !*end && *count <= most;

@@ -31,7 +31,9 @@ struct util_arena *tool_arena(void);
 /* Zeroed, and aligned to 64 bytes. */
 void *tool_alloc(size_t size_bytes);
 PRINTF_LIKE(1) char *tool_format(const char *format, ...);
-/* A whole number from 0 to `most` that is all of the text. */
+/* A copy without the blanks around it. */
+const char *tool_trim(const char *text);
+/* A whole number from 0 to `most` that is all of the text, but for blanks. */
 bool tool_parse_count(const char *text, uint64_t most, uint64_t *count);
 
 struct tool_bytes {
@@ -75,6 +77,21 @@ const char *tool_parameter_name(const struct tool_program *program, uint32_t ind
 const char *tool_parameter_type(const struct spirv_parameter *parameter);
 const char *tool_field_type(struct spirv_field field);
 
+/* constants.c */
+struct spirv_specialization tool_parse_constant(const struct tool_module *module, const char *text);
+
+/* text.c */
+
+/* In any letter case. */
+bool tool_has_ending(const char *path, const char *ending);
+bool tool_has_text_ending(const char *path);
+bool tool_looks_like_text(struct tool_bytes bytes);
+/* Finds the numbers in text that a zero byte follows. Returns why it is no list of numbers, or NULL. */
+const char *tool_split_numbers(struct tool_bytes text, bool may_have_heading, struct tool_words *words);
+/* Stores a word in a field's type, if it is a number that fits. */
+bool tool_parse_number(const char *word, struct spirv_field field, uint8_t *bytes);
+void tool_print_number(FILE *file, struct spirv_field field, const uint8_t *bytes);
+
 /* values.c and npy.c */
 
 struct tool_value {
@@ -87,11 +104,10 @@ struct tool_value {
 struct tool_value tool_parse_value(const struct tool_program *program, uint32_t index, const char *text);
 void tool_print_value(const struct spirv_parameter *parameter, const struct tool_value *value);
 void tool_save_value(const struct spirv_parameter *parameter, const struct tool_value *value, const char *path);
-/* Stores a number in a field's type. Returns where it ends in the text, or NULL if there is none that fits. */
-const char *tool_parse_number(const char *text, struct spirv_field field, uint8_t *bytes);
 
 bool tool_is_npy(const char *path);
-struct tool_value tool_read_npy(const char *path);
+bool tool_starts_as_npy(struct tool_bytes file);
+struct tool_value tool_parse_npy(const char *path, struct tool_bytes file);
 void tool_write_npy(const char *path, const struct tool_value *value);
 
 /* prints.c: writes a kernel's printf output to stdout, by work-item. Returns false if some of it found no room. */

@@ -1,8 +1,8 @@
 /* Arguments: from words of the command line to bytes in a parameter's layout, and back. */
 #include "tool.h"
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* Number `index` of a parameter's contents, counting through the head and then the elements. */
 static struct spirv_field field_at(const struct spirv_parameter *parameter, uint64_t index, uint64_t *offset_bytes)
@@ -33,38 +33,6 @@ static struct spirv_field common_type(const struct spirv_parameter *parameter)
     return common;
 }
 
-const char *tool_parse_number(const char *text, struct spirv_field field, uint8_t *bytes)
-{
-    char *end;
-    uint64_t bits;
-    if (field.kind == SPIRV_FLOATING) {
-        const double wide = strtod(text, &end);
-        const float narrow = strtof(text, &end);
-        bits = field.bytes == 8   ? util_double_bits(wide)
-               : field.bytes == 4 ? util_float_bits(narrow)
-                                  : util_float_to_half(narrow);
-    } else {
-        /* Either reading of the bits is accepted, since a kernel does not say which it means. */
-        const int base = strstr(text, "0x") == text ? 16 : 10;
-        const uint64_t largest = UINT64_MAX >> (64 - 8 * field.bytes);
-        errno = 0;
-        bits = *text == '-' ? (uint64_t)strtoll(text, &end, base) : strtoull(text, &end, base);
-        if (errno || (*text == '-' ? -bits > largest / 2 + 1 : bits > largest))
-            return NULL;
-    }
-    memcpy(bytes, &bits, field.bytes);
-    return end == text ? NULL : end;
-}
-
-static bool is_list(const char *text)
-{
-    for (char *end;; text = end + 1) {
-        (void)strtod(text, &end);
-        if (end == text || *end != ',')
-            return end != text && !*end;
-    }
-}
-
 static size_t size_with_elements(const struct tool_program *program, uint32_t index, uint64_t count)
 {
     const struct spirv_parameter *parameter = &program->signature->parameters[index];
@@ -74,34 +42,57 @@ static size_t size_with_elements(const struct tool_program *program, uint32_t in
     return size_bytes;
 }
 
-static struct tool_bytes parse_list(const struct tool_program *program, uint32_t index, const char *text)
+/* `source` is a path, or says that they were typed. */
+static struct tool_bytes pack_numbers(const struct tool_program *program, uint32_t index, struct tool_words words,
+                                      const char *source)
 {
     const struct spirv_parameter *parameter = &program->signature->parameters[index];
     const uint32_t in_head = parameter->head.field_count, in_element = parameter->element.field_count;
-    uint64_t count = 1;
-    for (const char *at = text; *at; at++)
-        count += *at == ',';
+    const uint64_t count = words.count;
     if (count < in_head || (in_element ? (count - in_head) % in_element : count - in_head))
-        tool_fail_usage("%s is %s, which %" PRIu64 " numbers do not fill; give all of its numbers",
-                        tool_parameter_name(program, index), tool_parameter_type(parameter), count);
+        tool_fail_usage("%s is %s, which the %" PRIu64 " numbers of %s do not fill; give all of its numbers",
+                        tool_parameter_name(program, index), tool_parameter_type(parameter), count, source);
 
     struct tool_bytes bytes = {.size = size_with_elements(program, index, (count - in_head) / MAX(in_element, 1))};
     bytes.data = tool_alloc(bytes.size);
     for (uint64_t i = 0, offset_bytes; i < count; i++) {
         const struct spirv_field field = field_at(parameter, i, &offset_bytes);
-        const char *end = tool_parse_number(text, field, bytes.data + offset_bytes);
-        if (!end || (*end && *end != ','))
-            tool_fail_usage("%.*s does not fit %s; give a number of type %s", (int)strcspn(text, ","), text,
+        if (!tool_parse_number(words.at[i], field, bytes.data + offset_bytes))
+            tool_fail_usage("%s in %s does not fit %s; give a number of type %s", words.at[i], source,
                             tool_parameter_name(program, index), tool_field_type(field));
-        text = end + 1;
     }
     return bytes;
+}
+
+/* The name says what a file holds, or else the contents do. A buffer of bytes may well be meant to hold text. */
+static struct tool_value read_file(const struct tool_program *program, uint32_t index, const char *path)
+{
+    static const char raw[] = "raw:";
+    if (!strncasecmp(path, raw, strlen(raw)))
+        return (struct tool_value){tool_read_file(path + strlen(raw))};
+    const struct tool_bytes file = tool_read_file(path);
+    if (tool_is_npy(path) || tool_starts_as_npy(file))
+        return tool_parse_npy(path, file);
+    if (tool_has_ending(path, ".npz"))
+        tool_fail("%s is an archive of arrays; save one with numpy.save", path);
+
+    const struct spirv_parameter *parameter = &program->signature->parameters[index];
+    const bool takes_bytes = parameter->head.size_bytes + parameter->element.size_bytes == 1;
+    const bool is_named_raw = tool_has_ending(path, ".bin") || tool_has_ending(path, ".raw");
+    const bool is_named_text = tool_has_text_ending(path) || tool_has_ending(path, ".json");
+    if (!is_named_text && (takes_bytes || is_named_raw || !tool_looks_like_text(file)))
+        return (struct tool_value){file};
+    struct tool_words words;
+    const char *problem = tool_split_numbers(file, true, &words);
+    if (problem)
+        tool_fail("%s is read as numbers, but %s; for its raw bytes, write raw:%s", path, problem, path);
+    return (struct tool_value){pack_numbers(program, index, words, path)};
 }
 
 static struct tool_value read_value(const struct tool_program *program, uint32_t index, const char *path)
 {
     const struct spirv_parameter *parameter = &program->signature->parameters[index];
-    const struct tool_value value = tool_is_npy(path) ? tool_read_npy(path) : (struct tool_value){tool_read_file(path)};
+    const struct tool_value value = read_file(program, index, path);
     const struct spirv_field wanted = common_type(parameter), given = value.element;
     const bool is_other_type =
         given.bytes != wanted.bytes || (given.kind == SPIRV_FLOATING) != (wanted.kind == SPIRV_FLOATING);
@@ -120,7 +111,7 @@ static struct tool_value read_value(const struct tool_program *program, uint32_t
 
 static bool has_count_after(const char *text, const char *prefix, uint64_t *count)
 {
-    if (strncmp(text, prefix, strlen(prefix)) != 0)
+    if (strncasecmp(text, prefix, strlen(prefix)) != 0)
         return false;
     if (!tool_parse_count(text + strlen(prefix), UINT32_MAX, count))
         tool_fail_usage("%s has no number of elements; write it as %s1024", text, prefix);
@@ -132,7 +123,8 @@ struct tool_value tool_parse_value(const struct tool_program *program, uint32_t 
     const struct spirv_parameter *parameter = &program->signature->parameters[index];
     const char *name = tool_parameter_name(program, index), *type = tool_parameter_type(parameter);
     uint64_t count;
-    const bool is_local = has_count_after(text, "local:", &count), is_zeros = has_count_after(text, "zeros:", &count);
+    const bool is_local = has_count_after(tool_trim(text), "local:", &count),
+               is_zeros = has_count_after(tool_trim(text), "zeros:", &count);
     if (parameter->kind == SPIRV_PARAMETER_LOCAL_MEMORY) {
         if (!is_local)
             tool_fail_usage("%s is %s, not %s; give local:N for N elements", name, type, text);
@@ -141,9 +133,11 @@ struct tool_value tool_parse_value(const struct tool_program *program, uint32_t 
 
     /* A struct may come from a file; a word for a plain number is a slip. */
     const bool is_number = parameter->kind == SPIRV_PARAMETER_VALUE && parameter->head.field_count == 1;
-    if (is_list(text))
-        return (struct tool_value){parse_list(program, index, text)};
-    if (parameter->kind == SPIRV_PARAMETER_VALUE && (is_local || is_zeros || (is_number && !tool_is_npy(text))))
+    struct tool_words words;
+    if (!tool_split_numbers((struct tool_bytes){(uint8_t *)text, strlen(text)}, false, &words))
+        return (struct tool_value){pack_numbers(program, index, words, "the command line")};
+    if (parameter->kind == SPIRV_PARAMETER_VALUE &&
+        (is_local || is_zeros || (is_number && !tool_is_npy(text) && !tool_has_text_ending(text))))
         tool_fail_usage("%s is %s, not %s; give its numbers", name, type, text);
     if (is_local)
         tool_fail_usage("%s is a %s, not local memory; give a file, numbers or zeros:N", name, type);
@@ -153,36 +147,8 @@ struct tool_value tool_parse_value(const struct tool_program *program, uint32_t 
     return (struct tool_value){{tool_alloc(size_bytes), size_bytes}};
 }
 
-/* With the fewest digits that read back as the same number. */
-static void print_float(struct spirv_field field, uint64_t bits)
-{
-    const double number = field.bytes == 8   ? util_double_from_bits(bits)
-                          : field.bytes == 4 ? util_float_from_bits((uint32_t)bits)
-                                             : util_half_to_float((uint16_t)bits);
-    char text[32];
-    for (int digits = field.bytes == 2 ? 5 : 6; digits <= 17; digits++) {
-        uint64_t read_back = 0;
-        snprintf(text, sizeof(text), "%.*g", digits, number);
-        if (tool_parse_number(text, field, (uint8_t *)&read_back) && read_back == bits)
-            break;
-    }
-    fputs(number != number ? "nan" : text, stdout);
-}
-
-static void print_number(struct spirv_field field, const uint8_t *bytes)
-{
-    const uint32_t unused_bits = 64 - 8U * field.bytes;
-    uint64_t bits = 0;
-    memcpy(&bits, bytes, field.bytes);
-    if (field.kind == SPIRV_FLOATING)
-        print_float(field, bits);
-    else if (field.kind == SPIRV_SIGNED)
-        printf("%" PRId64, (int64_t)(bits << unused_bits) >> unused_bits);
-    else
-        printf("%" PRIu64, bits);
-}
-
-void tool_print_value(const struct spirv_parameter *parameter, const struct tool_value *value)
+static void print_numbers(FILE *file, const struct spirv_parameter *parameter, const struct tool_value *value,
+                          const char *separator)
 {
     for (uint64_t i = 0, offset_bytes; i < parameter->head.field_count || parameter->element.field_count; i++) {
         struct spirv_field field = field_at(parameter, i, &offset_bytes);
@@ -190,14 +156,36 @@ void tool_print_value(const struct spirv_parameter *parameter, const struct tool
             break;
         if (value->shape && value->element.bytes == field.bytes && field.kind != SPIRV_FLOATING)
             field.kind = value->element.kind;
-        fputs(i ? " " : "", stdout);
-        print_number(field, value->bytes.data + offset_bytes);
+        fputs(i ? separator : "", file);
+        tool_print_number(file, field, value->bytes.data + offset_bytes);
     }
-    putchar('\n');
+    fputc('\n', file);
+}
+
+void tool_print_value(const struct spirv_parameter *parameter, const struct tool_value *value)
+{
+    print_numbers(stdout, parameter, value, " ");
+}
+
+static void save_text(const struct spirv_parameter *parameter, const struct tool_value *value, const char *path)
+{
+    char *text = NULL;
+    size_t size_bytes = 0;
+    FILE *file = open_memstream(&text, &size_bytes);
+    if (file)
+        print_numbers(file, parameter, value, "\n");
+    if (!file || fclose(file) != 0)
+        longjmp(*tool_arena()->on_failure, 1);
+    tool_replace_file(path, "", 0, (struct tool_bytes){(uint8_t *)text, size_bytes});
+    free(text);
 }
 
 void tool_save_value(const struct spirv_parameter *parameter, const struct tool_value *value, const char *path)
 {
+    if (tool_has_text_ending(path)) {
+        save_text(parameter, value, path);
+        return;
+    }
     if (!tool_is_npy(path)) {
         tool_replace_file(path, "", 0, value->bytes);
         return;

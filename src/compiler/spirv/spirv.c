@@ -130,7 +130,7 @@ struct util_digest spirv_request_digest(const struct spirv_request *request)
         util_digest(request->entry_point, strlen(request->entry_point)),
         util_digest(request->specializations, request->specialization_count * sizeof(*request->specializations)),
         util_digest(request->bindings, request->binding_count * sizeof(*request->bindings)),
-        {request->stage, request->checks << 1 | request->view_index_is_zero},
+        {request->stage, request->checks << 2 | request->has_no_device_addresses << 1 | request->view_index_is_zero},
         request->dialect ? request->dialect->digest(request->dialect_options) : (struct util_digest){0},
     };
     return util_digest(pieces, sizeof(pieces));

@@ -49,6 +49,7 @@ struct spirv_request {
     const struct lower_binding *bindings;
     uint32_t binding_count;
     uint32_t checks;                     /* enum spirv_check */
+    bool has_no_device_addresses;        /* No buffer has one, so every access through one is left out. */
     bool view_index_is_zero;             /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */
     const struct spirv_dialect *dialect; /* NULL for Vulkan's SPIR-V; see dialect.h. */
     const void *dialect_options;

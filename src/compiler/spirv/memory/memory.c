@@ -128,6 +128,8 @@ struct ir_address spirv_address(struct spirv_parser *p, const struct spirv_point
         address.mask = spirv_side_effect_mask(p);
     if (p->request->checks)
         spirv_check_memory(p, pointer, &address, writes);
+    if (!address.limit && !pointer->is_texel && p->request->has_no_device_addresses)
+        address.mask = ir_bool(&p->b, false);
     if (pointer->is_shared)
         return address;
 
