@@ -128,6 +128,18 @@ struct exec_cmd_transfer {
     struct exec_transfer transfer;
 };
 
+struct exec_cmd_copy_memory_indirect {
+    VkDeviceAddress address; /* Of the first VkCopyMemoryIndirectCommandKHR. */
+    uint64_t stride_bytes;
+    uint32_t count;
+};
+
+struct exec_cmd_copy_to_image_indirect {
+    VkDeviceAddress address; /* Of one VkCopyMemoryToImageIndirectCommandKHR. */
+    const struct format_image *image;
+    VkImageSubresourceLayers subresource;
+};
+
 struct exec_cmd_execute {
     const struct exec_stream *secondary;
 };

@@ -21,5 +21,8 @@ void exec_run(struct exec_queue *queue, const struct exec_stream *stream);
 /* Whether the stream is known to end within about the time that waking another thread takes, on a small stack. */
 bool exec_stream_is_brief(const struct exec_stream *stream);
 
+/* Whether it stands at an event that is not set. Any thread that keeps the running stream's events alive may ask. */
+bool exec_waits_for_host(const struct exec_queue *queue);
+
 /* Names the command, stage and pipeline that the queue is running, for a watchdog on another thread. */
 void exec_describe(struct exec_queue *queue, char *text, size_t text_bytes);

@@ -55,6 +55,7 @@ struct exec_queue {
     struct util_arena tally_arena;
     struct exec_tally *tallies, *last_tally;
 
+    const struct exec_event *_Atomic awaited_event; /* For other threads. */
     struct exec_activity activity;
 };
 

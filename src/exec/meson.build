@@ -3,6 +3,7 @@ core_sources += files(
   'cost.c',
   'dispatch.c',
   'graphics.c',
+  'indirect_copy.c',
   'query.c',
   'queue.c',
   'stream.c',

@@ -107,8 +107,16 @@ void exec_do_set_event(struct exec_queue *queue, const struct exec_cmd_set_event
 void exec_do_wait_event(struct exec_queue *queue, const struct exec_cmd_wait_event *command)
 {
     uint32_t attempt = 0;
+    queue->awaited_event = command->event;
     while (!exec_event_is_set(command->event) && exec_keep_waiting(queue->programs, attempt))
         attempt++;
+    queue->awaited_event = NULL;
+}
+
+bool exec_waits_for_host(const struct exec_queue *queue)
+{
+    const struct exec_event *event = queue->awaited_event;
+    return event && !event->set;
 }
 
 void exec_do_set_condition(struct exec_queue *queue, const struct exec_cmd_set_condition *command)

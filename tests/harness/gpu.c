@@ -152,13 +152,16 @@ static VkPhysicalDeviceFeatures2 query_features(struct test *t, struct gpu_state
 static void create_device(struct test *t, struct gpu_state *state)
 {
     static const float priorities[64] = {0};
+    const VkDeviceQueueCreateFlags flags =
+        state->options.shared_queues ? VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR : 0;
     VkQueueFamilyProperties families[8];
     VkDeviceQueueCreateInfo queues[ARRAY_COUNT(families)];
     uint32_t family_count = ARRAY_COUNT(families);
     vkGetPhysicalDeviceQueueFamilyProperties(state->gpu.physical, &family_count, families);
     for (uint32_t i = 0; i < family_count; i++)
-        queues[i] = (VkDeviceQueueCreateInfo){VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = i,
-                                              .queueCount = families[i].queueCount, .pQueuePriorities = priorities};
+        queues[i] =
+            (VkDeviceQueueCreateInfo){VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .flags = flags, .queueFamilyIndex = i,
+                                      .queueCount = families[i].queueCount, .pQueuePriorities = priorities};
 
     struct name_list extensions = list_extensions(t, state->gpu.physical);
     VkPhysicalDeviceFeatures2 features = query_features(t, state, extensions);
@@ -171,7 +174,8 @@ static void create_device(struct test *t, struct gpu_state *state)
         .ppEnabledExtensionNames = extensions.names,
     };
     EXPECT_VK(vkCreateDevice(state->gpu.physical, &info, NULL, &state->gpu.device));
-    vkGetDeviceQueue(state->gpu.device, 0, 0, &state->gpu.queue);
+    vkGetDeviceQueue2(state->gpu.device, &(VkDeviceQueueInfo2){VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2, NULL, flags},
+                      &state->gpu.queue);
 }
 
 static void close_gpu(void *test)

@@ -14,6 +14,7 @@
 struct test_gpu_options {
     bool robust;          /* Turns on the robustness features too. */
     bool invalid_usage;   /* The test breaks the API's rules on purpose, so it runs without the validation layer. */
+    bool shared_queues;   /* Every queue is internally synchronized. */
     bool expect_messages; /* Warnings and errors fail nothing; the test reads them from `messages`. */
 };
 

@@ -9,11 +9,13 @@ render_tests = {
   ),
   'api': files(
     'api/cache.c',
+    'api/debugging.c',
     'api/descriptors.c',
     'api/device.c',
     'api/guest.c',
     'api/lifetime.c',
     'api/limits.c',
+    'api/memory.c',
     'api/passes.c',
     'api/support.c',
     'api/sync.c',
@@ -63,6 +65,7 @@ render_tests = {
     'formats/astc.c',
     'formats/blit.c',
     'formats/copy.c',
+    'formats/indirect_copy.c',
   ),
   'sampling': files(
     'sampling/access.c',

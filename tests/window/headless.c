@@ -191,3 +191,26 @@ TEST(a_present_without_semaphores_passes_work_that_waits_for_the_host)
                                 &(VkSemaphoreSignalInfo){VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL, gate, 1}));
     EXPECT_VK(vkQueueWaitIdle(gpu->queue));
 }
+
+/* Vulkan no longer lets the host set an event that submitted work waits for, but older programs do. */
+TEST(a_present_without_semaphores_passes_work_that_waits_for_an_event)
+{
+    struct test_gpu *gpu = test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
+    struct window_chain *chain = chain_new(t, 16, 16);
+    const uint32_t index = window_draw(chain, 3);
+    VkEvent event;
+    EXPECT_VK(vkCreateEvent(gpu->device, &(VkEventCreateInfo){VK_STRUCTURE_TYPE_EVENT_CREATE_INFO}, NULL, &event));
+    TEST_OWN(t, Event, event);
+    VkCommandBuffer commands = test_commands(t);
+    vkCmdWaitEvents(commands, 1, &event, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, NULL, 0,
+                    NULL, 0, NULL);
+    EXPECT_VK(vkEndCommandBuffer(commands));
+    VkFence fence = fence_new(t);
+    EXPECT_VK(vkQueueSubmit(gpu->queue, 1,
+                            &(VkSubmitInfo){VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, &commands}, fence));
+
+    EXPECT_VK(window_present(chain, index));
+    EXPECT_EQ(vkGetFenceStatus(gpu->device, fence), VK_NOT_READY);
+    EXPECT_VK(vkSetEvent(gpu->device, event));
+    EXPECT_VK(vkWaitForFences(gpu->device, 1, &fence, true, UINT64_MAX));
+}

@@ -3,6 +3,7 @@ vk_sources += files(
   'descriptor_buffers.c',
   'draw.c',
   'event.c',
+  'indirect_copy.c',
   'older.c',
   'query.c',
   'render_pass.c',

@@ -48,9 +48,11 @@ void vk_tell_messengers(struct vk_instance *instance, enum util_log_level level,
         .pMessageIdName = "Scoria",
         .pMessage = text,
     };
-    if (instance)
-        scoria_SubmitDebugUtilsMessageEXT(vk_instance_to_handle(instance), severities[level],
-                                          VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT, &data);
+    if (!instance)
+        return;
+    scoria_SubmitDebugUtilsMessageEXT(vk_instance_to_handle(instance), severities[level],
+                                      VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT, &data);
+    vk_tell_report_callbacks(instance, level, text);
 }
 
 void vk_message(struct vk_instance *instance, enum util_log_level level, const char *text)

@@ -22,6 +22,7 @@ struct vk_instance {
 
     pthread_mutex_t messenger_lock;
     struct vk_messenger *messengers;
+    struct vk_report_callback *report_callbacks;
 };
 
 VK_DEFINE_CASTS(vk_instance, VkInstance)
@@ -32,3 +33,5 @@ VK_DEFINE_CASTS(vk_physical_device, VkPhysicalDevice)
 void vk_message(struct vk_instance *instance, enum util_log_level level, const char *text);
 /* The same for a line that stderr has already had. */
 void vk_tell_messengers(struct vk_instance *instance, enum util_log_level level, const char *text);
+/* Its share for the callbacks of VK_EXT_debug_report. */
+void vk_tell_report_callbacks(struct vk_instance *instance, enum util_log_level level, const char *text);

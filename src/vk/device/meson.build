@@ -1,5 +1,6 @@
 vk_sources += files(
   'checks.c',
+  'debug_report.c',
   'debug_utils.c',
   'device.c',
   'format_query.c',

@@ -239,6 +239,7 @@ static const struct vk_properties constant_properties = {
     .depthStencilSwizzleOneSupport = true,
     .blockTexelViewCompatibleMultipleLayers = true,
     .identicalMemoryTypeRequirements = true,
+    .supportedQueues = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
     .maxCustomBorderColorSamplers = VK_MAX_DESCRIPTORS,
 
     /* Geometry. */

@@ -297,12 +297,12 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_DeviceWaitIdle(VkDevice handle)
     return result;
 }
 
-/* Under the device's lock. */
+/* Under the device's lock, without which no batch can finish. */
 static bool is_advancing(const struct vk_queue *queue)
 {
     if (queue->waiting)
         return vk_points_are_reached(queue->waiting->waits, queue->waiting->wait_count);
-    return is_busy(queue, NULL);
+    return is_busy(queue, NULL) && !(queue->executor && exec_waits_for_host(queue->executor));
 }
 
 static bool any_is_advancing(const struct vk_device *device)

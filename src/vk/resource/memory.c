@@ -59,7 +59,8 @@ static VkResult allocate_data(struct vk_device *device, struct vk_memory *memory
     if (!(memory->size_bytes < MIN_MAPPED_BYTES ? allocate_small(memory) : allocate_mapped(memory)))
         return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "the system refused %" PRIu64 " bytes",
                        memory->size_bytes);
-    if (util_options()->poison)
+    const VkMemoryAllocateFlagsInfo *flags = VK_FIND(info, VkMemoryAllocateFlagsInfo);
+    if (util_options()->poison && !(flags && flags->flags & VK_MEMORY_ALLOCATE_ZERO_INITIALIZE_BIT_EXT))
         memset(memory->data, UTIL_POISON_BYTE, memory->size_bytes);
     return VK_SUCCESS;
 }
@@ -156,6 +157,11 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceMemoryCommitment(VkDevice device, VkD
                                                             VkDeviceSize *size_bytes)
 {
     *size_bytes = vk_memory_from_handle(memory)->size_bytes;
+}
+
+/* A priority says what to move out of a full heap first, and there is no other heap to move it to. */
+VKAPI_ATTR void VKAPI_CALL scoria_SetDeviceMemoryPriorityEXT(VkDevice device, VkDeviceMemory memory, float priority)
+{
 }
 
 /* Zero asks for no particular address: capture and replay is not supported. */

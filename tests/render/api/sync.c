@@ -1,5 +1,6 @@
 /* Fences, semaphores, events and the watchdog. */
 #include "support.h"
+#include <pthread.h>
 #include <stdlib.h>
 
 #define LONG_WAIT_NS UINT64_C(20000000000)
@@ -222,4 +223,63 @@ TEST(watchdog_does_not_count_waiting_for_a_semaphore)
     EXPECT_EQ(wait_timeline(t, timeline, 2, 300000000), VK_TIMEOUT);
     signal_timeline(t, timeline, 1);
     EXPECT_VK(wait_timeline(t, timeline, 2, LONG_WAIT_NS));
+}
+
+enum { SHARING_THREADS = 4, SHARED_SUBMISSIONS = 200 };
+
+struct sharer {
+    VkQueue queue;
+    VkCommandBuffer commands;
+    pthread_t thread;
+};
+
+static void *submit_many(void *argument)
+{
+    const struct sharer *sharer = argument;
+    for (int i = 0; i < SHARED_SUBMISSIONS; i++) {
+        submit(sharer->queue, (struct step){.commands = sharer->commands});
+        if (i % 16 == 0)
+            EXPECT_VK(vkQueueWaitIdle(sharer->queue));
+    }
+    return NULL;
+}
+
+/* The shader adds without an atomic, so two submissions that ran at once would lose a count. */
+TEST(threads_share_an_internally_synchronized_queue)
+{
+    struct test_gpu *gpu = test_gpu_with(t, &(struct test_gpu_options){.shared_queues = true});
+    struct test_buffer *count = test_buffer_new(t, sizeof(uint32_t), NULL);
+    const VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT};
+    VkDescriptorSetLayout set_layout = api_set_layout(t, 0, 1, &binding, NULL);
+    VkDescriptorSet set = api_set(t, set_layout, 1, &binding, 0);
+    api_write_buffer(t, set, 0, 0, binding.descriptorType, (VkDescriptorBufferInfo){count->handle, 0, VK_WHOLE_SIZE});
+    VkPipelineLayout layout = api_pipeline_layout(t, 1, &set_layout);
+    VkPipeline pipeline = api_compute_pipeline(
+        t, layout, VK_NULL_HANDLE, GLSL(layout(binding = 0) buffer Count { uint count; }; void main() { count++; }), NULL);
+
+    VkCommandBuffer commands;
+    const VkCommandBufferAllocateInfo info = {STYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = gpu->pool,
+                                              .commandBufferCount = 1};
+    EXPECT_VK(vkAllocateCommandBuffers(gpu->device, &info, &commands));
+    EXPECT_VK(
+        vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){STYPE(COMMAND_BUFFER_BEGIN_INFO), NULL,
+                                                                   VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT}));
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdDispatch(commands, 1, 1, 1);
+    const VkMemoryBarrier barrier = {STYPE(MEMORY_BARRIER), NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+                                     VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1,
+                         &barrier, 0, NULL, 0, NULL);
+    EXPECT_VK(vkEndCommandBuffer(commands));
+
+    struct sharer sharers[SHARING_THREADS];
+    for (int i = 0; i < SHARING_THREADS; i++) {
+        sharers[i] = (struct sharer){gpu->queue, commands};
+        EXPECT(!pthread_create(&sharers[i].thread, NULL, submit_many, &sharers[i]));
+    }
+    for (int i = 0; i < SHARING_THREADS; i++)
+        pthread_join(sharers[i].thread, NULL);
+    EXPECT_VK(vkQueueWaitIdle(gpu->queue));
+    EXPECT_EQ(*(const uint32_t *)count->data, SHARING_THREADS * SHARED_SUBMISSIONS);
 }
