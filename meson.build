@@ -1,4 +1,4 @@
-project('scoria', 'c', version: '0.1.0', meson_version: '>=1.0',
+project('scoria', 'c', version: '0.1.0', meson_version: '>=0.61',
         default_options: ['c_std=c17', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
@@ -70,6 +70,18 @@ custom_target('scoria_icd.json', input: uninstalled_manifest, output: 'scoria_ic
               command: ['cp', '@INPUT@', '@OUTPUT@'], build_by_default: true)
 install_data('tools/tsan.supp', 'tools/valgrind.supp', install_dir: get_option('datadir') / 'doc/scoria')
 subdir('tools/shader')
+
+# It runs on the manifest in its own folder: this one in a build, and the driver's when it is installed.
+executable('scoria-run', 'tools/run/child.c', 'tools/run/main.c', 'tools/run/support.c', 'tools/run/traces.c',
+           dependencies: core, install: true, install_dir: driver_dir)
+up_from_bindir = []
+foreach folder : get_option('bindir').split('/')
+  up_from_bindir += '..'
+endforeach
+foreach name : ['scoria-run', 'scoria-shader']
+  install_symlink(name, install_dir: get_option('bindir'), pointing_to: '/'.join(up_from_bindir) / driver_dir / name)
+endforeach
+
 if have_clients
   subdir('bench')
   subdir('tools/demo')

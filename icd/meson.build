@@ -16,5 +16,8 @@ configure_file(input: 'manifest.json.in', output: 'scoria_icd.@0@.json'.format(h
                configuration: {'library_path': get_option('prefix') / driver_dir / driver_name,
                                'api_version': api_version},
                install: true, install_dir: get_option('datadir') / 'vulkan/icd.d')
+configure_file(input: 'manifest.json.in', output: 'scoria_icd.json',
+               configuration: {'library_path': './' + driver_name, 'api_version': api_version},
+               install: true, install_dir: driver_dir)
 uninstalled_manifest = configure_file(input: 'manifest.json.in', output: 'uninstalled.json',
                                       configuration: {'library_path': './icd' / driver_name, 'api_version': api_version})

@@ -15,23 +15,54 @@ usage() {
     exit "$1"
 }
 
-# debian_packages NAME...  Installs those that are missing. On other systems, Meson will name what it lacks.
+has_commands() {
+    local name
+    for name in "$@"; do
+        command -v "$name" >/dev/null || return
+    done
+}
+
+# For --no-install. It holds for the scripts that this one runs, too.
+forbid_installs() {
+    export SCRIPTS_INSTALL=no
+}
+
+may_install() {
+    [[ ${SCRIPTS_INSTALL:-} != no ]]
+}
+
+# sudo may ask for a password, if there is a terminal to ask on.
+can_use_apt() {
+    may_install && has_commands apt-get && { ((EUID == 0)) || { has_commands sudo && sudo true; }; }
+}
+
+run_apt() {
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
+update_package_lists() {
+    run_apt update >&2 || echo "Going on with the package lists as they are" >&2
+}
+
+apt_install() {
+    echo "Installing $*" >&2
+    run_apt install -y --no-install-recommends "$@" >/dev/null
+}
+
+# debian_packages NAME...  For the developers' tools: installs those that are missing, or names them all. On other
+# systems it does nothing. What users need is in needs.sh.
 debian_packages() {
-    command -v apt-get >/dev/null || return 0
-    local name missing=() as_root=()
+    has_commands apt-get || return 0
+    local name missing=()
     for name in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
     done
     ((${#missing[@]})) || return 0
-
-    if ((EUID != 0)); then
-        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
-        as_root=(sudo)
-    fi
-    echo "Installing ${missing[*]}" >&2
-    local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-    "${apt[@]}" update >&2 || echo "Going on with the package lists as they are" >&2
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null || die "could not install ${missing[*]}"
+    can_use_apt || die "as root, run: apt-get install ${missing[*]}"
+    update_package_lists
+    apt_install "${missing[@]}" || die "could not install ${missing[*]}"
 }
 
 # conda_prefix DIRECTORY PACKAGE...  Installs conda-forge's packages there, unless it has exactly these already.
@@ -39,27 +70,11 @@ conda_prefix() {
     local prefix=$1
     shift
     [[ -f $prefix/.packages && $(<"$prefix/.packages") == "$*" ]] && return 0
-    command -v micromamba >/dev/null || return 1
+    may_install && has_commands micromamba || return 1
     echo "Installing $* in $prefix" >&2
     rm -rf "$prefix"
     micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2 || return 1
     echo "$*" >"$prefix/.packages"
-}
-
-install_build_tools() {
-    local llvm=llvm-19-dev config
-    for config in /usr/bin/llvm-config-*; do
-        [[ ${config##*-} =~ ^[0-9]+$ ]] && ((${config##*-} > 19)) && llvm=llvm-${config##*-}-dev
-    done
-    debian_packages gcc g++ libc6-dev git meson ninja-build pkg-config python3 "$llvm" zlib1g-dev libzstd-dev \
-        libxxhash-dev libdrm-dev \
-        libxcb1-dev libxcb-shm0-dev libx11-dev libx11-xcb-dev libwayland-dev libwayland-bin wayland-protocols \
-        libvulkan-dev libpng-dev glslang-tools spirv-tools
-
-    # Without these too, Meson turns to its wraps.
-    python3 "$root/tools/find_headers.py" /usr/local /usr >/dev/null ||
-        conda_prefix "$deps/khronos" libvulkan-headers=1.4.341 libvulkan-loader=1.4.341 \
-            vulkan-validation-layers=1.4.341 vulkan-tools=1.4.341 spirv-headers=1.4.350 spirv-tools glslang=16 || true
 }
 
 # configure DIRECTORY [MESON OPTION...]
@@ -77,7 +92,7 @@ configure() {
     return 1
 }
 
-passed=0 failed=0
+passed=0 failed=0 skipped=0
 # check NAME COMMAND...
 check() {
     if "${@:2}"; then
@@ -89,7 +104,13 @@ check() {
     fi
 }
 
+# skip NAME REASON
+skip() {
+    echo "ok - $1 # SKIP $2"
+    skipped=$((skipped + 1))
+}
+
 summarize_checks() {
-    echo "$passed passed, $failed failed"
+    echo "$passed passed, $failed failed$( ((skipped == 0)) || echo ", $skipped skipped")"
     ((failed == 0))
 }

@@ -2,6 +2,8 @@ tests_include = include_directories('.')
 # Each test has a time limit of its own, in the harness.
 test_defaults = {'protocol': 'tap', 'timeout': 0}
 manifest_path = meson.project_build_root() / 'scoria_icd.json'
+# Stands in for what cannot run here: test(NAME, python, args: [skipped, REASON], ...).
+skipped = files('project/tap.py')
 
 # What a test needs to open a Wayland window.
 wayland_client = dependency('', required: false)

@@ -73,11 +73,43 @@ static void trace(const struct exec_activity *activity)
     util_trace_end(activity->traced, activity->category, name);
 }
 
-/* Ends the activity, and begins the next unless `command` is NULL. */
-static void switch_activity(struct exec_activity *activity, const char *command)
+/* `use` is NULL for the routines that have no shader, such as a blit's. */
+static void trace_time(const struct exec_queue *queue, const struct exec_stage_use *use)
 {
-    if (activity->traced)
+    static const char *const keys[PROGRAM_USE_COUNT] = {[PROGRAM_USE_INTERP] = "interp",
+                                                        [PROGRAM_USE_DIRECT] = "direct",
+                                                        [PROGRAM_USE_JIT] = "jit",
+                                                        [PROGRAM_USE_COMPILING] = "compiling"};
+    struct program_time time = {0};
+    bool has_run = false;
+    for (uint32_t seat = 0; seat < util_pool_seats(queue->pool); seat++)
+        has_run |= program_take_time(queue->workers[seat], use ? use->shader : NULL, &time);
+    if (!has_run)
+        return;
+    char unnamed[64] = "(without a shader)";
+    if (use)
+        snprintf(unnamed, sizeof(unnamed), "(%s shader %08x)", shader_stages[use->stage].name, time.shader_id);
+    util_trace_totals("shader", use && use->name.text ? use->name.text : unnamed, PROGRAM_USE_COUNT, keys, time.ns);
+}
+
+/* A shader that several pipelines of one pass share counts for the first. */
+static void trace_times(const struct exec_queue *queue)
+{
+    for (const struct exec_stage_use *use = queue->activity.uses; use; use = use->next)
+        trace_time(queue, use);
+    trace_time(queue, NULL);
+    for (uint32_t seat = 0; seat < util_pool_seats(queue->pool); seat++)
+        program_forget_times(queue->workers[seat]);
+}
+
+/* Ends the activity, and begins the next unless `command` is NULL. */
+static void switch_activity(struct exec_queue *queue, const char *command)
+{
+    struct exec_activity *activity = &queue->activity;
+    if (activity->traced) {
         trace(activity);
+        trace_times(queue);
+    }
     pthread_mutex_lock(&activity->lock);
     activity->command = command;
     activity->uses = NULL;
@@ -94,7 +126,7 @@ void exec_enter_command(struct exec_queue *queue, enum exec_op op, const void *p
     activity->reached = command_name(op, payload);
     if (!activity->reached || queue->in_pass)
         return;
-    switch_activity(activity, activity->reached);
+    switch_activity(queue, activity->reached);
     activity->category = op == EXEC_OP_begin_pass ? "pass" : "command";
     memcpy(activity->first_labels, activity->labels, sizeof(activity->labels));
     activity->traced = util_trace_begin();
@@ -103,7 +135,7 @@ void exec_enter_command(struct exec_queue *queue, enum exec_op op, const void *p
 void exec_leave_command(struct exec_queue *queue)
 {
     if (queue->activity.command && !queue->in_pass)
-        switch_activity(&queue->activity, NULL);
+        switch_activity(queue, NULL);
 }
 
 /* Without memory, less is said. */

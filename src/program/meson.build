@@ -15,5 +15,6 @@ core_sources += files(
   'routine.c',
   'shader.c',
   'tiering.c',
+  'times.c',
   'worker.c',
 )

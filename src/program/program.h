@@ -89,6 +89,18 @@ uint32_t program_number_job(struct program_context *context);
 /* Until this is called again, the work that the worker does also foretells that of the job's later items. */
 void program_note_progress(struct program_worker *worker, struct program_progress progress);
 
+/* While there is a trace, a worker notes what it uses its time for: running on each tier, or making code to run. */
+enum program_use { PROGRAM_USE_INTERP, PROGRAM_USE_DIRECT, PROGRAM_USE_JIT, PROGRAM_USE_COMPILING, PROGRAM_USE_COUNT };
+
+struct program_time {
+    uint64_t ns[PROGRAM_USE_COUNT];
+    uint32_t shader_id; /* The same in every run. */
+};
+
+/* Moves what it has noted for a shader, or with NULL for fixed function alone, to the sum. Returns false if nothing. */
+bool program_take_time(struct program_worker *worker, const struct program_shader *shader, struct program_time *sum);
+void program_forget_times(struct program_worker *worker);
+
 /* Whether the worker is in one of this shader's routines just now. Any thread may ask. */
 bool program_worker_runs(const struct program_worker *worker, const struct program_shader *shader);
 

@@ -105,7 +105,10 @@ void program_run(struct program_routine *routine, struct program_worker *worker,
 {
     worker->running = routine;
     RELAXED_STORE(worker->running_shader, routine->shader);
-    program_run_lanes(routine, worker, arguments, ABI_ALL_LANES);
+    if (UNLIKELY(worker->is_traced))
+        program_run_for_trace(routine, worker, arguments);
+    else
+        program_run_lanes(routine, worker, arguments, ABI_ALL_LANES);
     RELAXED_STORE(worker->running_shader, NULL);
 }
 
@@ -182,6 +185,7 @@ struct program_worker *program_worker_create(struct program_context *context)
     check_worker_init(&worker->base, context->reports);
     worker->base.abi.cancel = &context->cancelled;
     worker->context = context;
+    worker->is_traced = util_options()->trace_file[0];
 
     struct program_store *store = context->store;
     pthread_mutex_lock(&store->lock);
@@ -203,6 +207,7 @@ void program_worker_destroy(struct program_worker *worker)
     *link = worker->next;
     pthread_mutex_unlock(&store->lock);
 
+    program_forget_times(worker);
     format_block_cache_free(&worker->blocks);
     util_arena_free(&worker->stack);
     free(worker);

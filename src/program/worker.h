@@ -12,6 +12,8 @@ struct program_worker {
     struct program_routine *running;                       /* The outermost routine. */
     _Atomic(const struct program_shader *) running_shader; /* Its shader, for other threads. */
     uint32_t dice;
+    bool is_traced;
+    struct util_map times; /* See times.c. */
     struct program_progress progress;
     uint64_t cpu_ns, cpu_read_ns; /* Its thread's processor time, and when that was read. */
     uint32_t building_depth;
@@ -31,4 +33,5 @@ struct program_worker {
 
 void program_run_lanes(struct program_routine *routine, struct program_worker *worker, const void *arguments,
                        uint32_t lanes);
+void program_run_for_trace(struct program_routine *routine, struct program_worker *worker, const void *arguments);
 abi_service_fn program_image_service;

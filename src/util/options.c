@@ -14,7 +14,7 @@
 enum { MAX_VARIABLES = 32 };
 
 struct reader {
-    const struct util_options *options;
+    struct util_options *options;
     const char *names[MAX_VARIABLES]; /* The last is the variable being read. */
     uint32_t name_count;
     char text[UTIL_PATH_BYTES];
@@ -31,6 +31,7 @@ static void reject(const struct reader *reader, const char *valid)
     char message[UTIL_PATH_BYTES + 256];
     snprintf(message, sizeof(message), "ignoring %s=\"%s\"; valid values: %.128s",
              reader->names[reader->name_count - 1], reader->text, valid);
+    reader->options->has_bad_value = true;
     warn(reader, message);
 }
 
@@ -222,6 +223,7 @@ void util_options_read(struct util_options *options)
     read_path(&r, "SCORIA_DUMP", false, options->dump_dir);
     read_path(&r, "SCORIA_FRAMES", false, options->frames_dir);
     read_path(&r, "SCORIA_TRACE", false, options->trace_file);
+    read_path(&r, "SCORIA_DEVICE_LOG", false, options->device_log);
     report_near_misses(&r);
 }
 

@@ -22,10 +22,11 @@ struct util_options {
     bool poison;
     bool perf_map;
     bool cache_off;
+    bool has_bad_value;
     uint8_t conformance_version[4];
     /* Empty when unset. */
     char cache_dir[UTIL_PATH_BYTES], dump_dir[UTIL_PATH_BYTES], frames_dir[UTIL_PATH_BYTES];
-    char trace_file[UTIL_PATH_BYTES];
+    char trace_file[UTIL_PATH_BYTES], device_log[UTIL_PATH_BYTES];
 };
 
 const struct util_options *util_options(void);

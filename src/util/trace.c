@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,7 +17,8 @@ static struct {
     pthread_mutex_t lock;
     int file;
     bool failed;
-    off_t end; /* Where the closing bracket starts. */
+    pid_t owner; /* Of `file`, which a fork hands on. */
+    off_t end;   /* Where the closing bracket starts. */
 } trace = {PTHREAD_MUTEX_INITIALIZER, -1};
 
 /* The length of the well-formed UTF-8 sequence of two to four bytes at `text`, or zero. */
@@ -45,14 +47,29 @@ static void escape(const char *name, char escaped[NAME_BYTES])
     escaped[length] = '\0';
 }
 
+/* In a folder each process has a file of its own. So has each load of the driver, which is why the time is in it. */
+static void open_file(const char *path)
+{
+    struct stat status;
+    char own[UTIL_PATH_BYTES + 64];
+    const bool is_folder = !stat(path, &status) && S_ISDIR(status.st_mode);
+    snprintf(own, sizeof(own), "%s/trace-%d-%" PRIu64 ".json", path, getpid(), util_time_ns());
+    if (trace.file >= 0)
+        close(trace.file);
+    if (is_folder)
+        trace.end = 0;
+    trace.owner = getpid();
+    trace.file = open(is_folder ? own : path, O_WRONLY | O_CREAT | O_CLOEXEC | (trace.end ? 0 : O_TRUNC), 0666);
+}
+
 static void append(const char *event)
 {
     const char *path = util_options()->trace_file;
     char text[EVENT_BYTES + 8];
     pthread_mutex_lock(&trace.lock);
     if (!trace.failed) {
-        if (trace.file < 0)
-            trace.file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (trace.end ? 0 : O_TRUNC), 0666);
+        if (trace.file < 0 || trace.owner != getpid())
+            open_file(path);
         int length = snprintf(text, sizeof(text), "%c\n%s%s", trace.end ? ',' : '[', event, closing);
         trace.failed = trace.file < 0 || pwrite(trace.file, text, (size_t)length, trace.end) != length;
         trace.end += length - (off_t)strlen(closing);
@@ -104,5 +121,19 @@ void util_trace_end(uint64_t begin, const char *category, const char *name)
              "{\"ph\":\"X\",\"cat\":\"%s\",\"name\":\"%s\",\"pid\":%d,\"tid\":%ld,\"ts\":%" PRIu64 ".%03" PRIu64
              ",\"dur\":%" PRIu64 ".%03" PRIu64 "}",
              category, escaped, getpid(), thread, begin / 1000, begin % 1000, duration_ns / 1000, duration_ns % 1000);
+    append(event);
+}
+
+void util_trace_totals(const char *category, const char *name, uint32_t count, const char *const *keys,
+                       const uint64_t *ns)
+{
+    char escaped[NAME_BYTES], totals[256] = "", event[EVENT_BYTES];
+    escape(name, escaped);
+    for (size_t i = 0, length = 0; i < count && length < sizeof(totals); i++)
+        length += (size_t)snprintf(totals + length, sizeof(totals) - length, "%s\"%s\":%" PRIu64 ".%03" PRIu64,
+                                   i ? "," : "", keys[i], ns[i] / 1000, ns[i] % 1000);
+    snprintf(event, sizeof(event),
+             "{\"ph\":\"i\",\"cat\":\"%s\",\"name\":\"%s\",\"pid\":%d,\"tid\":%ld,\"ts\":%" PRIu64 ",\"args\":{%s}}",
+             category, escaped, getpid(), syscall(SYS_gettid), util_time_ns() / 1000, totals);
     append(event);
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -53,7 +54,8 @@ static bool report(uint32_t number, const char *name, int status)
     bool skipped = WIFEXITED(status) && WEXITSTATUS(status) == TEST_EXIT_SKIPPED;
     if (WIFSIGNALED(status))
         printf("# %s\n", WTERMSIG(status) == SIGALRM ? "Out of time" : strsignal(WTERMSIG(status)));
-    printf("%s %u - %s%s\n", status && !skipped ? "not ok" : "ok", number, name, skipped ? " # SKIP" : "");
+    printf("%s %u - %s%s%s\n", status && !skipped ? "not ok" : "ok", number, name, skipped ? " # SKIP " : "",
+           skipped ? test_skip_reason : "");
     return !status || skipped;
 }
 
@@ -71,6 +73,8 @@ int main(int argument_count, char **arguments)
         }
     }
 
+    test_skip_reason = mmap(NULL, TEST_SKIP_REASON_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    EXPECT(test_skip_reason != MAP_FAILED);
     uint32_t count = 0;
     bool all_passed = true;
     for (const struct test_case *test_case = first_case; test_case; test_case = test_case->next) {

@@ -34,6 +34,8 @@ static void translate(struct test *t, const char *source, const char *suffix, co
     const char *tool = is_assembly ? TEST_SPIRV_AS : TEST_GLSLANG;
     char *output;
     int status = test_run(t, (const char *[]){tool, "--target-env", target, "-o", partial, input, NULL}, &output);
+    if (status && TEST_TOOLS_ARE_OLD)
+        test_skip("%s refuses a shader, and is older than the tools that the tests are written for", tool);
     EXPECT_MSG(!status, "%s\nin this shader:\n%s", output, source);
     EXPECT(!rename(partial, path));
 }

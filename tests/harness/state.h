@@ -5,6 +5,10 @@
 /* The exit status by which a test's process says that it was skipped, as in Automake and Meson. */
 enum { TEST_EXIT_SKIPPED = 77 };
 
+/* Why the running test was skipped. The memory is shared with the parent process. */
+extern char *test_skip_reason;
+enum { TEST_SKIP_REASON_BYTES = 256 };
+
 struct test {
     const char *name;
     uint64_t random_state;

@@ -18,6 +18,7 @@ struct test_cleanup {
     struct test_cleanup *next;
 };
 
+char *test_skip_reason;
 static _Thread_local char context[512];
 
 void test_context(const char *format, ...)
@@ -48,6 +49,9 @@ void test_fail(const char *file, int line, const char *format, ...)
 void test_skip(const char *format, ...)
 {
     va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(test_skip_reason, TEST_SKIP_REASON_BYTES, format, arguments);
+    va_end(arguments);
     va_start(arguments, format);
     finish(TEST_EXIT_SKIPPED, format, arguments);
 }
@@ -187,6 +191,12 @@ char *test_capture_end(struct test *t)
     dup2(t->saved_stderr_fd, STDERR_FILENO);
     close(t->saved_stderr_fd);
     return read_whole(t, t->capture_fd, NULL);
+}
+
+void test_need_program(struct test *t, const char *name)
+{
+    if (test_run(t, (const char *[]){"sh", "-c", "command -v \"$0\"", name, NULL}, NULL) != 0)
+        test_skip("%s is not installed", name);
 }
 
 int test_run(struct test *t, const char *const *arguments, char **output)

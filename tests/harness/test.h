@@ -84,6 +84,8 @@ char *test_capture_end(struct test *t);
 /* Runs a program to its end and returns its exit status, or 128 plus a signal. `arguments` ends with NULL; `output`,
  * unless NULL, receives stdout and stderr together. */
 int test_run(struct test *t, const char *const *arguments, char **output);
+/* Skips the test unless the program is on the path. */
+void test_need_program(struct test *t, const char *name);
 
 const char *test_name(const struct test *t);
 

@@ -1,12 +1,15 @@
 """What the tests of kernels and of scoria-shader share. Each is called with the build folder."""
 
+import ctypes
+import shutil
 import sys
 from array import array
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from opencl import Launch, compile_module, run_on_scoria
+import tap
+from opencl import CLANG, LLVM_SPIRV, Launch, compile_module, run_on_scoria
 
 BUILD = Path(sys.argv[1]).resolve()
 TOOL = BUILD / "tools/shader/scoria-shader"
@@ -14,7 +17,20 @@ TIERS = ["interp", "jit"] if (TOOL.parent / "libscoria_jit.so").exists() else ["
 LEVELS = ["-O0", "-O2"]
 
 
+def need_compiler() -> None:
+    if not shutil.which(CLANG) or not shutil.which(LLVM_SPIRV):
+        tap.skip(f"{CLANG} and {LLVM_SPIRV} are not installed")
+
+
+def need_library(name: str) -> None:
+    try:
+        ctypes.CDLL(name)
+    except OSError:
+        tap.skip(f"{name} is not installed")
+
+
 def build(folder: Path, source: str, level: str = "-O2", *flags: str) -> Path:
+    need_compiler()
     path = folder / "source.cl"
     path.write_text("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" + source)
     return compile_module(path, folder / f"module{level}.spv", level, *flags)

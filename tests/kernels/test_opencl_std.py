@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import kit
+import mpfr
 import std_integer
 import std_math
 import std_vector
@@ -30,6 +32,8 @@ def counted(check: Callable[[Path], set[int]]) -> Callable[[Path], None]:
 
 
 def every_instruction_has_a_passing_case(_: Path) -> None:
+    kit.need_compiler()
+    mpfr.library()
     grammar = json.loads(Path(sys.argv[2]).read_text())
     missing = [entry["opname"] for entry in grammar["instructions"] if entry["opcode"] not in passed]
     assert not missing, missing

@@ -19,6 +19,8 @@ def references() -> list[object]:
 
 
 def agree_with_pocl(level: str, folder: Path) -> None:
+    kit.need_compiler()
+    kit.need_library("libpocl.so.2")
     module = compile_module(compare_kernels.SOURCE, folder / "kernels.spv", level)
     for launch, reference in zip(LAUNCHES, references(), strict=True):
         ours = kit.run(module, launch)

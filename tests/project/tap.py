@@ -1,4 +1,7 @@
-"""Runs a module's test_* functions and reports in the Test Anything Protocol, as the C harness does."""
+"""Runs a module's test_* functions and reports in the Test Anything Protocol, as the C harness does.
+
+As a program, it stands in for tests that cannot run, and reports them as skipped: tap.py REASON
+"""
 
 import sys
 import tempfile
@@ -40,3 +43,7 @@ def run(tests: Mapping[str, Callable[[Path], None]]) -> NoReturn:
 def run_module() -> NoReturn:
     members = vars(sys.modules["__main__"])
     run({name.removeprefix("test_"): test for name, test in members.items() if name.startswith("test_")})
+
+
+if __name__ == "__main__":
+    run({"all": lambda _: skip(sys.argv[1])})

@@ -195,6 +195,7 @@ static void stop_at_end(void *server)
 
 pid_t window_server_start(struct test *t, const char *const *arguments, int output_fd)
 {
+    test_need_program(t, arguments[0]);
     pid_t *server = test_alloc(t, sizeof(*server));
     *server = fork();
     if (*server == 0) {

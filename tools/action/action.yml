@@ -10,6 +10,9 @@ inputs:
   sha256:
     description: The tarball's SHA-256. A tarball with another is refused.
     default: ""
+  cache:
+    description: Whether to keep compiled shaders from one run of the job to the next.
+    default: "true"
 
 outputs:
   manifest:
@@ -24,4 +27,12 @@ runs:
       env:
         ARCHIVE: ${{ inputs.archive }}
         SHA256: ${{ inputs.sha256 }}
+        CACHE: ${{ inputs.cache }}
       run: '"$GITHUB_ACTION_PATH/install"'
+    # A saved cache never changes, so each commit saves its own, and starts from the newest for this build of Scoria.
+    - if: steps.install.outputs.cache-folder != ''
+      uses: actions/cache@v4
+      with:
+        path: ${{ steps.install.outputs.cache-folder }}
+        key: scoria-${{ steps.install.outputs.build }}-${{ github.job }}-${{ github.sha }}
+        restore-keys: scoria-${{ steps.install.outputs.build }}-${{ github.job }}-

@@ -4,7 +4,9 @@
 #include "vk/device/checks.h"
 #include "vk/queue/queue.h"
 #include "vk/queue/watchdog.h"
+#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static void device_free(struct vk_device *device)
 {
@@ -57,6 +59,18 @@ static void device_init(struct vk_device *device, const VkDeviceCreateInfo *info
     }
 }
 
+static void log_device(void)
+{
+    const char *path = util_options()->device_log;
+    FILE *file = *path ? fopen(path, "ae") : NULL;
+    if (file) {
+        fprintf(file, "%d %s\n", getpid(), program_invocation_short_name);
+        fclose(file);
+    } else if (*path) {
+        util_log(UTIL_LOG_INFO, "SCORIA_DEVICE_LOG: cannot write %s: %m", path);
+    }
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                                                    const VkAllocationCallbacks *allocator, VkDevice *out)
 {
@@ -92,6 +106,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateDevice(VkPhysicalDevice physical, co
         return vk_instance_fail(instance, VK_ERROR_OUT_OF_HOST_MEMORY, "no memory for a device");
     }
 
+    log_device();
     *out = vk_device_to_handle(device);
     return VK_SUCCESS;
 }
