@@ -59,13 +59,14 @@ static struct lower_tests_key tests_key(const struct raster *raster, const struc
         key.clip_word = (uint8_t)abi_vertex_word(&info->layout, SHADER_SLOT_CLIP_DISTANCE);
         key.stride_words = (uint8_t)draw->setup.stride_words;
     }
-    if (raster->attachment_mask >> ABI_ATTACHMENT_DEPTH & 1 && (state->depth_test || state->depth_bounds_test)) {
+    const uint32_t in_use = state_attachments_in_use(info->state, raster->attachment_mask);
+    if (in_use >> ABI_ATTACHMENT_DEPTH & 1 && (state->depth_test || state->depth_bounds_test)) {
         key.depth_format = raster->pass.attachments[ABI_ATTACHMENT_DEPTH].surface.format;
         key.depth_compare = (uint8_t)(state->depth_test ? state->depth_compare : VK_COMPARE_OP_ALWAYS);
         key.depth_write = state->depth_test && state->depth_write;
         key.depth_bounds = state->depth_bounds_test;
     }
-    if (raster->attachment_mask >> ABI_ATTACHMENT_STENCIL & 1 && state->stencil_test) {
+    if (in_use >> ABI_ATTACHMENT_STENCIL & 1 && state->stencil_test) {
         key.stencil_test = true;
         key.stencil[0] = stencil_key(&state->front);
         key.stencil[1] = stencil_key(&state->back);
@@ -145,8 +146,10 @@ static uint32_t fill_key(const struct raster *raster, struct raster_draw *draw, 
 
     uint32_t written = 0;
     draw->opaque = true;
+    const uint32_t in_use = state_attachments_in_use(info->state, raster->attachment_mask);
     UTIL_FOR_EACH_BIT(i, raster->attachment_mask % (1U << ABI_MAX_COLOR_ATTACHMENTS)) {
-        struct lower_color_key color = key->colors[i] = color_key(raster, &info->state->blend, shader, (uint32_t)i);
+        struct lower_color_key color = key->colors[i] =
+            in_use >> i & 1 ? color_key(raster, &info->state->blend, shader, (uint32_t)i) : (struct lower_color_key){0};
         written |= (uint32_t)(color.write_mask != 0) << i;
         draw->opaque &= color.write_mask && color.write_mask == format_info(color.format)->channel_mask &&
                         !color.blend && !color.logic;

@@ -41,7 +41,7 @@ static uint32_t list_planes(const struct setup_state *state, const struct setup_
                             struct clip_plane planes[SETUP_CLIP_PLANES])
 {
     uint32_t count = 0;
-    if (state->rasterization.depth_clip) {
+    if (state_clips_depth(&state->rasterization)) {
         planes[count++] = (struct clip_plane){2, 1, state->rasterization.depth_negative_one_to_one};
         planes[count++] = (struct clip_plane){2, -1, 1};
     }

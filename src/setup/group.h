@@ -87,7 +87,7 @@ static ALWAYS_INLINE struct corner project(struct group *group, uint32_t which, 
         codes->below[axis] &= clips_sides ? corner.clip[axis] < -w : util_ints_all(0);
         codes->above[axis] &= clips_sides ? corner.clip[axis] > w : util_ints_all(0);
     }
-    if (rasterization->depth_clip) {
+    if (state_clips_depth(rasterization)) {
         util_floats near = rasterization->depth_negative_one_to_one ? -w : (util_floats){0};
         codes->inside &= (z >= near) & (z <= w);
         codes->below[2] &= z < near;

@@ -100,6 +100,20 @@ bool setup_rebase(struct setup_output *out, struct setup_source *source, struct 
 
 /* polygon.c */
 float setup_depth_bias(const struct setup_state *state, struct abi_plane z, float max_depth);
+
+/* The constant depth bias counts in steps of a float at the primitive's depth, or else in this unit. */
+static inline bool setup_bias_follows_depth(const struct setup_state *state)
+{
+    return state->target->float_depth &&
+           !(state->rasterization.depth_bias_unit & (STATE_BIAS_AS_UNORM | STATE_BIAS_BY_ONE));
+}
+
+static inline float setup_bias_unit(const struct setup_state *state)
+{
+    const uint32_t kind = state->rasterization.depth_bias_unit;
+    return kind & STATE_BIAS_BY_ONE ? 1 : state->target->depth_unit * (kind & STATE_BIAS_EXACT ? 0.5F : 1);
+}
+
 void setup_polygon(struct setup_output *out, const struct abi_primitive *primitive);
 
 /* line.c and point.c. Each returns whether clipping left anything. */

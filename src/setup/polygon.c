@@ -13,8 +13,8 @@ struct exact_plane {
 float setup_depth_bias(const struct setup_state *state, struct abi_plane z, float max_depth)
 {
     const struct state_rasterization *rasterization = &state->rasterization;
-    float unit = state->target->depth_unit;
-    if (state->target->float_depth)
+    float unit = setup_bias_unit(state);
+    if (setup_bias_follows_depth(state))
         unit = util_float_from_bits(util_float_bits(max_depth) & 0x7f800000) * 0x1p-23F;
     float slope = MAX(fabsf(z.dx), fabsf(z.dy));
     float bias = slope * rasterization->depth_bias_slope + unit * rasterization->depth_bias_constant;

@@ -27,8 +27,8 @@ static ALWAYS_INLINE util_floats depth_bias(const struct setup_state *state, str
                                             const util_floats depths[3])
 {
     const struct state_rasterization *rasterization = &state->rasterization;
-    util_floats unit = (util_floats){0} + state->target->depth_unit;
-    if (state->target->float_depth) {
+    util_floats unit = (util_floats){0} + setup_bias_unit(state);
+    if (setup_bias_follows_depth(state)) {
         util_floats deepest =
             greater(greater(util_floats_abs(depths[0]), util_floats_abs(depths[1])), util_floats_abs(depths[2]));
         unit = (util_floats)((util_ints)deepest & 0x7f800000) * 0x1p-23F;

@@ -30,6 +30,15 @@ struct state_viewports {
     VkRect2D scissors[ABI_MAX_VIEWPORTS];
 };
 
+enum state_clip { STATE_CLIP_UNLESS_CLAMPED, STATE_CLIP_OFF, STATE_CLIP_ON };
+
+/* What the constant depth bias is a multiple of. Without any of these, the depth format decides. */
+enum state_bias_unit {
+    STATE_BIAS_AS_UNORM = 1 << 0, /* A float format counts as one of 24 bits. */
+    STATE_BIAS_EXACT = 1 << 1,    /* One step of such a format, not two. */
+    STATE_BIAS_BY_ONE = 1 << 2,
+};
+
 struct state_rasterization {
     VkPolygonMode polygon_mode;
     VkCullModeFlags cull_mode;
@@ -37,10 +46,12 @@ struct state_rasterization {
     VkLineRasterizationMode line_mode;
     float line_width;
     float depth_bias_constant, depth_bias_clamp, depth_bias_slope;
+    uint32_t depth_bias_unit; /* enum state_bias_unit */
     uint32_t stream;
     uint32_t stipple_factor;
     uint16_t stipple_pattern;
-    bool discard, depth_bias, depth_clamp, depth_clip, stipple;
+    uint8_t depth_clip; /* enum state_clip */
+    bool discard, depth_bias, depth_clamp, stipple;
     bool depth_negative_one_to_one, provoking_last;
     uint8_t unused[3];
 };
@@ -80,6 +91,19 @@ struct state_graphics {
     struct state_blend blend;
     /* The fragment shader may read what the draw writes: input attachments aside, through a feedback loop. */
     bool feedback_loop;
-    uint8_t unused[3];
+    /* By enum abi_attachment: those whose writes are turned off, and those that the pipeline has no format for. */
+    uint8_t unwritten_colors;
+    uint16_t unused_attachments;
 };
 UTIL_BYTES_END
+
+static inline bool state_clips_depth(const struct state_rasterization *state)
+{
+    return state->depth_clip == STATE_CLIP_UNLESS_CLAMPED ? !state->depth_clamp : state->depth_clip == STATE_CLIP_ON;
+}
+
+/* Those of a pass's attachments, as a mask, that a draw tests or writes. */
+static inline uint32_t state_attachments_in_use(const struct state_graphics *state, uint32_t attachment_mask)
+{
+    return attachment_mask & ~(uint32_t)(state->unwritten_colors | state->unused_attachments);
+}

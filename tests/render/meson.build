@@ -56,10 +56,12 @@ render_tests = {
     'raster/reads.c',
   ),
   'state': files(
+    'state/binaries.c',
     'state/commands.c',
     'state/rows.c',
     'state/scene.c',
     'state/setters.c',
+    'state/values.c',
   ),
   'formats': files(
     'formats/astc.c',

@@ -46,6 +46,3 @@ static inline struct exec_stream *vk_cmd_stream(VkCommandBuffer handle)
 /* The same for members that follow each other from `first` on. */
 #define VK_SET_STATE_RUN(cmd, row, first, data, size_bytes)                                                            \
     exec_record_state(vk_cmd_stream(cmd), STATE_##row, offsetof(struct state_graphics, first), data, size_bytes)
-
-/* Records the binding of a pipeline or shader object, under that object's name. */
-void vk_cmd_bind(VkCommandBuffer cmd, const struct exec_cmd_bind_shaders *bind, const struct vk_object *object);

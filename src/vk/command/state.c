@@ -1,13 +1,13 @@
-/* Binding pipelines, and the commands that set graphics state. */
+/* Binding pipelines and shader objects, and the commands that set graphics state. */
 #include "vk/command/command_buffer.h"
 #include "vk/pipeline/pipeline.h"
 
-void vk_cmd_bind(VkCommandBuffer cmd, const struct exec_cmd_bind_shaders *bind, const struct vk_object *object)
+static void bind(VkCommandBuffer cmd, const struct exec_cmd_bind_shaders *shaders, const struct vk_object *object)
 {
     struct exec_stream *stream = vk_cmd_stream(cmd);
-    struct exec_cmd_bind_shaders named = *bind;
+    struct exec_cmd_bind_shaders named = *shaders;
     /* A copy, since the object may be renamed while the stream runs. */
-    if (object && object->name)
+    if (object->name)
         named.name.text = exec_stream_copy(stream, object->name, strlen(object->name) + 1);
     exec_record(stream, EXEC_OP_bind_shaders, &named, sizeof(named));
 }
@@ -16,7 +16,32 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBindPipeline(VkCommandBuffer cmd, VkPipelin
                                                   VkPipeline handle)
 {
     const struct vk_pipeline *pipeline = vk_pipeline_from_handle(handle);
-    vk_cmd_bind(cmd, &pipeline->bind, &pipeline->object);
+    bind(cmd, &pipeline->bind, &pipeline->object);
+}
+
+/* Even a stage that the device lacks may be given no shader. */
+VKAPI_ATTR void VKAPI_CALL scoria_CmdBindShadersEXT(VkCommandBuffer cmd, uint32_t count,
+                                                    const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders)
+{
+    uint32_t emptied = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct vk_shader_object *shader = shaders ? vk_shader_object_from_handle(shaders[i]) : NULL;
+        if (shader)
+            bind(cmd, &shader->bind, &shader->object);
+        else
+            emptied |= (1U << shader_stage_of_vulkan_bit(stages[i])) % (1U << SHADER_STAGE_COUNT);
+    }
+    if (emptied)
+        EXEC_RECORD(vk_cmd_stream(cmd), bind_shaders, .stage_mask = emptied);
+}
+
+/* Sets one of a row's runs of bytes: that of a face or an attachment, or its only one. */
+static void set_run(VkCommandBuffer cmd, enum state_row row, uint64_t index, const void *data)
+{
+    const struct state_fields *fields = &state_rows[row].fields;
+    if (index < fields->count)
+        exec_record_state(vk_cmd_stream(cmd), row, fields->offset_bytes + index * fields->stride_bytes, data,
+                          fields->size_bytes);
 }
 
 /* Only the attributes and bindings that are given need to be recorded. */
@@ -54,6 +79,12 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetPatchControlPointsEXT(VkCommandBuffer cm
     VK_SET_STATE(cmd, PATCH_CONTROL_POINTS, assembly.patch_control_points, count);
 }
 
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetTessellationDomainOriginEXT(VkCommandBuffer cmd,
+                                                                    VkTessellationDomainOrigin origin)
+{
+    VK_SET_STATE(cmd, DOMAIN_ORIGIN, assembly.domain_origin, origin);
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetViewport(VkCommandBuffer cmd, uint32_t first, uint32_t count,
                                                  const VkViewport *viewports)
 {
@@ -79,9 +110,29 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetScissorWithCount(VkCommandBuffer cmd, ui
     scoria_CmdSetScissor(cmd, 0, count, scissors);
 }
 
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetDepthClipNegativeOneToOneEXT(VkCommandBuffer cmd, VkBool32 enable)
+{
+    VK_SET_STATE(cmd, NEGATIVE_ONE_TO_ONE, rasterization.depth_negative_one_to_one, enable);
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetRasterizerDiscardEnable(VkCommandBuffer cmd, VkBool32 enable)
 {
     VK_SET_STATE(cmd, DISCARD, rasterization.discard, enable);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetRasterizationStreamEXT(VkCommandBuffer cmd, uint32_t stream)
+{
+    VK_SET_STATE(cmd, STREAM, rasterization.stream, stream);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetProvokingVertexModeEXT(VkCommandBuffer cmd, VkProvokingVertexModeEXT mode)
+{
+    VK_SET_STATE(cmd, PROVOKING_VERTEX, rasterization.provoking_last, mode == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetPolygonModeEXT(VkCommandBuffer cmd, VkPolygonMode mode)
+{
+    VK_SET_STATE(cmd, POLYGON_MODE, rasterization.polygon_mode, mode);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetCullMode(VkCommandBuffer cmd, VkCullModeFlags mode)
@@ -94,9 +145,29 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetFrontFace(VkCommandBuffer cmd, VkFrontFa
     VK_SET_STATE(cmd, FRONT_FACE, rasterization.front_face, face);
 }
 
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetDepthClampEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
+{
+    VK_SET_STATE(cmd, DEPTH_CLAMP, rasterization.depth_clamp, enable);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetDepthClipEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
+{
+    VK_SET_STATE(cmd, DEPTH_CLIP, rasterization.depth_clip, enable ? STATE_CLIP_ON : STATE_CLIP_OFF);
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetLineWidth(VkCommandBuffer cmd, float width)
 {
     VK_SET_STATE(cmd, LINE_WIDTH, rasterization.line_width, width);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetLineRasterizationModeEXT(VkCommandBuffer cmd, VkLineRasterizationMode mode)
+{
+    VK_SET_STATE(cmd, LINE_MODE, rasterization.line_mode, mode);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetLineStippleEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
+{
+    VK_SET_STATE(cmd, LINE_STIPPLE_ENABLE, rasterization.stipple, enable);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetLineStipple(VkCommandBuffer cmd, uint32_t factor, uint16_t pattern)
@@ -110,10 +181,42 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetDepthBiasEnable(VkCommandBuffer cmd, VkB
     VK_SET_STATE(cmd, DEPTH_BIAS_ENABLE, rasterization.depth_bias, enable);
 }
 
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetDepthBias2EXT(VkCommandBuffer cmd, const VkDepthBiasInfoEXT *info)
+{
+    const struct state_rasterization state = {
+        .depth_bias_constant = info->depthBiasConstantFactor,
+        .depth_bias_clamp = info->depthBiasClamp,
+        .depth_bias_slope = info->depthBiasSlopeFactor,
+        .depth_bias_unit = vk_depth_bias_unit(info->pNext),
+    };
+    set_run(cmd, STATE_DEPTH_BIAS, 0,
+            (const uint8_t *)&state + offsetof(struct state_rasterization, depth_bias_constant));
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetDepthBias(VkCommandBuffer cmd, float constant, float clamp, float slope)
 {
-    const float factors[] = {constant, clamp, slope};
-    VK_SET_STATE_RUN(cmd, DEPTH_BIAS, rasterization.depth_bias_constant, factors, sizeof(factors));
+    scoria_CmdSetDepthBias2EXT(cmd, &(VkDepthBiasInfoEXT){VK_STYPE_VkDepthBiasInfoEXT, NULL, constant, clamp, slope});
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetRasterizationSamplesEXT(VkCommandBuffer cmd, VkSampleCountFlagBits samples)
+{
+    VK_SET_STATE(cmd, SAMPLES, multisample.samples, samples);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetSampleMaskEXT(VkCommandBuffer cmd, VkSampleCountFlagBits samples,
+                                                      const VkSampleMask *mask)
+{
+    VK_SET_STATE(cmd, SAMPLE_MASK, multisample.sample_mask, mask ? *mask : UINT32_MAX);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetAlphaToCoverageEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
+{
+    VK_SET_STATE(cmd, ALPHA_TO_COVERAGE, multisample.alpha_to_coverage, enable);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetAlphaToOneEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
+{
+    VK_SET_STATE(cmd, ALPHA_TO_ONE, multisample.alpha_to_one, enable);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetDepthTestEnable(VkCommandBuffer cmd, VkBool32 enable)
@@ -149,10 +252,8 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetStencilTestEnable(VkCommandBuffer cmd, V
 
 static void set_faces(VkCommandBuffer cmd, VkStencilFaceFlags faces, enum state_row row, const void *data)
 {
-    const struct state_fields *fields = &state_rows[row].fields;
     UTIL_FOR_EACH_BIT(face, faces & VK_STENCIL_FACE_FRONT_AND_BACK)
-        exec_record_state(vk_cmd_stream(cmd), row, fields->offset_bytes + face * fields->stride_bytes, data,
-                          fields->size_bytes);
+        set_run(cmd, row, face, data);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetStencilOp(VkCommandBuffer cmd, VkStencilFaceFlags faces, VkStencilOp fail,
@@ -177,9 +278,42 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetStencilReference(VkCommandBuffer cmd, Vk
     set_faces(cmd, faces, STATE_STENCIL_REFERENCE, &reference);
 }
 
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetColorBlendEnableEXT(VkCommandBuffer cmd, uint32_t first, uint32_t count,
+                                                            const VkBool32 *enables)
+{
+    for (uint32_t i = 0; i < count; i++)
+        set_run(cmd, STATE_BLEND_ENABLE, first + i, &enables[i]);
+}
+
+/* An equation has the members of that run, in the same order. */
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetColorBlendEquationEXT(VkCommandBuffer cmd, uint32_t first, uint32_t count,
+                                                              const VkColorBlendEquationEXT *equations)
+{
+    for (uint32_t i = 0; i < count; i++)
+        set_run(cmd, STATE_BLEND_EQUATION, first + i, &equations[i]);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetColorWriteMaskEXT(VkCommandBuffer cmd, uint32_t first, uint32_t count,
+                                                          const VkColorComponentFlags *masks)
+{
+    for (uint32_t i = 0; i < count; i++)
+        set_run(cmd, STATE_COLOR_WRITE_MASK, first + i, &masks[i]);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetColorWriteEnableEXT(VkCommandBuffer cmd, uint32_t count,
+                                                            const VkBool32 *enables)
+{
+    VK_SET_STATE(cmd, COLOR_WRITE_ENABLE, unwritten_colors, vk_unwritten_colors(count, enables));
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetBlendConstants(VkCommandBuffer cmd, const float constants[4])
 {
     VK_SET_STATE_RUN(cmd, BLEND_CONSTANTS, blend.constants, constants, 4 * sizeof(float));
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetLogicOpEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
+{
+    VK_SET_STATE(cmd, LOGIC_OP_ENABLE, blend.logic_op_enable, enable);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetLogicOpEXT(VkCommandBuffer cmd, VkLogicOp op)

@@ -79,6 +79,7 @@ __attribute__((format(printf, 3, 0))) static void report_failure(struct vk_insta
     case VK_ERROR_FORMAT_NOT_SUPPORTED:
     case VK_ERROR_TOO_MANY_OBJECTS:
     case VK_ERROR_NOT_PERMITTED:
+    case VK_INCOMPATIBLE_SHADER_BINARY_EXT:
     case VK_ERROR_NATIVE_WINDOW_IN_USE_KHR:
     case VK_ERROR_OUT_OF_DATE_KHR:
     case VK_ERROR_SURFACE_LOST_KHR: vk_message(instance, UTIL_LOG_INFO, text); break;

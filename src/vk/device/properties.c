@@ -242,7 +242,15 @@ static const struct vk_properties constant_properties = {
     .supportedQueues = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
     .maxCustomBorderColorSamplers = VK_MAX_DESCRIPTORS,
 
+    /* Pipelines and commands. */
+    .graphicsPipelineLibraryFastLinking = true,
+    .graphicsPipelineLibraryIndependentInterpolationDecoration = true,
+    .dynamicPrimitiveTopologyUnrestricted = true,
+    .shaderBinaryVersion = 1,
+    .maxCommandBufferNestingLevel = 64, /* Each level takes a little of the stack of the thread that runs it. */
+
     /* Geometry. */
+    .nativeUnalignedPerformance = true,
     .maxVertexAttribDivisor = UINT32_MAX,
     .supportsNonZeroFirstInstance = true,
     .defaultVertexAttributeValue = VK_DEFAULT_VERTEX_ATTRIBUTE_VALUE_ZERO_ZERO_ZERO_ZERO_KHR,
@@ -302,6 +310,7 @@ void vk_get_properties(struct vk_properties *properties)
         (VkConformanceVersion){conformance[0], conformance[1], conformance[2], conformance[3]};
 
     vk_pipeline_cache_uuid(properties->core.pipelineCacheUUID);
+    vk_binary_uuid(properties->shaderBinaryUUID);
     properties->minImportedHostPointerAlignment = (VkDeviceSize)sysconf(_SC_PAGESIZE);
     uuid_from_text(properties->deviceUUID, "Scoria device");
     uuid_from_text(properties->driverUUID, "Scoria driver " SCORIA_VERSION);

@@ -6,7 +6,7 @@
  * Ownership: entries are on the driver's heap, and stay until the cache is destroyed; a look-up may therefore read one
  *            after it has let go of the lock. */
 #include "vk/compiler_digest.h"
-#include "vk/pipeline/pipeline.h"
+#include "vk/pipeline/stage.h"
 #include <stdlib.h>
 
 UTIL_BYTES_BEGIN

@@ -1,5 +1,9 @@
 vk_sources += files(
+  'binary.c',
   'cache.c',
   'pipeline.c',
+  'pipeline_binary.c',
+  'shader_object.c',
+  'stage.c',
   'state.c',
 )

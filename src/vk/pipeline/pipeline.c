@@ -1,126 +1,80 @@
-/* Shader modules, and creating pipelines from them. */
+/* Creating pipelines. One takes the shaders and state of its libraries, and adds what its own create info has. */
 #include "vk/pipeline/pipeline.h"
 #include "util/trace.h"
-#include "vk/descriptor/descriptor.h"
-#include "vk/device/checks.h"
 
-struct vk_shader_module {
-    struct vk_object object;
-    size_t size_bytes;
-    uint32_t words[];
-};
-
-VK_DEFINE_CASTS(vk_shader_module, VkShaderModule)
-
-/* Vulkan has no error for a bad shader, since it allows none. */
-#define BAD_SHADER VK_ERROR_UNKNOWN
-
-VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateShaderModule(VkDevice device_handle, const VkShaderModuleCreateInfo *info,
-                                                         const VkAllocationCallbacks *allocator, VkShaderModule *out)
-{
-    struct vk_device *device = vk_device_from_handle(device_handle);
-    struct spirv_error error;
-    if (!spirv_check_module(info->pCode, info->codeSize, &error))
-        return vk_fail(device, BAD_SHADER, "a shader module is refused: %s", error.message);
-
-    struct vk_shader_module *module =
-        vk_object_new(device, allocator, sizeof(*module) + info->codeSize, VK_OBJECT_TYPE_SHADER_MODULE);
-    if (!module)
-        return vk_no_memory(device, "a shader module");
-    module->size_bytes = info->codeSize;
-    memcpy(module->words, info->pCode, info->codeSize);
-    *out = vk_shader_module_to_handle(module);
-    return VK_SUCCESS;
-}
-
-VKAPI_ATTR void VKAPI_CALL scoria_DestroyShaderModule(VkDevice device, VkShaderModule module,
-                                                      const VkAllocationCallbacks *allocator)
-{
-    vk_object_free(vk_device_from_handle(device), allocator, vk_shader_module_from_handle(module));
-}
+#define FIND(order, Type) ((const Type *)vk_find_struct((order)->common.chain, VK_STYPE_##Type))
 
 /* What graphics and compute pipelines are both made from. */
 struct order {
-    struct vk_device *device;
-    const VkAllocationCallbacks *allocator;
-    VkPipelineCache cache;
-    const void *chain;
-    VkPipelineCreateFlags2 flags;
-    VkPipelineLayout layout;
+    struct vk_stage_order common;
     const VkPipelineShaderStageCreateInfo *stages;
     uint32_t stage_count;
-    const VkGraphicsPipelineCreateInfo *graphics; /* NULL for compute. */
+    const VkPipelineLibraryCreateInfoKHR *libraries; /* Never NULL. */
+    const VkGraphicsPipelineCreateInfo *graphics;    /* NULL for compute. */
+    VkGraphicsPipelineLibraryFlagsEXT subsets;       /* That `graphics` describes. */
 };
 
-static struct spirv_specialization specialization_at(const VkSpecializationInfo *info, uint32_t index)
+static void read_subsets(struct order *order)
 {
-    const VkSpecializationMapEntry *entry = &info->pMapEntries[index];
-    struct spirv_specialization constant = {.id = entry->constantID};
-    if (entry->size && entry->size <= info->dataSize && entry->offset <= info->dataSize - entry->size)
-        memcpy(&constant.bits, (const uint8_t *)info->pData + entry->offset, MIN(entry->size, sizeof(constant.bits)));
-    return constant;
+    const VkGraphicsPipelineLibraryCreateInfoEXT *chosen = FIND(order, VkGraphicsPipelineLibraryCreateInfoEXT);
+    const bool links = order->libraries->libraryCount || order->common.flags & VK_PIPELINE_CREATE_2_LIBRARY_BIT_KHR;
+    order->subsets = chosen  ? chosen->flags
+                     : links ? 0
+                             : VK_SUBSET_INPUT | VK_SUBSET_GEOMETRY | VK_SUBSET_FRAGMENT | VK_SUBSET_OUTPUT;
+    if (!(order->subsets & (VK_SUBSET_GEOMETRY | VK_SUBSET_FRAGMENT)))
+        order->stage_count = 0;
 }
 
-static struct program_shader *find_or_lower(const struct order *order, const struct spirv_request *request,
-                                            bool *cached, struct program_error *error)
+/* One of `graphics` and `compute` is given. */
+static struct order read_order(struct vk_stage_order common, const VkGraphicsPipelineCreateInfo *graphics,
+                               const VkComputePipelineCreateInfo *compute)
 {
-    if (!order->cache)
-        return program_shader_create(order->device->programs, request, error);
+    static const VkPipelineLibraryCreateInfoKHR no_libraries;
+    struct order order = {common, .graphics = graphics};
+    order.common.chain = graphics ? graphics->pNext : compute->pNext;
+    order.common.flags = graphics ? graphics->flags : compute->flags;
+    order.common.layout = graphics ? graphics->layout : compute->layout;
+    order.stages = graphics ? graphics->pStages : &compute->stage;
+    order.stage_count = graphics ? graphics->stageCount : 1;
 
-    struct util_digest digest = program_request_digest(request);
-    struct program_shader *shader = vk_pipeline_cache_find(order->device, order->cache, digest);
-    *cached = shader;
-    if (!shader) {
-        shader = program_shader_create(order->device->programs, request, error);
-        if (shader)
-            vk_pipeline_cache_add(order->cache, digest, shader);
-    }
-    return shader;
+    const VkPipelineCreateFlags2CreateInfo *wide = FIND(&order, VkPipelineCreateFlags2CreateInfo);
+    if (wide)
+        order.common.flags = wide->flags;
+    const VkPipelineLibraryCreateInfoKHR *libraries = graphics ? FIND(&order, VkPipelineLibraryCreateInfoKHR) : NULL;
+    order.libraries = libraries ? libraries : &no_libraries;
+    if (graphics)
+        read_subsets(&order);
+    return order;
 }
 
-static VkResult add_stage(const struct order *order, struct vk_pipeline *pipeline,
-                          const VkPipelineShaderStageCreateInfo *info, bool *cached)
+/* A stage of a subset that the create info does not describe is ignored. */
+static bool is_described(const struct order *order, const VkPipelineShaderStageCreateInfo *info)
 {
-    const struct vk_shader_module *module = vk_shader_module_from_handle(info->module);
-    const VkShaderModuleCreateInfo *code = VK_FIND(info, VkShaderModuleCreateInfo);
-    enum shader_stage stage = shader_stage_of_vulkan_bit(info->stage);
-    if (stage >= SHADER_STAGE_COUNT || pipeline->bind.shaders[stage] || (!module && !code))
-        return vk_fail(order->device, BAD_SHADER, "shader stage 0x%x is unsupported, repeated or without code",
-                       info->stage);
+    return !order->graphics ||
+           order->subsets & (info->stage == VK_SHADER_STAGE_FRAGMENT_BIT ? VK_SUBSET_FRAGMENT : VK_SUBSET_GEOMETRY);
+}
 
-    uint32_t constant_count = info->pSpecializationInfo ? info->pSpecializationInfo->mapEntryCount : 0;
-    const VkAllocationCallbacks *allocator = order->allocator ? order->allocator : &order->device->allocator;
-    struct spirv_specialization *constants = NULL;
-    if (constant_count) {
-        constants = vk_host_alloc(allocator, constant_count * sizeof(*constants), VK_SYSTEM_ALLOCATION_SCOPE_COMMAND);
-        if (!constants)
-            return vk_no_memory(order->device, "specialization constants");
+/* Takes the reference. The binaries of a linked pipeline repeat the shaders of its libraries. */
+static void put_shader(struct vk_pipeline *pipeline, struct program_shader *shader)
+{
+    struct program_shader **place = &pipeline->bind.shaders[program_shader_info(shader)->stage];
+    program_shader_unref(*place);
+    *place = shader;
+}
+
+static void share_shader(struct vk_pipeline *pipeline, struct program_shader *shader)
+{
+    if (shader) {
+        program_shader_ref(shader);
+        put_shader(pipeline, shader);
     }
-    for (uint32_t i = 0; i < constant_count; i++)
-        constants[i] = specialization_at(info->pSpecializationInfo, i);
+}
 
-    const struct vk_pipeline_layout *layout = vk_pipeline_layout_from_handle(order->layout);
-    const struct spirv_request request = {
-        .words = module ? module->words : code->pCode,
-        .size_bytes = module ? module->size_bytes : code->codeSize,
-        .stage = stage,
-        .entry_point = info->pName,
-        .specializations = constants,
-        .specialization_count = constant_count,
-        .bindings = layout ? layout->bindings : NULL,
-        .binding_count = layout ? layout->binding_count : 0,
-        .checks = vk_stage_checks(order->device, order->chain, info->pNext),
-        .view_index_is_zero = order->flags & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT,
-    };
-    struct program_error error;
-    pipeline->bind.shaders[stage] = find_or_lower(order, &request, cached, &error);
-    vk_host_free(allocator, constants);
-    if (pipeline->bind.shaders[stage])
-        return VK_SUCCESS;
-    if (error.status == PROGRAM_NO_MEMORY)
-        return vk_no_memory(order->device, "a shader");
-    return vk_fail(order->device, BAD_SHADER, "the %s shader \"%s\" is refused: %s", shader_stages[stage].name,
-                   module && module->object.name ? module->object.name : info->pName, error.message);
+static void add_library(struct vk_pipeline *pipeline, const struct vk_pipeline *library)
+{
+    for (uint32_t stage = 0; stage < SHADER_STAGE_COUNT; stage++)
+        share_shader(pipeline, library->bind.shaders[stage]);
+    vk_static_state_link(pipeline->graphics, library->graphics);
 }
 
 static VkPipelineCreationFeedback feedback_since(uint64_t start_ns, bool cached)
@@ -132,22 +86,33 @@ static VkPipelineCreationFeedback feedback_since(uint64_t start_ns, bool cached)
     };
 }
 
+/* Binaries stand in for the stages. */
 static VkResult add_stages(const struct order *order, struct vk_pipeline *pipeline)
 {
-    const VkPipelineCreationFeedbackCreateInfo *feedback =
-        vk_find_struct(order->chain, VK_STYPE_VkPipelineCreationFeedbackCreateInfo);
+    const VkPipelineCreationFeedbackCreateInfo *feedback = FIND(order, VkPipelineCreationFeedbackCreateInfo);
+    const VkPipelineBinaryInfoKHR *binaries = FIND(order, VkPipelineBinaryInfoKHR);
+    const uint32_t binary_count = binaries ? binaries->binaryCount : 0;
     uint64_t start_ns = util_time_ns();
-    bool all_cached = true;
+    for (uint32_t i = 0; i < binary_count; i++)
+        share_shader(pipeline, vk_pipeline_binary_shader(binaries->pPipelineBinaries[i]));
+
+    bool all_cached = order->common.cache && order->stage_count;
     for (uint32_t i = 0; i < order->stage_count; i++) {
         uint64_t stage_start_ns = util_time_ns();
         bool cached = false;
-        VkResult result = add_stage(order, pipeline, &order->stages[i], &cached);
-        if (result != VK_SUCCESS)
-            return result;
-        all_cached &= cached;
+        if (!binary_count && is_described(order, &order->stages[i])) {
+            struct program_shader *shader;
+            VkResult result = vk_stage_lower(&order->common, &order->stages[i], &shader, &cached);
+            if (result != VK_SUCCESS)
+                return result;
+            put_shader(pipeline, shader);
+            all_cached &= cached;
+        }
         if (feedback && i < feedback->pipelineStageCreationFeedbackCount)
             feedback->pPipelineStageCreationFeedbacks[i] = feedback_since(stage_start_ns, cached);
     }
+    for (uint32_t i = order->stage_count; feedback && i < feedback->pipelineStageCreationFeedbackCount; i++)
+        feedback->pPipelineStageCreationFeedbacks[i] = (VkPipelineCreationFeedback){0};
     if (feedback)
         *feedback->pPipelineCreationFeedback = feedback_since(start_ns, all_cached);
     return VK_SUCCESS;
@@ -164,67 +129,73 @@ static void pipeline_free(struct vk_device *device, const VkAllocationCallbacks 
 /* VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT never applies, since nothing is compiled here. */
 static VkResult pipeline_new(const struct order *order, VkPipeline *out)
 {
+    const struct vk_stage_order *common = &order->common;
     size_t size_bytes = sizeof(struct vk_pipeline) + (order->graphics ? sizeof(struct vk_static_state) : 0);
-    struct vk_pipeline *pipeline = vk_object_new(order->device, order->allocator, size_bytes, VK_OBJECT_TYPE_PIPELINE);
+    struct vk_pipeline *pipeline =
+        vk_object_new(common->device, common->allocator, size_bytes, VK_OBJECT_TYPE_PIPELINE);
     if (!pipeline)
-        return vk_no_memory(order->device, "a pipeline");
+        return vk_no_memory(common->device, "a pipeline");
+    if (order->graphics)
+        pipeline->graphics->values = state_defaults;
+    for (uint32_t i = 0; i < order->libraries->libraryCount; i++)
+        add_library(pipeline, vk_pipeline_from_handle(order->libraries->pLibraries[i]));
 
     uint64_t traced = util_trace_begin();
     VkResult result = add_stages(order, pipeline);
     util_trace_end(traced, "lower", "create pipeline");
     if (result != VK_SUCCESS) {
-        pipeline_free(order->device, order->allocator, pipeline);
+        pipeline_free(common->device, common->allocator, pipeline);
         return result;
     }
     pipeline->bind.stage_mask = shader_stages_at(order->graphics ? SHADER_BIND_GRAPHICS : SHADER_BIND_COMPUTE);
     if (order->graphics) {
+        pipeline->graphics->tessellates = pipeline->bind.shaders[SHADER_TESS_CONTROL];
+        vk_static_state_read(pipeline->graphics, order->graphics, common->flags, order->subsets);
         pipeline->bind.state = &pipeline->graphics->values;
-        pipeline->bind.row_mask = vk_static_state_init(pipeline->graphics, order->graphics, order->flags,
-                                                       pipeline->bind.shaders[SHADER_TESS_CONTROL]);
+        pipeline->bind.row_mask = vk_static_state_rows(pipeline->graphics);
     }
     *out = vk_pipeline_to_handle(pipeline);
     return VK_SUCCESS;
 }
 
-static void read_graphics_info(struct order *order, const VkGraphicsPipelineCreateInfo *info)
+VkResult vk_pipeline_digest(struct vk_device *device, const void *create_info, struct util_digest *digest)
 {
-    order->chain = info->pNext;
-    order->flags = info->flags;
-    order->layout = info->layout;
-    order->stages = info->pStages;
-    order->stage_count = info->stageCount;
-    order->graphics = info;
-}
-
-static void read_compute_info(struct order *order, const VkComputePipelineCreateInfo *info)
-{
-    order->chain = info->pNext;
-    order->flags = info->flags;
-    order->layout = info->layout;
-    order->stages = &info->stage;
-    order->stage_count = 1;
+    const bool graphics = ((const VkBaseInStructure *)create_info)->sType == VK_STYPE_VkGraphicsPipelineCreateInfo;
+    const struct order order = read_order((struct vk_stage_order){device}, graphics ? create_info : NULL, create_info);
+    struct util_digest digests[SHADER_STAGE_COUNT + 1] = {[SHADER_STAGE_COUNT] = *digest};
+    for (uint32_t i = 0; i < order.libraries->libraryCount; i++) {
+        const struct vk_pipeline *library = vk_pipeline_from_handle(order.libraries->pLibraries[i]);
+        for (uint32_t stage = 0; stage < SHADER_STAGE_COUNT; stage++) {
+            const struct program_shader *shader = library->bind.shaders[stage];
+            const VkResult result =
+                shader ? vk_binary_save(device, shader, &(size_t){0}, NULL, &digests[stage]) : VK_SUCCESS;
+            if (result != VK_SUCCESS)
+                return result;
+        }
+    }
+    for (const VkPipelineShaderStageCreateInfo *info = order.stages; info < order.stages + order.stage_count; info++) {
+        struct util_digest *place = &digests[shader_stage_of_vulkan_bit(info->stage)];
+        const VkResult result = is_described(&order, info) ? vk_stage_digest(&order.common, info, place) : VK_SUCCESS;
+        if (result != VK_SUCCESS)
+            return result;
+    }
+    *digest = util_digest(digests, sizeof(digests));
+    return VK_SUCCESS;
 }
 
 /* One of `graphics` and `compute` is given. A failure leaves its handle null, and the others are still made. */
-static VkResult create_pipelines(struct order order, uint32_t count, const VkGraphicsPipelineCreateInfo *graphics,
+static VkResult create_pipelines(struct vk_stage_order common, uint32_t count,
+                                 const VkGraphicsPipelineCreateInfo *graphics,
                                  const VkComputePipelineCreateInfo *compute, VkPipeline *pipelines)
 {
     VkResult first_failure = VK_SUCCESS;
     memset((void *)pipelines, 0, count * sizeof(VkPipeline));
     for (uint32_t i = 0; i < count; i++) {
-        if (graphics)
-            read_graphics_info(&order, &graphics[i]);
-        else if (compute)
-            read_compute_info(&order, &compute[i]);
-        const VkPipelineCreateFlags2CreateInfo *wide =
-            vk_find_struct(order.chain, VK_STYPE_VkPipelineCreateFlags2CreateInfo);
-        if (wide)
-            order.flags = wide->flags;
-
+        const struct order order = read_order(common, graphics ? &graphics[i] : NULL, graphics ? NULL : &compute[i]);
         VkResult result = pipeline_new(&order, &pipelines[i]);
         if (first_failure == VK_SUCCESS)
             first_failure = result;
-        if (result != VK_SUCCESS && order.flags & VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT)
+        if (result != VK_SUCCESS && order.common.flags & VK_PIPELINE_CREATE_2_EARLY_RETURN_ON_FAILURE_BIT)
             break;
     }
     return first_failure;
@@ -235,8 +206,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateGraphicsPipelines(VkDevice device, V
                                                               const VkAllocationCallbacks *allocator,
                                                               VkPipeline *pipelines)
 {
-    return create_pipelines((struct order){vk_device_from_handle(device), allocator, cache}, count, infos, NULL,
-                            pipelines);
+    return create_pipelines((struct vk_stage_order){vk_device_from_handle(device), allocator, cache}, count, infos,
+                            NULL, pipelines);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
@@ -244,8 +215,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateComputePipelines(VkDevice device, Vk
                                                              const VkAllocationCallbacks *allocator,
                                                              VkPipeline *pipelines)
 {
-    return create_pipelines((struct order){vk_device_from_handle(device), allocator, cache}, count, NULL, infos,
-                            pipelines);
+    return create_pipelines((struct vk_stage_order){vk_device_from_handle(device), allocator, cache}, count, NULL,
+                            infos, pipelines);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_DestroyPipeline(VkDevice device, VkPipeline pipeline,

@@ -1,13 +1,24 @@
-/* Pipelines. One is its shaders, lowered once without regard to state, and a copy of its static state. Creating one
- * compiles nothing, and what is dynamic makes no difference to the code that runs. */
+/* Pipelines and shader objects. Either is some shaders, lowered once without regard to state, and the rows of state
+ * that it includes; a library is a pipeline with fewer of both. Creating or linking one compiles nothing, and how it
+ * was made makes no difference to the code that runs. */
 #pragma once
 #include "exec/commands.h"
-#include "vk/device/device.h"
+#include "vk/pipeline/stage.h"
 
-/* Graphics state as a pipeline gives it. */
+/* The four subsets of a graphics pipeline that a library can have. */
+enum {
+    VK_SUBSET_INPUT = VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT,
+    VK_SUBSET_GEOMETRY = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT,
+    VK_SUBSET_FRAGMENT = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT,
+    VK_SUBSET_OUTPUT = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT,
+};
+
+/* Graphics state as a pipeline or a library gives it. */
 struct vk_static_state {
     struct state_graphics values;
     uint64_t dynamic_rows;
+    uint32_t given_groups; /* enum state_group. The others have their default values. */
+    bool tessellates;
 };
 
 struct vk_pipeline {
@@ -16,19 +27,28 @@ struct vk_pipeline {
     struct vk_static_state graphics[]; /* One, in a graphics pipeline. */
 };
 
+struct vk_shader_object {
+    struct vk_object object;
+    struct exec_cmd_bind_shaders bind; /* It has a reference to its shader. */
+};
+
 VK_DEFINE_CASTS(vk_pipeline, VkPipeline)
+VK_DEFINE_CASTS(vk_shader_object, VkShaderEXT)
 
-/* `state` starts as zeros. Reads nothing of `info` that Vulkan says to ignore. Returns the rows that it includes. */
-uint64_t vk_static_state_init(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info,
-                              VkPipelineCreateFlags2 flags, bool tessellates);
+/* Adds what a library gives. */
+void vk_static_state_link(struct vk_static_state *state, const struct vk_static_state *library);
+/* Then adds the subsets that `info` describes, and reads nothing of it that Vulkan says to ignore. */
+void vk_static_state_read(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info,
+                          VkPipelineCreateFlags2 flags, VkGraphicsPipelineLibraryFlagsEXT subsets);
+/* The rows that a complete pipeline includes. */
+uint64_t vk_static_state_rows(const struct vk_static_state *state);
 
-/* These are shared with the command that sets vertex input. */
+/* Mixes into `digest` the shaders that a graphics or compute create info would give. */
+MUST_USE VkResult vk_pipeline_digest(struct vk_device *device, const void *create_info, struct util_digest *digest);
+struct program_shader *vk_pipeline_binary_shader(VkPipelineBinaryKHR binary);
+
+/* These are shared with the commands that set the same state. `chain` may have the bias's representation. */
+uint32_t vk_depth_bias_unit(const void *chain);
+uint8_t vk_unwritten_colors(uint32_t count, const VkBool32 *enables);
 void vk_set_vertex_binding(struct state_vertex_input *input, const VkVertexInputBindingDescription *binding);
 void vk_set_vertex_attribute(struct state_vertex_input *input, const VkVertexInputAttributeDescription *attribute);
-
-/* A cache keeps shaders by their request's digest. A miss, or an entry that cannot be used, gives NULL. Adding may do
- * nothing when memory is short. */
-MUST_USE struct program_shader *vk_pipeline_cache_find(struct vk_device *device, VkPipelineCache cache,
-                                                       struct util_digest digest);
-void vk_pipeline_cache_add(VkPipelineCache cache, struct util_digest digest, const struct program_shader *shader);
-void vk_pipeline_cache_uuid(uint8_t uuid[VK_UUID_SIZE]);

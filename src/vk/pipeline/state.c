@@ -52,6 +52,17 @@ static void read_tessellation(struct state_assembly *assembly, const VkPipelineT
         assembly->domain_origin = origin->domainOrigin;
 }
 
+uint32_t vk_depth_bias_unit(const void *chain)
+{
+    const VkDepthBiasRepresentationInfoEXT *info = vk_find_struct(chain, VK_STYPE_VkDepthBiasRepresentationInfoEXT);
+    if (!info)
+        return 0;
+    const VkDepthBiasRepresentationEXT kind = info->depthBiasRepresentation;
+    return (kind == VK_DEPTH_BIAS_REPRESENTATION_FLOAT_EXT ? STATE_BIAS_BY_ONE : 0) |
+           (kind == VK_DEPTH_BIAS_REPRESENTATION_LEAST_REPRESENTABLE_VALUE_FORCE_UNORM_EXT ? STATE_BIAS_AS_UNORM : 0) |
+           (info->depthBiasExact ? STATE_BIAS_EXACT : 0);
+}
+
 static void read_rasterization(struct state_rasterization *state, const VkPipelineRasterizationStateCreateInfo *info)
 {
     state->polygon_mode = info->polygonMode;
@@ -63,11 +74,13 @@ static void read_rasterization(struct state_rasterization *state, const VkPipeli
     state->depth_bias_constant = info->depthBiasConstantFactor;
     state->depth_bias_clamp = info->depthBiasClamp;
     state->depth_bias_slope = info->depthBiasSlopeFactor;
+    state->depth_bias_unit = vk_depth_bias_unit(info->pNext);
     state->depth_clamp = info->depthClampEnable;
 
     const VkPipelineRasterizationDepthClipStateCreateInfoEXT *clip =
         VK_FIND(info, VkPipelineRasterizationDepthClipStateCreateInfoEXT);
-    state->depth_clip = clip ? clip->depthClipEnable : !info->depthClampEnable;
+    if (clip)
+        state->depth_clip = clip->depthClipEnable ? STATE_CLIP_ON : STATE_CLIP_OFF;
     const VkPipelineRasterizationStateStreamCreateInfoEXT *stream =
         VK_FIND(info, VkPipelineRasterizationStateStreamCreateInfoEXT);
     state->stream = stream ? stream->rasterizationStream : 0;
@@ -100,10 +113,11 @@ static void read_viewports(struct vk_static_state *state, const VkPipelineViewpo
     state->values.rasterization.depth_negative_one_to_one = range && range->negativeOneToOne;
 }
 
-static void read_multisample(struct state_multisample *state, const VkPipelineMultisampleStateCreateInfo *info)
+static void read_multisample(struct state_multisample *state, const VkPipelineMultisampleStateCreateInfo *info,
+                             uint64_t dynamic_rows)
 {
     state->samples = info->rasterizationSamples;
-    if (info->pSampleMask)
+    if (!(dynamic_rows & STATE_BIT(SAMPLE_MASK)) && info->pSampleMask)
         state->sample_mask = *info->pSampleMask;
     state->sample_shading = info->sampleShadingEnable;
     state->min_sample_shading = info->sampleShadingEnable ? info->minSampleShading : 0;
@@ -124,67 +138,121 @@ static void read_depth_stencil(struct state_depth_stencil *state, const VkPipeli
     state->back = info->back;
 }
 
-static void read_blend(struct state_blend *state, const VkPipelineColorBlendStateCreateInfo *info, uint32_t colour_mask)
+static void read_blend(struct vk_static_state *state, const VkPipelineColorBlendStateCreateInfo *info)
 {
-    state->logic_op_enable = info->logicOpEnable;
-    state->logic_op = info->logicOp;
-    memcpy(state->constants, info->blendConstants, sizeof(state->constants));
-    UTIL_FOR_EACH_BIT(i, colour_mask) {
-        if (i < info->attachmentCount)
-            state->attachments[i] = info->pAttachments[i];
+    struct state_blend *blend = &state->values.blend;
+    blend->logic_op_enable = info->logicOpEnable;
+    blend->logic_op = info->logicOp;
+    memcpy(blend->constants, info->blendConstants, sizeof(blend->constants));
+    if (~state->dynamic_rows & (STATE_BIT(BLEND_ENABLE) | STATE_BIT(BLEND_EQUATION) | STATE_BIT(COLOR_WRITE_MASK))) {
+        for (uint32_t i = 0; i < MIN(info->attachmentCount, (uint32_t)ABI_MAX_COLOR_ATTACHMENTS); i++)
+            blend->attachments[i] = info->pAttachments[i];
     }
+    const VkPipelineColorWriteCreateInfoEXT *writes = VK_FIND(info, VkPipelineColorWriteCreateInfoEXT);
+    if (writes && !(state->dynamic_rows & STATE_BIT(COLOR_WRITE_ENABLE)))
+        state->values.unwritten_colors = vk_unwritten_colors(writes->attachmentCount, writes->pColorWriteEnables);
 }
 
-struct attachment_use {
-    uint32_t colour_mask;
-    bool depth_or_stencil;
-};
-
-static struct attachment_use attachment_use(const VkGraphicsPipelineCreateInfo *info)
+uint8_t vk_unwritten_colors(uint32_t count, const VkBool32 *enables)
 {
-    struct attachment_use use = {0};
+    static_assert(ABI_MAX_COLOR_ATTACHMENTS <= 8, "each has a bit");
+    uint8_t mask = 0;
+    for (uint32_t i = 0; i < MIN(count, (uint32_t)ABI_MAX_COLOR_ATTACHMENTS); i++)
+        mask |= (uint8_t)(!enables[i] << i);
+    return mask;
+}
+
+/* By enum abi_attachment. */
+static uint16_t unused_attachments(const VkGraphicsPipelineCreateInfo *info)
+{
+    static_assert(ABI_ATTACHMENT_COUNT <= 16, "each has a bit");
+    uint32_t used = 0;
     const VkPipelineRenderingCreateInfo *rendering = VK_FIND(info, VkPipelineRenderingCreateInfo);
     if (info->renderPass) {
         const struct vk_subpass *subpass = &vk_render_pass_from_handle(info->renderPass)->subpasses[info->subpass];
-        for (uint32_t i = 0; i < ABI_MAX_COLOR_ATTACHMENTS; i++)
-            use.colour_mask |= (uint32_t)(subpass->targets[i].attachment != VK_ATTACHMENT_UNUSED) << i;
-        use.depth_or_stencil = subpass->targets[ABI_ATTACHMENT_DEPTH].attachment != VK_ATTACHMENT_UNUSED;
+        for (uint32_t i = 0; i < ABI_ATTACHMENT_COUNT; i++)
+            used |= (uint32_t)(subpass->targets[i].attachment != VK_ATTACHMENT_UNUSED) << i;
     } else if (rendering) {
         for (uint32_t i = 0; i < MIN(rendering->colorAttachmentCount, (uint32_t)ABI_MAX_COLOR_ATTACHMENTS); i++)
-            use.colour_mask |= (uint32_t)(rendering->pColorAttachmentFormats[i] != VK_FORMAT_UNDEFINED) << i;
-        use.depth_or_stencil = rendering->depthAttachmentFormat || rendering->stencilAttachmentFormat;
+            used |= (uint32_t)(rendering->pColorAttachmentFormats[i] != VK_FORMAT_UNDEFINED) << i;
+        used |= (uint32_t)(rendering->depthAttachmentFormat != VK_FORMAT_UNDEFINED) << ABI_ATTACHMENT_DEPTH |
+                (uint32_t)(rendering->stencilAttachmentFormat != VK_FORMAT_UNDEFINED) << ABI_ATTACHMENT_STENCIL;
     }
-    return use;
+    return (uint16_t)~used;
 }
 
-uint64_t vk_static_state_init(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info,
-                              VkPipelineCreateFlags2 flags, bool tessellates)
+static uint32_t groups_of(VkGraphicsPipelineLibraryFlagsEXT subsets)
+{
+    return (subsets & VK_SUBSET_INPUT ? STATE_GROUP_INPUT : 0) |
+           (subsets & VK_SUBSET_GEOMETRY ? STATE_GROUP_TESSELLATION | STATE_GROUP_VIEWPORT | STATE_GROUP_RASTERIZATION
+                                         : 0) |
+           (subsets & VK_SUBSET_FRAGMENT ? STATE_GROUP_MULTISAMPLE | STATE_GROUP_DEPTH_STENCIL : 0) |
+           (subsets & VK_SUBSET_OUTPUT ? STATE_GROUP_MULTISAMPLE | STATE_GROUP_BLEND | STATE_GROUP_OUTPUT : 0);
+}
+
+/* All but the groups that what has been given so far makes pointless. */
+static uint32_t needed_groups(const struct vk_static_state *state)
+{
+    const uint32_t groups =
+        STATE_GROUP_INPUT | STATE_GROUP_RASTERIZATION | (state->tessellates ? STATE_GROUP_TESSELLATION : 0);
+    if (state->values.rasterization.discard && !(state->dynamic_rows & STATE_BIT(DISCARD)))
+        return groups;
+    const uint32_t used = ~(uint32_t)state->values.unused_attachments;
+    return groups | STATE_GROUP_VIEWPORT | STATE_GROUP_MULTISAMPLE | STATE_GROUP_OUTPUT |
+           (used & (1U << ABI_ATTACHMENT_DEPTH | 1U << ABI_ATTACHMENT_STENCIL) ? STATE_GROUP_DEPTH_STENCIL : 0) |
+           (used % (1U << ABI_MAX_COLOR_ATTACHMENTS) ? STATE_GROUP_BLEND : 0);
+}
+
+void vk_static_state_link(struct vk_static_state *state, const struct vk_static_state *library)
+{
+    state_copy_rows(&state->values, &library->values, state_rows_in(library->given_groups));
+    state->dynamic_rows |= library->dynamic_rows;
+    state->given_groups |= library->given_groups;
+}
+
+/* Whether the create info has this group, one of those that it describes, at `pointer`. */
+static bool gives(struct vk_static_state *state, uint32_t group, const void *pointer)
+{
+    if (!(group & needed_groups(state)) || !pointer)
+        return false;
+    state->given_groups |= group;
+    return true;
+}
+
+/* Rasterization and the attachments come first, since they decide which groups are needed. */
+void vk_static_state_read(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info,
+                          VkPipelineCreateFlags2 flags, VkGraphicsPipelineLibraryFlagsEXT subsets)
 {
     struct state_graphics *values = &state->values;
-    *values = state_defaults;
-    for (uint32_t i = 0; info->pDynamicState && i < info->pDynamicState->dynamicStateCount; i++)
-        state->dynamic_rows |= state_rows_made_dynamic_by(info->pDynamicState->pDynamicStates[i]);
+    const uint32_t groups = groups_of(subsets);
+    uint64_t dynamic_rows = 0;
+    for (uint32_t i = 0; groups && info->pDynamicState && i < info->pDynamicState->dynamicStateCount; i++)
+        dynamic_rows |= state_rows_made_dynamic_by(info->pDynamicState->pDynamicStates[i]);
+    state->dynamic_rows |= dynamic_rows & state_rows_in(groups);
 
-    uint32_t groups = STATE_GROUP_INPUT | STATE_GROUP_RASTERIZATION | (tessellates ? STATE_GROUP_TESSELLATION : 0);
-    read_input(state, info);
-    if (tessellates && info->pTessellationState)
+    if (gives(state, groups & STATE_GROUP_RASTERIZATION, info->pRasterizationState))
+        read_rasterization(&values->rasterization, info->pRasterizationState);
+    if (gives(state, groups & STATE_GROUP_OUTPUT, info) ||
+        (groups & needed_groups(state) & STATE_GROUP_DEPTH_STENCIL && info->renderPass))
+        values->unused_attachments = unused_attachments(info);
+    values->feedback_loop |= (flags & (VK_PIPELINE_CREATE_2_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT |
+                                       VK_PIPELINE_CREATE_2_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT)) != 0;
+
+    if (gives(state, groups & STATE_GROUP_INPUT, info))
+        read_input(state, info);
+    if (gives(state, groups & STATE_GROUP_TESSELLATION, info->pTessellationState))
         read_tessellation(&values->assembly, info->pTessellationState);
-    read_rasterization(&values->rasterization, info->pRasterizationState);
-    if (values->rasterization.discard && !(state->dynamic_rows & STATE_BIT(DISCARD)))
-        return state_rows_in(groups) & ~state->dynamic_rows;
-
-    struct attachment_use use = attachment_use(info);
-    groups |= STATE_GROUP_VIEWPORT | STATE_GROUP_MULTISAMPLE | STATE_GROUP_OUTPUT |
-              (use.depth_or_stencil ? STATE_GROUP_DEPTH_STENCIL : 0) | (use.colour_mask ? STATE_GROUP_BLEND : 0);
-    if (info->pViewportState)
+    if (gives(state, groups & STATE_GROUP_VIEWPORT, info->pViewportState))
         read_viewports(state, info->pViewportState);
-    if (info->pMultisampleState)
-        read_multisample(&values->multisample, info->pMultisampleState);
-    if (use.depth_or_stencil && info->pDepthStencilState)
+    if (gives(state, groups & STATE_GROUP_MULTISAMPLE, info->pMultisampleState))
+        read_multisample(&values->multisample, info->pMultisampleState, state->dynamic_rows);
+    if (gives(state, groups & STATE_GROUP_DEPTH_STENCIL, info->pDepthStencilState))
         read_depth_stencil(&values->depth_stencil, info->pDepthStencilState);
-    if (use.colour_mask && info->pColorBlendState)
-        read_blend(&values->blend, info->pColorBlendState, use.colour_mask);
-    values->feedback_loop = flags & (VK_PIPELINE_CREATE_2_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT |
-                                     VK_PIPELINE_CREATE_2_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT);
-    return state_rows_in(groups) & ~state->dynamic_rows;
+    if (gives(state, groups & STATE_GROUP_BLEND, info->pColorBlendState))
+        read_blend(state, info->pColorBlendState);
+}
+
+uint64_t vk_static_state_rows(const struct vk_static_state *state)
+{
+    return state_rows_in(needed_groups(state)) & ~state->dynamic_rows;
 }

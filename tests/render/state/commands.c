@@ -77,11 +77,41 @@ TEST(secondary_buffers_run_in_order_each_time_they_are_executed)
     EXPECT_EQ(*(uint32_t *)buffer->data, 21239);
 }
 
-static VkCommandBuffer record_scene(struct scene *scene, const struct scene_settings *settings)
+TEST(secondary_buffers_nest_as_deep_as_the_limit_says)
+{
+    VkPhysicalDeviceNestedCommandBufferPropertiesEXT limits = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_NESTED_COMMAND_BUFFER_PROPERTIES_EXT};
+    vkGetPhysicalDeviceProperties2(
+        test_gpu(t)->physical, &(VkPhysicalDeviceProperties2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &limits});
+    const uint32_t depth = MIN(limits.maxCommandBufferNestingLevel, 256U);
+    struct test_buffer *buffer = test_buffer_new(t, 8 * (size_t)depth + 4, NULL);
+    VkCommandBuffer inner = VK_NULL_HANDLE;
+    /* Each level writes its own word and the next before the inner one runs, and another word after it. */
+    for (uint32_t level = depth; level--;) {
+        VkCommandBuffer outer = test_begin_secondary(t, NULL);
+        vkCmdFillBuffer(test_commands(t), buffer->handle, 4 * (VkDeviceSize)level, 8, level + 1);
+        test_barrier(t);
+        if (inner)
+            vkCmdExecuteCommands(test_commands(t), 1, &inner);
+        test_barrier(t);
+        vkCmdFillBuffer(test_commands(t), buffer->handle, 8 * (VkDeviceSize)depth, 4, level + 1);
+        inner = test_end_secondary(t, outer);
+    }
+    vkCmdExecuteCommands(test_commands(t), 1, &inner);
+    test_submit(t);
+    const uint32_t *words = buffer->data;
+    for (uint32_t level = 0; level < depth; level++)
+        EXPECT_EQ(words[level], level + 1);
+    EXPECT_EQ(words[2 * (size_t)depth], 1);
+}
+
+static VkCommandBuffer record_scene(struct scene *scene, const struct scene_settings *settings, bool clears)
 {
     static const struct scene_dynamic dynamic = {2, {VK_DYNAMIC_STATE_CULL_MODE, VK_DYNAMIC_STATE_VIEWPORT}};
     VkCommandBuffer outer = test_begin_secondary(scene->test, scene->target);
-    scene_prepare(scene, settings);
+    if (clears)
+        scene_clear(scene);
+    scene_bind_buffers(scene, settings);
     scene_bind(scene, settings, &dynamic);
     scene_set(scene, settings, &dynamic);
     scene_draw(scene, settings);
@@ -96,9 +126,35 @@ TEST(a_secondary_buffer_draws_what_its_commands_would_in_the_primary)
     first.viewports[0].width = 20;
     const uint64_t picture = scene_picture(scene, &second);
 
-    const VkCommandBuffer secondaries[] = {record_scene(scene, &first), record_scene(scene, &second)};
+    const VkCommandBuffer secondaries[] = {record_scene(scene, &first, true), record_scene(scene, &second, true)};
     test_begin_pass(scene->target, VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT);
     vkCmdExecuteCommands(test_commands(t), 2, secondaries);
+    EXPECT_EQ(scene_end(scene), picture);
+}
+
+TEST(a_pass_mixes_its_own_draws_with_nested_secondary_buffers)
+{
+    struct scene *scene = scene_new(t);
+    struct scene_settings first = scene_defaults(), second = first;
+    first.viewports[0].width = 20;
+    second.depth.depthCompareOp = VK_COMPARE_OP_ALWAYS;
+    scene_begin(scene, &first);
+    for (uint32_t i = 0; i < 2; i++) {
+        scene_bind(scene, i ? &second : &first, NULL);
+        scene_draw(scene, i ? &second : &first);
+    }
+    const uint64_t picture = scene_end(scene);
+
+    VkCommandBuffer inner = record_scene(scene, &first, false), primary = test_begin_secondary(t, scene->target);
+    vkCmdExecuteCommands(test_commands(t), 1, &inner);
+    VkCommandBuffer middle = test_end_secondary(t, primary);
+    test_begin_pass(scene->target,
+                    VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT | VK_RENDERING_CONTENTS_INLINE_BIT_EXT);
+    scene_clear(scene);
+    vkCmdExecuteCommands(primary, 1, &middle);
+    scene_bind_buffers(scene, &second);
+    scene_bind(scene, &second, NULL);
+    scene_draw(scene, &second);
     EXPECT_EQ(scene_end(scene), picture);
 }
 

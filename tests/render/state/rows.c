@@ -61,6 +61,8 @@ CASE(BLEND_EQUATION, PLAIN, s->colors[0].colorBlendOp = VK_BLEND_OP_SUBTRACT, s-
      s->colors[1].srcColorBlendFactor = VK_BLEND_FACTOR_DST_COLOR)
 CASE(BLEND_CONSTANTS, PLAIN, s->blend.blendConstants[0] = 0.125F, s->blend.blendConstants[2] = 1)
 CASE(COLOR_WRITE_MASK, PLAIN, s->colors[0].colorWriteMask = 5, s->colors[1].colorWriteMask = 10)
+CASE(COLOR_WRITE_ENABLE, PLAIN, s->writes_color[0] = false)
+CASE(UNUSED_ATTACHMENTS, PLAIN, s->has_no_format[SCENE_COLORS] = s->has_no_format[SCENE_COLORS + 1] = true)
 CASE(FEEDBACK_LOOP, PLAIN, s->feedback_loop = true)
 CASE(COLOR_LOCATIONS, PLAIN, s->locations[0] = 1, s->locations[1] = 0)
 /* clang-format on */
@@ -86,6 +88,7 @@ struct walk {
     const struct row *row;
     struct scene_settings first, second;
     uint64_t picture; /* Of the second settings. */
+    VkShaderEXT shaders[SCENE_STAGES];
 };
 
 static struct scene_settings settings_for(enum setup setup)
@@ -112,9 +115,11 @@ static struct scene_settings settings_for(enum setup setup)
 
 static void for_each_row(struct test *t, void (*check)(const struct walk *walk))
 {
-    /* The validation layer misjudges pipelines that discard their primitives. */
-    test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
     struct walk walk = {scene_new(t)};
+    for (uint32_t i = 0; i < SCENE_STAGES; i++) {
+        const VkShaderCreateInfoEXT info = scene_shader_info(walk.scene, i);
+        walk.shaders[i] = scene_create_shader(walk.scene, &info);
+    }
     for (walk.row = rows; walk.row < rows + ARRAY_COUNT(rows); walk.row++) {
         test_context("row %s", walk.row->name);
         walk.first = walk.second = settings_for((enum setup)walk.row->setup);
@@ -226,7 +231,103 @@ static void check_left_alone(const struct walk *walk)
 
 TEST(each_row_outlasts_pipelines_that_do_not_include_it)
 {
+    /* The validation layer takes such a pipeline to wipe the row. */
+    test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
     for_each_row(t, check_left_alone);
+}
+
+/* A row without a dynamic state goes back to its default, which the first settings have. */
+static void check_shader_objects(const struct walk *walk)
+{
+    const bool is_set = walk->row->dynamic[0] != STATE_NOT_DYNAMIC || walk->row->group == STATE_GROUP_PASS;
+    const struct scene_settings *wanted = is_set ? &walk->second : &walk->first;
+    const uint64_t picture = is_set ? walk->picture : scene_picture(walk->scene, wanted);
+    scene_bind(walk->scene, is_set ? &walk->first : &walk->second, NULL);
+    scene_begin(walk->scene, wanted);
+    scene_bind_shaders(walk->scene, wanted, walk->shaders);
+    scene_draw(walk->scene, wanted);
+    EXPECT_MSG(scene_end(walk->scene) == picture, "the picture is another with shader objects");
+}
+
+TEST(each_row_draws_the_same_with_shader_objects)
+{
+    for_each_row(t, check_shader_objects);
+}
+
+/* It gets the stages and create infos of `other` for all subsets but its own. */
+static VkPipeline library_new(const struct scene *scene, VkGraphicsPipelineLibraryFlagsEXT subset,
+                              VkGraphicsPipelineCreateInfo own, const VkGraphicsPipelineCreateInfo *other,
+                              const VkPipelineLibraryCreateInfoKHR *inner)
+{
+    VkPipelineLibraryCreateInfoKHR libraries = *inner;
+    libraries.pNext = own.pNext;
+    VkGraphicsPipelineLibraryCreateInfoEXT chosen = {VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT,
+                                                     &libraries, subset};
+    own.pNext = &chosen;
+    own.flags |= VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+    const uint32_t before_fragment =
+        own.stageCount - (own.pStages[own.stageCount - 1].stage == VK_SHADER_STAGE_FRAGMENT_BIT);
+    if (subset != VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT) {
+        own.pVertexInputState = other->pVertexInputState;
+        own.pInputAssemblyState = other->pInputAssemblyState;
+    }
+    if (subset == VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT) {
+        own.stageCount = before_fragment;
+    } else {
+        own.pStages += before_fragment;
+        own.stageCount =
+            subset == VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT ? own.stageCount - before_fragment : 0;
+        own.pTessellationState = other->pTessellationState;
+        own.pViewportState = other->pViewportState;
+        own.pRasterizationState = other->pRasterizationState;
+    }
+    if (subset != VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)
+        own.pDepthStencilState = other->pDepthStencilState;
+    if (subset != VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT)
+        own.pColorBlendState = other->pColorBlendState;
+    return scene_create(scene, &own);
+}
+
+/* The library of the stages before rasterization holds that of the vertex input. */
+static void bind_linked(const struct walk *walk, const struct scene_settings *own, const struct scene_dynamic *dynamic)
+{
+    /* A library does not know that the attachment is unused, so it may not ask for its tests. */
+    struct scene_settings settings = *own;
+    if (own->has_no_format[SCENE_COLORS])
+        settings.depth = (VkPipelineDepthStencilStateCreateInfo){own->depth.sType};
+    const VkGraphicsPipelineCreateInfo *info = scene_pipeline_info(walk->scene, &settings, dynamic);
+    const VkGraphicsPipelineCreateInfo *other = scene_pipeline_info(walk->scene, &walk->first, NULL);
+    VkPipeline libraries[4];
+    VkPipelineLibraryCreateInfoKHR link = {VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, .pLibraries = libraries};
+    for (uint32_t i = 0; i < 4; i++) {
+        link.libraryCount = i == 1;
+        libraries[i] = library_new(walk->scene, 1U << i, *info, other, &link);
+    }
+    link.libraryCount = 3;
+    link.pLibraries++;
+    const VkGraphicsPipelineCreateInfo linked = {VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, &link, info->flags,
+                                                 .layout = info->layout};
+    vkCmdBindPipeline(test_commands(walk->scene->test), VK_PIPELINE_BIND_POINT_GRAPHICS,
+                      scene_create(walk->scene, &linked));
+}
+
+static void check_libraries(const struct walk *walk)
+{
+    scene_begin(walk->scene, &walk->second);
+    bind_linked(walk, &walk->second, NULL);
+    expect_second_picture(walk, "from libraries");
+    if (walk->row->dynamic[0] == STATE_NOT_DYNAMIC)
+        return;
+    const struct scene_dynamic dynamic = dynamic_states(walk->row->dynamic[0]);
+    scene_begin(walk->scene, &walk->second);
+    scene_set(walk->scene, &walk->second, &dynamic);
+    bind_linked(walk, &walk->first, &dynamic);
+    expect_second_picture(walk, "from libraries in which the row is dynamic");
+}
+
+TEST(each_row_comes_from_the_library_of_its_subset)
+{
+    for_each_row(t, check_libraries);
 }
 
 TEST(a_pass_begins_with_each_attachment_at_its_own_location)

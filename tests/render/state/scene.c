@@ -1,14 +1,15 @@
 #include "scene.h"
 
 enum { VERTEX_COUNT = 512, VERTEX_BYTES = 32 };
-static const VkFormat color_formats[SCENE_COLORS] = {VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_R8G8B8A8_UNORM};
+static const VkFormat color_format = VK_FORMAT_R8G8B8A8_UNORM;
 static const VkFormat depth_format = VK_FORMAT_D32_SFLOAT_S8_UINT;
 
 static const struct {
     VkShaderStageFlagBits stage;
+    VkShaderStageFlags next;
     const char *source;
 } sources[SCENE_STAGES] = {
-    {VK_SHADER_STAGE_VERTEX_BIT, GLSL(
+    {VK_SHADER_STAGE_VERTEX_BIT, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT | VK_SHADER_STAGE_GEOMETRY_BIT | VK_SHADER_STAGE_FRAGMENT_BIT, GLSL(
         layout(location = 0) in vec4 position;
         layout(location = 1) in vec4 color;
         layout(location = 0) out vec4 smoothly;
@@ -18,22 +19,22 @@ static const struct {
             gl_PointSize = 3;
             smoothly = flatly = color;
         })},
-    {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, GLSL(
+    {VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, GLSL(
         layout(vertices = 3) out;
         void main() {
             gl_out[gl_InvocationID].gl_Position = gl_in[gl_InvocationID].gl_Position;
             gl_TessLevelOuter = float[](2, 2, 2, 2);
             gl_TessLevelInner = float[](2, 2);
         })},
-    {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, GLSL(
-        layout(triangles) in;
+    {VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, VK_SHADER_STAGE_FRAGMENT_BIT, GLSL(
+        layout(triangles, equal_spacing, ccw) in;
         layout(location = 0) out vec4 smoothly;
         layout(location = 1) out vec4 flatly;
         void main() {
             gl_Position = mat3x4(gl_in[0].gl_Position, gl_in[1].gl_Position, gl_in[2].gl_Position) * gl_TessCoord;
             smoothly = flatly = vec4(gl_TessCoord, 1);
         })},
-    {VK_SHADER_STAGE_GEOMETRY_BIT, GLSL(
+    {VK_SHADER_STAGE_GEOMETRY_BIT, VK_SHADER_STAGE_FRAGMENT_BIT, GLSL(
         layout(triangles) in;
         layout(triangle_strip, max_vertices = 3) out;
         layout(push_constant) uniform P { int viewport_count; };
@@ -46,7 +47,7 @@ static const struct {
                 EmitVertex();
             }
         })},
-    {VK_SHADER_STAGE_FRAGMENT_BIT, GLSL(
+    {VK_SHADER_STAGE_FRAGMENT_BIT, 0, GLSL(
         layout(location = 0) in vec4 smoothly;
         layout(location = 1) flat in vec4 flatly;
         layout(location = 0) out vec4 first;
@@ -59,7 +60,7 @@ static const struct {
 
 static struct test_target *target_new(struct test *t, VkSampleCountFlagBits samples)
 {
-    struct test_image_desc desc = {color_formats[0], SCENE_SIDE, SCENE_SIDE, .samples = samples};
+    struct test_image_desc desc = {color_format, SCENE_SIDE, SCENE_SIDE, .samples = samples};
     struct test_target *target = test_target_with(t, &desc);
     target->colors[1] = test_image_new(t, &desc);
     desc.format = depth_format;
@@ -118,6 +119,7 @@ struct scene_settings scene_defaults(void)
         .scissors = {{.extent = {SCENE_SIDE, SCENE_SIDE}}, {.extent = {SCENE_SIDE, SCENE_SIDE}}},
         .raster = {VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .depthBiasEnable = true,
                    .depthBiasConstantFactor = 1000, .depthBiasClamp = 0.25F, .depthBiasSlopeFactor = 1, .lineWidth = 2},
+        .bias = {VK_STRUCTURE_TYPE_DEPTH_BIAS_REPRESENTATION_INFO_EXT},
         .line = {VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO,
                  .lineRasterizationMode = VK_LINE_RASTERIZATION_MODE_RECTANGULAR, .stippledLineEnable = true,
                  .lineStippleFactor = 1, .lineStipplePattern = 0xf0f3},
@@ -130,6 +132,7 @@ struct scene_settings scene_defaults(void)
         .blend = {VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, .logicOp = VK_LOGIC_OP_XOR,
                   .attachmentCount = SCENE_COLORS, .blendConstants = {0.5F, 0.25F, 0.75F, 1}},
         .colors = {color, color},
+        .writes_color = {true, true},
         .locations = {0, 1},
     };
 }
@@ -164,7 +167,7 @@ static void *keep(struct test *t, const void *data, size_t size_bytes)
 static void chain_rasterization(const struct scene *scene, struct scene_settings *s)
 {
     s->line.pNext = KEEP(VkPipelineRasterizationProvokingVertexStateCreateInfoEXT,
-                         PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT, NULL, s->provoking);
+                         PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT, &s->bias, s->provoking);
     s->raster.pNext = KEEP(VkPipelineRasterizationStateStreamCreateInfoEXT,
                            PIPELINE_RASTERIZATION_STATE_STREAM_CREATE_INFO_EXT, &s->line, 0, s->stream);
     if (s->chooses_depth_clip)
@@ -180,6 +183,11 @@ VkGraphicsPipelineCreateInfo *scene_pipeline_info(const struct scene *scene, con
     chain_rasterization(scene, s);
     s->multisample.pSampleMask = &s->sample_mask;
     s->blend.pAttachments = s->colors;
+    s->blend.pNext = KEEP(VkPipelineColorWriteCreateInfoEXT, PIPELINE_COLOR_WRITE_CREATE_INFO_EXT, NULL, SCENE_COLORS,
+                          s->writes_color);
+    VkFormat *formats = test_alloc(scene->test, ARRAY_COUNT(s->has_no_format) * sizeof(VkFormat));
+    for (uint32_t i = 0; i < ARRAY_COUNT(s->has_no_format); i++)
+        formats[i] = s->has_no_format[i] ? VK_FORMAT_UNDEFINED : i < SCENE_COLORS ? color_format : depth_format;
 
     VkPipelineShaderStageCreateInfo *stages = test_alloc(scene->test, sizeof(scene->stages));
     uint32_t stage_count = 0;
@@ -191,7 +199,7 @@ VkGraphicsPipelineCreateInfo *scene_pipeline_info(const struct scene *scene, con
                 KEEP(VkPipelineRenderingCreateInfo, PIPELINE_RENDERING_CREATE_INFO,
                      KEEP(VkRenderingAttachmentLocationInfo, RENDERING_ATTACHMENT_LOCATION_INFO, NULL, SCENE_COLORS,
                           s->locations),
-                     0, SCENE_COLORS, color_formats, depth_format, depth_format),
+                     0, SCENE_COLORS, formats, formats[SCENE_COLORS], formats[SCENE_COLORS + 1]),
                 s->feedback_loop ? VK_PIPELINE_CREATE_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT : 0, stage_count, stages,
                 KEEP(VkPipelineVertexInputStateCreateInfo, PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO, NULL, 0, 1,
                      &s->binding, ARRAY_COUNT(s->attributes), s->attributes),
@@ -226,6 +234,32 @@ void scene_bind(const struct scene *scene, const struct scene_settings *settings
                       scene_create(scene, scene_pipeline_info(scene, settings, dynamic)));
 }
 
+VkShaderCreateInfoEXT scene_shader_info(const struct scene *scene, uint32_t index)
+{
+    static const VkPushConstantRange push = {VK_SHADER_STAGE_ALL, 0, TEST_PUSH_BYTES};
+    return (VkShaderCreateInfoEXT){VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
+                                   NULL,
+                                   0,
+                                   sources[index].stage,
+                                   sources[index].next,
+                                   VK_SHADER_CODE_TYPE_SPIRV_EXT,
+                                   scene->spirv[index].word_count * sizeof(uint32_t),
+                                   scene->spirv[index].words,
+                                   "main",
+                                   1,
+                                   &scene->layout.set_layout,
+                                   1,
+                                   &push};
+}
+
+VkShaderEXT scene_create_shader(const struct scene *scene, const VkShaderCreateInfoEXT *info)
+{
+    VkShaderEXT shader;
+    EXPECT_VK(TEST_PROC(scene->test, vkCreateShadersEXT)(test_gpu(scene->test)->device, 1, info, NULL, &shader));
+    test_own(scene->test, test_proc(scene->test, "vkDestroyShaderEXT"), shader);
+    return shader;
+}
+
 void scene_clear(const struct scene *scene)
 {
     const VkClearAttachment clears[] = {
@@ -237,10 +271,9 @@ void scene_clear(const struct scene *scene)
                           &(VkClearRect){{.extent = {SCENE_SIDE, SCENE_SIDE}}, 0, 1});
 }
 
-void scene_prepare(const struct scene *scene, const struct scene_settings *settings)
+void scene_bind_buffers(const struct scene *scene, const struct scene_settings *settings)
 {
     VkCommandBuffer commands = test_commands(scene->test);
-    scene_clear(scene);
     vkCmdBindVertexBuffers(commands, settings->binding.binding, 1, &scene->vertices->handle, &(VkDeviceSize){0});
     vkCmdBindIndexBuffer(commands, scene->indices->handle, 0, VK_INDEX_TYPE_UINT8);
 }
@@ -249,7 +282,8 @@ void scene_begin(struct scene *scene, const struct scene_settings *settings)
 {
     scene->target = scene->targets[settings->multisample.rasterizationSamples > 1];
     test_begin_pass(scene->target, 0);
-    scene_prepare(scene, settings);
+    scene_clear(scene);
+    scene_bind_buffers(scene, settings);
 }
 
 void scene_draw(const struct scene *scene, const struct scene_settings *settings)

@@ -17,6 +17,7 @@ struct scene_settings {
     VkRect2D scissors[2];
     VkBool32 negative_one_to_one;
     VkPipelineRasterizationStateCreateInfo raster;
+    VkDepthBiasRepresentationInfoEXT bias;
     VkPipelineRasterizationLineStateCreateInfo line;
     VkProvokingVertexModeEXT provoking;
     uint32_t stream;
@@ -27,6 +28,8 @@ struct scene_settings {
     VkPipelineDepthStencilStateCreateInfo depth;
     VkPipelineColorBlendStateCreateInfo blend;
     VkPipelineColorBlendAttachmentState colors[SCENE_COLORS];
+    VkBool32 writes_color[SCENE_COLORS];
+    bool has_no_format[SCENE_COLORS + 2]; /* Depth and stencil come last. */
     uint32_t locations[SCENE_COLORS];
     bool feedback_loop;
 };
@@ -55,11 +58,17 @@ VkGraphicsPipelineCreateInfo *scene_pipeline_info(const struct scene *scene, con
                                                   const struct scene_dynamic *dynamic);
 VkPipeline scene_create(const struct scene *scene, const VkGraphicsPipelineCreateInfo *info);
 void scene_bind(const struct scene *scene, const struct scene_settings *settings, const struct scene_dynamic *dynamic);
+/* The create info of the shader object for one of the scene's stages. */
+VkShaderCreateInfoEXT scene_shader_info(const struct scene *scene, uint32_t index);
+VkShaderEXT scene_create_shader(const struct scene *scene, const VkShaderCreateInfoEXT *info);
+/* Binds those of the shaders that the settings ask for, and sets all state. */
+void scene_bind_shaders(const struct scene *scene, const struct scene_settings *settings,
+                        const VkShaderEXT shaders[SCENE_STAGES]);
 /* Calls the command of each dynamic state, with the settings' values. */
 void scene_set(const struct scene *scene, const struct scene_settings *settings, const struct scene_dynamic *dynamic);
 
-/* The first clears the attachments and binds the buffers; the second begins a pass before that. */
-void scene_prepare(const struct scene *scene, const struct scene_settings *settings);
+void scene_bind_buffers(const struct scene *scene, const struct scene_settings *settings);
+/* Begins a pass, clears its attachments and binds the buffers. */
 void scene_begin(struct scene *scene, const struct scene_settings *settings);
 void scene_clear(const struct scene *scene);
 void scene_draw(const struct scene *scene, const struct scene_settings *settings);

@@ -29,6 +29,7 @@ static void set_vertex_input(const struct scene *scene, const struct scene_setti
 static void set_element(const struct scene *scene, const struct scene_settings *s, VkDynamicState state, uint32_t i)
 {
     const VkStencilOpState *face = i ? &s->depth.back : &s->depth.front;
+    const VkPipelineColorBlendAttachmentState *color = &s->colors[i];
     const VkStencilFaceFlags flag = i ? VK_STENCIL_FACE_BACK_BIT : VK_STENCIL_FACE_FRONT_BIT;
     switch (state) {
     case VK_DYNAMIC_STATE_VIEWPORT: SET(Viewport, i, 1, &s->viewports[i]); break;
@@ -39,6 +40,13 @@ static void set_element(const struct scene *scene, const struct scene_settings *
     case VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK: SET(StencilCompareMask, flag, face->compareMask); break;
     case VK_DYNAMIC_STATE_STENCIL_WRITE_MASK: SET(StencilWriteMask, flag, face->writeMask); break;
     case VK_DYNAMIC_STATE_STENCIL_REFERENCE: SET(StencilReference, flag, face->reference); break;
+    case VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT: SET(ColorBlendEnableEXT, i, 1, &color->blendEnable); break;
+    case VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT: SET(ColorWriteMaskEXT, i, 1, &color->colorWriteMask); break;
+    case VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT:
+        SET(ColorBlendEquationEXT, i, 1,
+            &(VkColorBlendEquationEXT){color->srcColorBlendFactor, color->dstColorBlendFactor, color->colorBlendOp,
+                                       color->srcAlphaBlendFactor, color->dstAlphaBlendFactor, color->alphaBlendOp});
+        break;
     default: FAIL("the test knows no command for dynamic state %d", state);
     }
 }
@@ -66,7 +74,12 @@ static void set(const struct scene *scene, const struct scene_settings *s, VkDyn
     case VK_DYNAMIC_STATE_FRONT_FACE: SET(FrontFace, raster->frontFace); break;
     case VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE: SET(DepthBiasEnable, raster->depthBiasEnable); break;
     case VK_DYNAMIC_STATE_DEPTH_BIAS:
-        SET(DepthBias, raster->depthBiasConstantFactor, raster->depthBiasClamp, raster->depthBiasSlopeFactor);
+        if (s->bias.depthBiasRepresentation || s->bias.depthBiasExact)
+            SET(DepthBias2EXT,
+                &(VkDepthBiasInfoEXT){VK_STRUCTURE_TYPE_DEPTH_BIAS_INFO_EXT, &s->bias, raster->depthBiasConstantFactor,
+                                      raster->depthBiasClamp, raster->depthBiasSlopeFactor});
+        else
+            SET(DepthBias, raster->depthBiasConstantFactor, raster->depthBiasClamp, raster->depthBiasSlopeFactor);
         break;
     case VK_DYNAMIC_STATE_LINE_WIDTH: SET(LineWidth, raster->lineWidth); break;
     case VK_DYNAMIC_STATE_LINE_STIPPLE: SET(LineStipple, s->line.lineStippleFactor, s->line.lineStipplePattern); break;
@@ -81,6 +94,33 @@ static void set(const struct scene *scene, const struct scene_settings *s, VkDyn
     case VK_DYNAMIC_STATE_ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT:
         SET(AttachmentFeedbackLoopEnableEXT, s->feedback_loop ? VK_IMAGE_ASPECT_COLOR_BIT : 0);
         break;
+    case VK_DYNAMIC_STATE_TESSELLATION_DOMAIN_ORIGIN_EXT: SET(TessellationDomainOriginEXT, s->origin); break;
+    case VK_DYNAMIC_STATE_DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT:
+        SET(DepthClipNegativeOneToOneEXT, s->negative_one_to_one);
+        break;
+    case VK_DYNAMIC_STATE_RASTERIZATION_STREAM_EXT: SET(RasterizationStreamEXT, s->stream); break;
+    case VK_DYNAMIC_STATE_PROVOKING_VERTEX_MODE_EXT: SET(ProvokingVertexModeEXT, s->provoking); break;
+    case VK_DYNAMIC_STATE_POLYGON_MODE_EXT: SET(PolygonModeEXT, raster->polygonMode); break;
+    case VK_DYNAMIC_STATE_DEPTH_CLAMP_ENABLE_EXT: SET(DepthClampEnableEXT, raster->depthClampEnable); break;
+    case VK_DYNAMIC_STATE_DEPTH_CLIP_ENABLE_EXT:
+        SET(DepthClipEnableEXT, s->chooses_depth_clip ? s->depth_clip : !raster->depthClampEnable);
+        break;
+    case VK_DYNAMIC_STATE_LINE_RASTERIZATION_MODE_EXT:
+        SET(LineRasterizationModeEXT, s->line.lineRasterizationMode);
+        break;
+    case VK_DYNAMIC_STATE_LINE_STIPPLE_ENABLE_EXT: SET(LineStippleEnableEXT, s->line.stippledLineEnable); break;
+    case VK_DYNAMIC_STATE_RASTERIZATION_SAMPLES_EXT:
+        SET(RasterizationSamplesEXT, s->multisample.rasterizationSamples);
+        break;
+    case VK_DYNAMIC_STATE_SAMPLE_MASK_EXT:
+        SET(SampleMaskEXT, s->multisample.rasterizationSamples, &s->sample_mask);
+        break;
+    case VK_DYNAMIC_STATE_ALPHA_TO_COVERAGE_ENABLE_EXT:
+        SET(AlphaToCoverageEnableEXT, s->multisample.alphaToCoverageEnable);
+        break;
+    case VK_DYNAMIC_STATE_ALPHA_TO_ONE_ENABLE_EXT: SET(AlphaToOneEnableEXT, s->multisample.alphaToOneEnable); break;
+    case VK_DYNAMIC_STATE_LOGIC_OP_ENABLE_EXT: SET(LogicOpEnableEXT, s->blend.logicOpEnable); break;
+    case VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT: SET(ColorWriteEnableEXT, SCENE_COLORS, s->writes_color); break;
     default: set_element(scene, s, state, 1); set_element(scene, s, state, 0);
     }
 }
@@ -89,4 +129,19 @@ void scene_set(const struct scene *scene, const struct scene_settings *settings,
 {
     for (uint32_t i = 0; i < dynamic->count; i++)
         set(scene, settings, dynamic->states[i]);
+}
+
+void scene_bind_shaders(const struct scene *scene, const struct scene_settings *settings,
+                        const VkShaderEXT shaders[SCENE_STAGES])
+{
+    for (uint32_t i = 0; i < SCENE_STAGES; i++) {
+        const VkShaderStageFlagBits stage = scene->stages[i].stage;
+        TEST_PROC(scene->test, vkCmdBindShadersEXT)(test_commands(scene->test), 1, &stage,
+                                                    scene_has_stage(settings, stage) ? &shaders[i] : NULL);
+    }
+#define BY_EITHER(one, other) BY(other)
+#define BY(one) set(scene, settings, VK_DYNAMIC_STATE_##one);
+#define NEVER
+#define STATE(name, group, fields, dynamic, dirty) dynamic
+#include "state/rows.def"
 }

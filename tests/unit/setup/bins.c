@@ -50,7 +50,6 @@ static const struct setup_bins *bin(struct scene *scene)
     float side = (float)scene->side_pixels;
     struct state_graphics graphics = {
         .viewports = {1, {{0, 0, side, side, 0, 1}}, {{.extent = {scene->side_pixels, scene->side_pixels}}}},
-        .rasterization.depth_clip = true,
         .multisample.samples = 1,
     };
     struct abi_vertex_layout layout = {0};
