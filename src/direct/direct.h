@@ -1,7 +1,7 @@
 /* direct: flat IR straight to x86-64, for AVX2 or AVX-512, in time and memory linear in the blob.
  *
- * Ownership: everything is in the caller's arena, which has `on_failure` set. Code may hold addresses in the driver, so
- *            it is good for this process alone.
+ * Ownership: everything is in the caller's arena, which has `on_failure` set. Code holds no address, and
+ *            depends on the blob, util_isa() and util_has_fast_gathers() alone.
  * Threads:   any number may compile at once, each with an arena of its own. */
 #pragma once
 #include "compiler/ir/flat.h"

@@ -6,38 +6,25 @@
 #include "gallivm/access.h"
 #include <llvm/Config/llvm-config.h>
 
-enum { MAX_STRIDE_BYTES = 1 << 16 };
-
-static struct ir_shape address_shape(const struct gallivm_access *access)
-{
-    struct ir_shape base = access->base->shape, offset = access->offset->shape;
-    struct ir_shape limit = access->ir.flags & IR_BOUNDED ? access->limit->shape : IR_UNIFORM;
-    uint32_t run = MIN(MIN(base.run, offset.run), limit.run);
-    if (run < GALLIVM_MIN_RUN || limit.stride || (uint32_t)base.stride > MAX_STRIDE_BYTES ||
-        (uint32_t)offset.stride > MAX_STRIDE_BYTES)
-        return IR_VARYING;
-    return (struct ir_shape){run, base.stride + offset.stride};
-}
-
-struct gallivm_access gallivm_access_of(struct gallivm *g, struct ir_access ir, struct gallivm_value *const *sources)
+struct gallivm_access gallivm_access_of(struct gallivm *g, enum ir_op op, struct ir_access ir,
+                                        struct gallivm_value *const *sources)
 {
     struct gallivm_access access = {
         .ir = ir,
-        .size_bytes = (uint32_t)ir.bytes * ir.count,
         .mask = sources[IR_SOURCE_MASK],
         .base = sources[IR_SOURCE_BASE],
         .offset = sources[IR_SOURCE_OFFSET],
         .limit = sources[IR_SOURCE_LIMIT],
         .item_type = LLVMIntTypeInContext(g->context, 8U * ir.bytes),
     };
-    access.shape = address_shape(&access);
+    bool always = access.mask->starts[0] && gallivm_is_all_ones(access.mask->starts[0]);
+    struct soa_operands operands = {
+        access.mask->shape, access.base->shape, access.offset->shape, access.limit->shape, always, true};
+    for (uint32_t item = 0; op == IR_OP_store && item < ir.count; item++)
+        operands.uniform_values &= gallivm_is_uniform(sources[IR_SOURCE_VALUE + item]);
+    struct soa_machine machine = {g->width, g->x86_native, g->target.gathers, g->compact};
+    access.plan = soa_plan_access(machine, op, ir, &operands);
     return access;
-}
-
-bool gallivm_has_masked_form(const struct gallivm *g, const struct gallivm_access *access)
-{
-    return g->x86_native && gallivm_is_contiguous(access) && access->shape.run >= g->width && access->ir.bytes >= 4 &&
-           !(access->ir.flags & IR_VOLATILE);
 }
 
 LLVMValueRef gallivm_masked_access(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointer,
@@ -60,40 +47,46 @@ LLVMValueRef gallivm_masked_access(struct gallivm *g, const struct gallivm_acces
     return gallivm_intrinsic(g, name, overloads, ARRAY_COUNT(overloads), arguments, count);
 }
 
-LLVMValueRef gallivm_guess_runs(struct gallivm *g, const struct gallivm_access *access, struct gallivm_access *guess,
-                                struct gallivm_value *offset)
+/* Whether each quad is contiguous and no lane is masked. `offset` gets the quads' starts. */
+static LLVMValueRef guess_holds(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *offset)
 {
-    if (!(access->ir.flags & IR_OFTEN_CONTIGUOUS) || access->shape.run > 1 || access->ir.count > 1 || g->compact)
-        return NULL;
-    *offset = (struct gallivm_value){.type = IR_U32, .shape = {GALLIVM_MIN_RUN, access->ir.bytes}};
-    *guess = *access;
-    guess->offset = offset;
-    guess->shape = address_shape(guess);
-    if (!gallivm_is_contiguous(guess))
-        return NULL;
-
+    *offset = (struct gallivm_value){.type = IR_U32, .shape = {SOA_QUAD, access->ir.bytes}};
     struct gallivm_value matches = {.type = IR_BOOL, .shape = IR_VARYING};
     uint32_t first_in_quad[ABI_LANES];
     for (uint32_t i = 0; i < ABI_LANES; i++)
-        first_in_quad[i] = i & ~(GALLIVM_MIN_RUN - 1U);
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+        first_in_quad[i] = i & ~(SOA_QUAD - 1U);
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef offsets = gallivm_slice(g, access->offset, slice);
         LLVMValueRef steps = LLVMBuildAnd(g->b, gallivm_ramp_like(offsets, 0, access->ir.bytes),
-                                          gallivm_int_like(offsets, GALLIVM_MIN_RUN * access->ir.bytes - 1), "");
+                                          gallivm_int_like(offsets, SOA_QUAD * access->ir.bytes - 1), "");
         LLVMValueRef expected = LLVMBuildAdd(g->b, gallivm_pick(g, offsets, NULL, first_in_quad, g->width), steps, "");
         LLVMValueRef as_expected = gallivm_to_mask(g, LLVMBuildICmp(g->b, LLVMIntEQ, offsets, expected, ""));
         matches.slices[slice] = gallivm_both(g, as_expected, gallivm_slice(g, access->mask, slice));
     }
-    for (uint32_t lane = 0; lane < ABI_LANES; lane += GALLIVM_MIN_RUN)
-        offset->starts[lane / GALLIVM_MIN_RUN] = gallivm_lane(g, access->offset, lane);
+    for (uint32_t lane = 0; lane < ABI_LANES; lane += SOA_QUAD)
+        offset->starts[lane / SOA_QUAD] = gallivm_lane(g, access->offset, lane);
     return gallivm_all(g, &matches);
+}
+
+LLVMValueRef gallivm_guard(struct gallivm *g, const struct gallivm_access *access, struct gallivm_access *runs,
+                           struct gallivm_value *offset)
+{
+    *runs = *access;
+    LLVMValueRef holds = LLVMConstAllOnes(g->i1);
+    if (access->plan.way == SOA_GUESS) {
+        holds = guess_holds(g, access, offset);
+        runs->offset = offset;
+    } else if (access->plan.vote != SOA_NO_VOTE) {
+        holds = access->plan.vote == SOA_ANY_LANE ? gallivm_any(g, access->mask) : gallivm_all(g, access->mask);
+    }
+    return gallivm_both(g, holds, gallivm_runs_in_bounds(g, runs));
 }
 
 struct gallivm_access gallivm_access_apart(struct gallivm *g, const struct gallivm_access *access,
                                            struct gallivm_value copies[IR_SOURCE_VALUE])
 {
     struct gallivm_access apart = *access;
+    apart.plan.way = access->plan.otherwise;
     struct gallivm_value **operands[IR_SOURCE_VALUE] = {&apart.mask, &apart.base, &apart.offset, &apart.limit};
     for (uint32_t i = 0; i < IR_SOURCE_VALUE; i++) {
         copies[i] = **operands[i];
@@ -109,8 +102,9 @@ LLVMValueRef gallivm_runs_in_bounds(struct gallivm *g, const struct gallivm_acce
     LLVMValueRef within = LLVMConstAllOnes(g->i1);
     if (!(access->ir.flags & IR_BOUNDED))
         return within;
-    uint64_t span_bytes = (uint64_t)access->offset->shape.stride * (access->shape.run - 1) + access->size_bytes;
-    for (uint32_t lane = 0; lane < ABI_LANES; lane += access->shape.run) {
+    uint64_t span_bytes =
+        (uint64_t)access->offset->shape.stride * (access->plan.shape.run - 1) + access->plan.size_bytes;
+    for (uint32_t lane = 0; lane < ABI_LANES; lane += access->plan.shape.run) {
         /* With the span on the limit's side, the subtraction leaves the loops that the limit leaves. */
         LLVMValueRef limit = LLVMBuildZExt(g->b, gallivm_lane(g, access->limit, lane), g->i64, "");
         LLVMValueRef highest = LLVMBuildSub(g->b, limit, gallivm_u64(g, span_bytes), "");
@@ -123,7 +117,7 @@ LLVMValueRef gallivm_runs_in_bounds(struct gallivm *g, const struct gallivm_acce
 /* The first offset that is out of bounds. */
 static LLVMValueRef end_offset(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef limit)
 {
-    return gallivm_math(g, "llvm.usub.sat", limit, gallivm_int_like(limit, access->size_bytes - 1), NULL);
+    return gallivm_math(g, "llvm.usub.sat", limit, gallivm_int_like(limit, access->plan.size_bytes - 1), NULL);
 }
 
 struct gallivm_value gallivm_live_lanes(struct gallivm *g, const struct gallivm_access *access)
@@ -135,8 +129,7 @@ struct gallivm_value gallivm_live_lanes(struct gallivm *g, const struct gallivm_
         uniform_end = gallivm_splat(g, end_offset(g, access, access->limit->starts[0]), g->width);
 
     struct gallivm_value live = {.type = IR_BOOL, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef end = uniform_end ? uniform_end : end_offset(g, access, gallivm_slice(g, access->limit, slice));
         LLVMValueRef within = LLVMBuildICmp(g->b, LLVMIntULT, gallivm_slice(g, access->offset, slice), end, "");
         LLVMValueRef mask = gallivm_slice(g, access->mask, slice);
@@ -163,13 +156,13 @@ static LLVMValueRef extend_offset(struct gallivm *g, LLVMValueRef offset)
 
 void gallivm_run_pointers(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointers[ABI_LANES])
 {
-    uint32_t run = access->shape.run;
-    uint32_t step = access->shape.stride == 0 ? run : gallivm_is_contiguous(access) ? MIN(run, g->width) : 1;
+    uint32_t run = access->plan.shape.run;
+    uint32_t step = access->plan.shape.stride == 0 ? run : access->plan.contiguous ? MIN(run, g->width) : 1;
     for (uint32_t first = 0; first < ABI_LANES; first += run) {
         LLVMValueRef offset = extend_offset(g, gallivm_lane(g, variable_offset(access), first));
         LLVMValueRef start = gallivm_advance(g, base_pointer(g, access, first), offset);
         for (uint32_t i = 0; i < run; i++) {
-            uint64_t distance = access->offset->addend + (uint64_t)access->shape.stride * i;
+            uint64_t distance = access->offset->addend + (uint64_t)access->plan.shape.stride * i;
             pointers[first + i] =
                 i % step ? pointers[first + i - 1] : gallivm_advance(g, start, gallivm_u64(g, distance));
         }
@@ -200,8 +193,7 @@ static struct gallivm_addresses spill_whole_addresses(struct gallivm *g, const s
                                                       struct gallivm_value *live)
 {
     struct gallivm_value addresses = {.type = IR_U64, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         addresses.slices[slice] = slice_addresses(g, access, slice);
         if (live) {
             LLVMValueRef zeros = gallivm_splat(g, LLVMBuildPtrToInt(g->b, gallivm_zeros(g), g->i64, ""), g->width);
@@ -232,8 +224,7 @@ struct gallivm_addresses gallivm_spill_readable_addresses(struct gallivm *g, con
 
     /* If any lane is live, the range is real and long enough for an access at its start. */
     struct gallivm_value offsets = {.type = IR_U32, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef all = gallivm_slice(g, access->offset, slice);
         offsets.slices[slice] = gallivm_keep(g, gallivm_slice(g, live, slice), all);
     }

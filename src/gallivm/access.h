@@ -1,40 +1,36 @@
-/* What loads, stores and atomics share: where each lane's memory is, and which lanes may touch it.
- *
- * An access is built in one of three ways, by the shape of its addresses:
- *   runs    each run of lanes has a scalar pointer and a constant stride, so one scalar test checks its bounds;
- *   lanes   each lane has a pointer of its own, read back from the stack, and the code is unrolled;
- *   loop    the same, in a loop over the lanes that are live. It is short, and right for every access.
- * The first two need every lane to be safe to touch, so they are guarded, and something slower stands behind them. */
+/* What loads, stores and atomics share: where each lane's memory is, and which lanes may touch it. soa/plan.h chooses
+ * the way. */
 #pragma once
 #include "gallivm/flow.h"
 
 struct gallivm_access {
     struct ir_access ir;
-    uint32_t size_bytes; /* For one lane. */
+    struct soa_plan plan;
     struct gallivm_value *mask, *base, *offset, *limit;
-    struct ir_shape shape; /* Of the addresses; a run of 1 unless it is long enough to use. */
     LLVMTypeRef item_type; /* An integer of the item's size. */
 };
 
-struct gallivm_access gallivm_access_of(struct gallivm *g, struct ir_access ir, struct gallivm_value *const *sources);
+struct gallivm_access gallivm_access_of(struct gallivm *g, enum ir_op op, struct ir_access ir,
+                                        struct gallivm_value *const *sources);
 
-static inline bool gallivm_is_contiguous(const struct gallivm_access *access)
+/* The same access, with each lane at a pointer of its own. */
+static inline struct gallivm_access gallivm_scattered(struct gallivm_access access)
 {
-    return access->shape.run > 1 && access->shape.stride == access->ir.bytes && access->ir.count == 1;
+    access.plan.shape = IR_VARYING;
+    access.plan.contiguous = false;
+    return access;
 }
 
-/* Whether x86 can do each slice with one masked instruction. */
-bool gallivm_has_masked_form(const struct gallivm *g, const struct gallivm_access *access);
 /* Calls llvm.masked.load or .gather when `value` is NULL, and llvm.masked.store otherwise. */
 LLVMValueRef gallivm_masked_access(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointer,
                                    LLVMValueRef mask, LLVMValueRef value);
 
-/* For an access with IR_OFTEN_CONTIGUOUS and no shape: makes `guess` the same access with contiguous quads, using
- * `offset` for its offset, and returns whether that is so and no lane is masked. Returns NULL for any other access. */
-LLVMValueRef gallivm_guess_runs(struct gallivm *g, const struct gallivm_access *access, struct gallivm_access *guess,
-                                struct gallivm_value *offset);
+/* Whether the plan's guard holds. `runs` becomes the access that it guards: for a guess, with `offset` as its offset.
+ */
+LLVMValueRef gallivm_guard(struct gallivm *g, const struct gallivm_access *access, struct gallivm_access *runs,
+                           struct gallivm_value *offset);
 
-/* The same access for the arm that seldom runs. Its operands, kept in `copies`, build their slices in that arm. */
+/* The same access for when its guard has failed. Its operands, kept in `copies`, build their slices in that arm. */
 struct gallivm_access gallivm_access_apart(struct gallivm *g, const struct gallivm_access *access,
                                            struct gallivm_value copies[IR_SOURCE_VALUE]);
 

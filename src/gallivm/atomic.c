@@ -5,31 +5,17 @@
 #include "gallivm/access.h"
 #include "gallivm/emit.h"
 
-static const struct atomic_kind {
-    LLVMAtomicRMWBinOp llvm_op;
-    enum ir_op ir_op;
-    /* The value that changes nothing: its top bit, and all its other bits. */
-    bool identity_sign, identity_rest;
-} kinds[] = {
-    [IR_ATOMIC_ADD] = {LLVMAtomicRMWBinOpAdd, IR_OP_iadd, false, false},
-    [IR_ATOMIC_IMIN] = {LLVMAtomicRMWBinOpMin, IR_OP_imin, false, true},
-    [IR_ATOMIC_IMAX] = {LLVMAtomicRMWBinOpMax, IR_OP_imax, true, false},
-    [IR_ATOMIC_UMIN] = {LLVMAtomicRMWBinOpUMin, IR_OP_umin, true, true},
-    [IR_ATOMIC_UMAX] = {LLVMAtomicRMWBinOpUMax, IR_OP_umax, false, false},
-    [IR_ATOMIC_AND] = {LLVMAtomicRMWBinOpAnd, IR_OP_iand, true, true},
-    [IR_ATOMIC_OR] = {LLVMAtomicRMWBinOpOr, IR_OP_ior, false, false},
-    [IR_ATOMIC_XOR] = {LLVMAtomicRMWBinOpXor, IR_OP_ixor, false, false},
-    [IR_ATOMIC_EXCHANGE] = {LLVMAtomicRMWBinOpXchg},
+static const LLVMAtomicRMWBinOp llvm_ops[] = {
+    [IR_ATOMIC_ADD] = LLVMAtomicRMWBinOpAdd,       [IR_ATOMIC_IMIN] = LLVMAtomicRMWBinOpMin,
+    [IR_ATOMIC_IMAX] = LLVMAtomicRMWBinOpMax,      [IR_ATOMIC_UMIN] = LLVMAtomicRMWBinOpUMin,
+    [IR_ATOMIC_UMAX] = LLVMAtomicRMWBinOpUMax,     [IR_ATOMIC_AND] = LLVMAtomicRMWBinOpAnd,
+    [IR_ATOMIC_OR] = LLVMAtomicRMWBinOpOr,         [IR_ATOMIC_XOR] = LLVMAtomicRMWBinOpXor,
+    [IR_ATOMIC_EXCHANGE] = LLVMAtomicRMWBinOpXchg,
 };
-
-static bool combines(const struct gallivm_access *access)
-{
-    return access->ir.atomic < IR_ATOMIC_EXCHANGE;
-}
 
 static LLVMValueRef combine(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef a, LLVMValueRef b)
 {
-    return gallivm_arith(g, kinds[access->ir.atomic].ir_op, (LLVMValueRef[3]){a, b});
+    return gallivm_arith(g, soa_atomic_op(access->ir), (LLVMValueRef[3]){a, b});
 }
 
 /* One lane's update. Returns the old value. */
@@ -40,12 +26,12 @@ static LLVMValueRef update(struct gallivm *g, const struct gallivm_access *acces
     bool compares = access->ir.atomic == IR_ATOMIC_COMPARE_EXCHANGE;
     if (!(access->ir.flags & IR_OWNED)) {
         if (!compares)
-            return LLVMBuildAtomicRMW(g->b, kinds[access->ir.atomic].llvm_op, pointer, value, relaxed, false);
+            return LLVMBuildAtomicRMW(g->b, llvm_ops[access->ir.atomic], pointer, value, relaxed, false);
         LLVMValueRef outcome = LLVMBuildAtomicCmpXchg(g->b, pointer, comparand, value, relaxed, relaxed, false);
         return LLVMBuildExtractValue(g->b, outcome, 0, "");
     }
     LLVMValueRef old = gallivm_read(g, access, access->item_type, pointer, 0);
-    if (combines(access))
+    if (access->ir.atomic < IR_ATOMIC_EXCHANGE)
         value = combine(g, access, old, value);
     else if (compares)
         value = LLVMBuildSelect(g->b, LLVMBuildICmp(g->b, LLVMIntEQ, old, comparand, ""), value, old, "");
@@ -64,12 +50,9 @@ static LLVMValueRef shift_lanes_up(struct gallivm *g, LLVMValueRef vector, uint3
 static void update_once(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *value,
                         struct gallivm_value *result)
 {
-    const struct atomic_kind *kind = &kinds[access->ir.atomic];
     struct gallivm_value live = gallivm_live_lanes(g, access);
     LLVMValueRef mask = gallivm_join(g, &live), values = gallivm_join(g, value);
-    uint64_t sign = UINT64_C(1) << (8 * access->ir.bytes - 1);
-    LLVMValueRef identity =
-        gallivm_int_like(values, (kind->identity_sign ? sign : 0) | (kind->identity_rest ? sign - 1 : 0));
+    LLVMValueRef identity = gallivm_int_like(values, soa_atomic_identity(access->ir));
     LLVMValueRef sums = LLVMBuildSelect(g->b, gallivm_to_condition(g, mask), values, identity, "");
     for (uint32_t distance = 1; distance < ABI_LANES; distance *= 2)
         sums = combine(g, access, sums, shift_lanes_up(g, sums, distance, identity));
@@ -125,8 +108,7 @@ static void update_in_loop(struct gallivm *g, const struct gallivm_access *acces
 static void update_all_lanes(struct gallivm *g, const struct gallivm_access *access, struct gallivm_addresses addresses,
                              struct gallivm_value *const operands[2], struct gallivm_value *result)
 {
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         result->slices[slice] = LLVMConstNull(gallivm_slice_type(g, result->type));
         for (uint32_t i = 0; i < g->width; i++) {
             LLVMValueRef old = update_lane(g, access, addresses, operands, gallivm_u32(g, slice * g->width + i));
@@ -138,11 +120,11 @@ static void update_all_lanes(struct gallivm *g, const struct gallivm_access *acc
 void gallivm_atomic(struct gallivm *g, struct ir_access ir, struct gallivm_value *const *sources,
                     struct gallivm_value *result)
 {
-    struct gallivm_access access = gallivm_access_of(g, ir, sources);
+    struct gallivm_access access = gallivm_access_of(g, IR_OP_atomic, ir, sources);
     struct gallivm_value *operands[2] = {sources[IR_SOURCE_VALUE]};
     if (ir.atomic == IR_ATOMIC_COMPARE_EXCHANGE)
         operands[1] = sources[IR_SOURCE_COMPARAND];
-    if (ir_shape_is_uniform(access.shape) && combines(&access) && !g->compact) {
+    if (access.plan.way == SOA_ONCE) {
         update_once(g, &access, operands[0], result);
         return;
     }
@@ -150,8 +132,7 @@ void gallivm_atomic(struct gallivm *g, struct ir_access ir, struct gallivm_value
     struct gallivm_value live = gallivm_live_lanes(g, &access);
     struct gallivm_addresses addresses = gallivm_spill_addresses(g, &access);
     spill_operands(g, operands);
-    /* A locked update costs more than the loop around it. */
-    if (!(ir.flags & IR_OWNED) || g->compact) {
+    if (access.plan.way == SOA_LOOP) {
         update_in_loop(g, &access, &live, addresses, operands, result);
         return;
     }

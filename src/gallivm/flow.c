@@ -60,7 +60,7 @@ void gallivm_merge_slices(struct gallivm *g, struct gallivm_fork *fork, struct g
                           const struct gallivm_value *second)
 {
     GALLIVM_FOR_EACH_SLICE(g, slice)
-    first->slices[slice] = gallivm_merge(g, fork, first->slices[slice], second->slices[slice]);
+        first->slices[slice] = gallivm_merge(g, fork, first->slices[slice], second->slices[slice]);
 }
 
 static void loop_while_any(struct gallivm *g, const struct gallivm_lane_loop *loop, LLVMValueRef lane_bits)

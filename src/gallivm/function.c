@@ -1,41 +1,25 @@
 /* One sweep over a blob that builds its LLVM function. A definition stands before its uses, so each is there when it
- * is needed. A variable is an alloca for each of its starts and slices, which LLVM turns into phis. */
+ * is needed. A variable has a phi for each of its starts and slices, or if it is none, an alloca. LLVM would
+ * find the phis itself, but in quadratic time. */
 #include "gallivm/emit.h"
 #include "gallivm/flow.h"
 #include "gallivm/sweep.h"
 #include <stdlib.h>
 
-enum {
-    /* Past this many accesses by lane, their unrolled code would take seconds to compile. */
-    MAX_UNROLLED_ACCESSES = 400,
-    MAX_BLOCK_OPS = 40,
-    MAX_ADDEND = 1 << 24,
-    TUPLE_MEMBERS = 4,
-};
-
-static uint32_t run_count(struct ir_shape shape)
-{
-    return ABI_LANES / shape.run;
-}
-
-/* A value of one run is all in its start, and so is a variable. */
-static bool needs_slices(const struct gallivm_value *value)
-{
-    return value->shape.run < ABI_LANES || !gallivm_wants_starts(value->type, value->shape);
-}
+enum { MAX_BLOCK_OPS = 40 };
 
 /* Gives `result` the forms that its own shape calls for, from a value that holds the same. */
 static void take_forms(struct gallivm *g, struct gallivm_value *source, struct gallivm_value *result)
 {
-    if (gallivm_wants_starts(result->type, result->shape)) {
+    if (soa_has_starts(result->type, result->shape)) {
         LLVMValueRef starts[ARRAY_COUNT(result->starts)] = {0};
-        for (uint32_t run = 0; run < run_count(result->shape); run++)
+        for (uint32_t run = 0; run < soa_run_count(result->shape); run++)
             starts[run] = gallivm_lane(g, source, run * result->shape.run);
         memcpy(result->starts, starts, sizeof(starts));
     }
-    if (needs_slices(result) || source->slices[0]) {
+    if (soa_needs_slices(result->type, result->shape) || source->slices[0]) {
         GALLIVM_FOR_EACH_SLICE(g, slice)
-        result->slices[slice] = gallivm_slice(g, source, slice);
+            result->slices[slice] = gallivm_slice(g, source, slice);
     }
 }
 
@@ -67,7 +51,7 @@ static void note_addend(struct gallivm_value *const *sources, struct gallivm_val
     if (!gallivm_is_uniform(sources[1]) || !LLVMIsAConstantInt(second))
         return;
     uint64_t addend = LLVMConstIntGetZExtValue(second);
-    if (addend && addend <= MAX_ADDEND) {
+    if (addend && addend <= SOA_MAX_ADDEND) {
         result->operand = sources[0];
         result->addend = (uint32_t)addend;
     }
@@ -81,20 +65,19 @@ static void emit_table_op(struct gallivm *g, const struct ir_flat_instr *instr, 
     if (instr->op == IR_OP_iadd)
         note_addend(sources, result);
 
-    bool as_scalars = gallivm_wants_starts(result->type, result->shape);
+    bool as_scalars = soa_has_starts(result->type, result->shape);
     for (uint32_t i = 0; i < instr->source_count; i++)
         as_scalars &= sources[i]->starts[0] || gallivm_is_uniform(result);
 
     LLVMValueRef operands[3] = {0};
-    for (uint32_t run = 0; as_scalars && run < run_count(result->shape); run++) {
+    for (uint32_t run = 0; as_scalars && run < soa_run_count(result->shape); run++) {
         for (uint32_t i = 0; i < instr->source_count; i++)
             operands[i] = gallivm_lane(g, sources[i], run * result->shape.run);
         result->starts[run] = gallivm_arith(g, instr->op, operands);
     }
-    if (as_scalars && !needs_slices(result))
+    if (as_scalars && !soa_needs_slices(result->type, result->shape))
         return;
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         for (uint32_t i = 0; i < instr->source_count; i++)
             operands[i] = gallivm_slice(g, sources[i], slice);
         result->slices[slice] = gallivm_arith(g, instr->op, operands);
@@ -122,7 +105,7 @@ static void emit_lane_index(struct gallivm *g, struct gallivm_value *result)
 {
     LLVMValueRef like = LLVMConstNull(gallivm_slice_type(g, IR_U32));
     GALLIVM_FOR_EACH_SLICE(g, slice)
-    result->slices[slice] = gallivm_ramp_like(like, (int64_t)slice * g->width, 1);
+        result->slices[slice] = gallivm_ramp_like(like, (int64_t)slice * g->width, 1);
 }
 
 static LLVMValueRef emit_call(struct gallivm *g, enum abi_service service, struct gallivm_value *const *sources)
@@ -143,39 +126,79 @@ static LLVMValueRef emit_call(struct gallivm *g, enum abi_service service, struc
     return gallivm_merge(g, &fork, returned, gallivm_u64(g, 0));
 }
 
-static void emit_variable(struct gallivm *g, struct gallivm_value *variable)
+static LLVMValueRef new_holder(struct gallivm *g, LLVMBasicBlockRef phi_block, LLVMTypeRef type)
 {
-    if (gallivm_wants_starts(variable->type, variable->shape)) {
-        for (uint32_t run = 0; run < run_count(variable->shape); run++)
-            variable->starts[run] = gallivm_alloca(g, gallivm_scalar_type(g, variable->type));
+    if (!phi_block)
+        return gallivm_alloca(g, type);
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(g->b);
+    LLVMPositionBuilderAtEnd(g->b, phi_block);
+    LLVMValueRef phi = LLVMBuildPhi(g->b, type, "");
+    LLVMPositionBuilderAtEnd(g->b, here);
+    return phi;
+}
+
+static void emit_variable(struct gallivm_sweep *s, struct gallivm_value *variable)
+{
+    struct gallivm *g = s->g;
+    uint32_t label = s->phis[variable - s->values].label;
+    variable->block = label ? s->values[label].block : NULL;
+    if (soa_has_starts(variable->type, variable->shape)) {
+        for (uint32_t run = 0; run < soa_run_count(variable->shape); run++)
+            variable->starts[run] = new_holder(g, variable->block, gallivm_scalar_type(g, variable->type));
     }
-    if (needs_slices(variable)) {
+    if (soa_needs_slices(variable->type, variable->shape)) {
         GALLIVM_FOR_EACH_SLICE(g, slice)
-        variable->slices[slice] = gallivm_alloca(g, gallivm_slice_type(g, variable->type));
+            variable->slices[slice] = new_holder(g, variable->block, gallivm_slice_type(g, variable->type));
     }
 }
 
-static LLVMValueRef read_alloca(struct gallivm *g, LLVMValueRef memory)
+static LLVMValueRef read_holder(struct gallivm *g, LLVMValueRef holder)
 {
-    return memory ? LLVMBuildLoad2(g->b, LLVMGetAllocatedType(memory), memory, "") : NULL;
+    return holder && LLVMIsAAllocaInst(holder) ? LLVMBuildLoad2(g->b, LLVMGetAllocatedType(holder), holder, "")
+                                               : holder;
+}
+
+static void write_holder(struct gallivm *g, LLVMValueRef holder, LLVMValueRef value)
+{
+    if (LLVMIsAAllocaInst(holder))
+        LLVMBuildStore(g->b, value, holder);
+    else
+        LLVMAddIncoming(holder, &value, &(LLVMBasicBlockRef){LLVMGetInsertBlock(g->b)}, 1);
 }
 
 static void emit_get(struct gallivm *g, const struct gallivm_value *variable, struct gallivm_value *result)
 {
     struct gallivm_value held = {.type = variable->type, .shape = variable->shape, .block = LLVMGetInsertBlock(g->b)};
     for (uint32_t run = 0; run < ARRAY_COUNT(held.starts); run++)
-        held.starts[run] = read_alloca(g, variable->starts[run]);
+        held.starts[run] = read_holder(g, variable->starts[run]);
     GALLIVM_FOR_EACH_SLICE(g, slice)
-    held.slices[slice] = read_alloca(g, variable->slices[slice]);
+        held.slices[slice] = read_holder(g, variable->slices[slice]);
     take_forms(g, &held, result);
 }
 
 static void emit_set(struct gallivm *g, const struct gallivm_value *variable, struct gallivm_value *value)
 {
-    for (uint32_t run = 0; variable->starts[0] && run < run_count(variable->shape); run++)
-        LLVMBuildStore(g->b, gallivm_lane(g, value, run * variable->shape.run), variable->starts[run]);
+    for (uint32_t run = 0; variable->starts[0] && run < soa_run_count(variable->shape); run++)
+        write_holder(g, variable->starts[run], gallivm_lane(g, value, run * variable->shape.run));
     for (uint32_t slice = 0; variable->slices[0] && slice < g->slice_count; slice++)
-        LLVMBuildStore(g->b, gallivm_slice(g, value, slice), variable->slices[slice]);
+        write_holder(g, variable->slices[slice], gallivm_slice(g, value, slice));
+}
+
+/* Gives each phi beyond the instruction that ends a basic block the last value that the block set it to. */
+static void emit_edges(struct gallivm_sweep *s, uint32_t end)
+{
+    const struct ir_flat_instr *instrs = ir_flat_instrs(s->flat);
+    for (uint32_t at = end; instrs[at].op != IR_OP_label; at--) {
+        if (!soa_is_on_phi(s->flat, s->phis, at, IR_OP_set))
+            continue;
+        const uint32_t *sources = ir_flat_sources(s->flat, &instrs[at]);
+        struct gallivm_value *variable = &s->values[sources[0]];
+        for (uint32_t i = 0; variable->last_edge != end && i < instrs[end].source_count; i++) {
+            if (ir_flat_sources(s->flat, &instrs[end])[i] == s->phis[sources[0]].label)
+                emit_set(s->g, variable, &s->values[sources[1]]);
+        }
+        variable->last_edge = end;
+    }
 }
 
 static void emit_load(struct gallivm_sweep *s, struct ir_access access, struct gallivm_value *const *sources,
@@ -186,7 +209,7 @@ static void emit_load(struct gallivm_sweep *s, struct ir_access access, struct g
         return;
     }
     result->members = s->next_members;
-    s->next_members += TUPLE_MEMBERS;
+    s->next_members += SOA_MAX_ITEMS;
     for (uint32_t i = 0; i < access.count; i++)
         result->members[i] = (struct gallivm_value){.type = IR_U32, .shape = result->shape};
     gallivm_load(s->g, access, sources, result->members);
@@ -260,8 +283,11 @@ void gallivm_emit_instr(struct gallivm_sweep *s, const struct ir_flat_instr *ins
 
     case IR_OP_store: gallivm_store(g, instr->imm.access, sources); return;
     case IR_OP_fence: LLVMBuildFence(g->b, LLVMAtomicOrderingSequentiallyConsistent, false, ""); return;
-    case IR_OP_variable: emit_variable(g, result); return;
-    case IR_OP_set: emit_set(g, sources[0], sources[1]); return;
+    case IR_OP_variable: emit_variable(s, result); return;
+    case IR_OP_set:
+        if (!sources[0]->block)
+            emit_set(g, sources[0], sources[1]);
+        return;
     default:
         assert(instr->op < IR_TABLE_OP_COUNT);
         limit_block_length(s);
@@ -298,6 +324,8 @@ static void emit_instrs(struct gallivm_sweep *s)
         }
         struct gallivm_value *sources[IR_FLAT_MAX_SOURCES];
         gallivm_find_sources(s, at, sources);
+        if (soa_ends_basic_block(&instrs[at]))
+            emit_edges(s, at);
         if (!emit_control(s->g, &instrs[at], sources, &s->values[at]))
             gallivm_emit_instr(s, &instrs[at], sources, &s->values[at]);
         place++;
@@ -344,27 +372,22 @@ static struct gallivm begin_function(LLVMModuleRef module, struct gallivm_target
 bool gallivm_build_function(LLVMModuleRef module, const struct ir_flat *flat, struct gallivm_target target)
 {
     const struct ir_flat_instr *instrs = ir_flat_instrs(flat);
-    size_t tuple_count = 0, accesses_by_lane = 0;
-    for (uint32_t at = 0; at < flat->instr_count; at++) {
-        const struct ir_flat_instr *instr = &instrs[at];
-        if (instr->op != IR_OP_load && instr->op != IR_OP_store && instr->op != IR_OP_atomic)
-            continue;
-        const uint32_t *sources = ir_flat_sources(flat, instr);
-        tuple_count += instr->op == IR_OP_load && instr->imm.access.count > 1;
-        accesses_by_lane +=
-            instrs[sources[IR_SOURCE_BASE]].shape.run == 1 || instrs[sources[IR_SOURCE_OFFSET]].shape.run == 1;
-    }
+    size_t tuple_count = 0;
+    for (uint32_t at = 0; at < flat->instr_count; at++)
+        tuple_count += instrs[at].op == IR_OP_load && instrs[at].imm.access.count > 1;
     struct gallivm_sweep s = {
         .flat = flat,
-        .values = calloc(flat->instr_count + TUPLE_MEMBERS * tuple_count + 1, sizeof(*s.values)),
+        .values = calloc(flat->instr_count + SOA_MAX_ITEMS * tuple_count + 1, sizeof(*s.values)),
+        .phis = calloc(flat->instr_count + 1, sizeof(*s.phis)),
         .shared_slots = {calloc(flat->instr_count + 1, sizeof(LLVMValueRef)),
                          calloc(flat->instr_count + 1, sizeof(LLVMValueRef))},
     };
-    bool allocated =
-        s.values && s.shared_slots[0] && s.shared_slots[1] && gallivm_find_stages(flat, target.slice_lanes, &s.stages);
+    bool allocated = s.values && s.phis && s.shared_slots[0] && s.shared_slots[1] &&
+                     gallivm_find_stages(flat, target.slice_lanes, &s.stages);
     if (allocated) {
         struct gallivm g = begin_function(module, target);
-        g.compact = accesses_by_lane > MAX_UNROLLED_ACCESSES;
+        g.compact = soa_needs_compact_code(flat);
+        soa_find_phis(flat, s.phis);
         s.g = &g;
         s.next_members = s.values + flat->instr_count;
         emit_instrs(&s);
@@ -372,6 +395,7 @@ bool gallivm_build_function(LLVMModuleRef module, const struct ir_flat *flat, st
     }
     gallivm_free_stages(&s.stages);
     free(s.values);
+    free(s.phis);
     free(s.shared_slots[0]);
     free(s.shared_slots[1]);
     return allocated;

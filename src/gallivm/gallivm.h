@@ -21,6 +21,18 @@ struct gallivm_target {
 /* Where the abi_code_fn starts in the code. Sanitizers look for a signature just before a function that they call. */
 enum { GALLIVM_ENTRY_OFFSET = 64 };
 
+/* LLVM's register allocator takes time in the square of a function's basic blocks. Past this many, the function gets
+ * the quick one, and so code that is worse than the direct back end's. */
+enum { GALLIVM_MAX_OPTIMIZED_BASIC_BLOCKS = 2000 };
+
+static inline bool gallivm_optimizes(const struct ir_flat *flat)
+{
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < flat->instr_count; at++)
+        count += ir_flat_instrs(flat)[at].op == IR_OP_label;
+    return count <= GALLIVM_MAX_OPTIMIZED_BASIC_BLOCKS;
+}
+
 enum gallivm_form { GALLIVM_CODE, GALLIVM_LLVM_IR, GALLIVM_ASSEMBLY };
 
 struct gallivm_output {

@@ -11,8 +11,7 @@ void gallivm_lane_mask(struct gallivm *g, struct gallivm_value *bits, struct gal
             return;
         }
     }
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef words = gallivm_slice(g, bits, slice);
         LLVMValueRef lanes = gallivm_ramp_like(words, (int64_t)slice * g->width, 1);
         LLVMValueRef own_bit = LLVMBuildShl(g->b, gallivm_int_like(words, 1), lanes, "");
@@ -28,13 +27,8 @@ void gallivm_swizzle(struct gallivm *g, struct gallivm_value *value, uint64_t la
         result->starts[0] = gallivm_lane(g, value, lane_nibbles & 15);
         return;
     }
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
-        uint32_t lanes[ABI_LANES] = {0}, slices_read = 0;
-        for (uint32_t i = 0; i < g->width; i++) {
-            lanes[i] = lane_nibbles >> 4 * (slice * g->width + i) & 15;
-            slices_read |= 1U << lanes[i] / g->width;
-        }
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
+        uint32_t lanes[ABI_LANES] = {0}, slices_read = soa_swizzle_lanes(lane_nibbles, g->width, slice, lanes);
         /* Most swizzles stay within a quad, and LLVM does better when it is shown one register. */
         bool one_slice = util_is_power_of_two(slices_read);
         for (uint32_t i = 0; one_slice && i < g->width; i++)
@@ -47,8 +41,7 @@ void gallivm_swizzle(struct gallivm *g, struct gallivm_value *value, uint64_t la
 static LLVMValueRef permute_x86(struct gallivm *g, struct gallivm_value *value, LLVMValueRef lanes)
 {
     LLVMValueRef picked[GALLIVM_MAX_SLICES] = {0};
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef words = LLVMBuildBitCast(g->b, gallivm_slice(g, value, slice), LLVMTypeOf(lanes), "");
         picked[slice] = gallivm_x86(g, "llvm.x86.avx2.permd", "llvm.x86.avx512.permvar.si.512", words, lanes);
     }
@@ -70,7 +63,7 @@ static void shuffle_numbers(struct gallivm *g, struct gallivm_value *value, stru
 {
     if (g->x86_native && ir_type_bytes(value->type) == 4 && !gallivm_is_uniform(result)) {
         GALLIVM_FOR_EACH_SLICE(g, slice)
-        result->slices[slice] = permute_x86(g, value, gallivm_slice(g, lane, slice));
+            result->slices[slice] = permute_x86(g, value, gallivm_slice(g, lane, slice));
         return;
     }
     gallivm_spill(g, GALLIVM_ITEMS, value);
@@ -78,8 +71,7 @@ static void shuffle_numbers(struct gallivm *g, struct gallivm_value *value, stru
         result->starts[0] = spilled_lane(g, value, gallivm_lane(g, lane, 0));
         return;
     }
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef picked = LLVMConstNull(gallivm_slice_type(g, value->type));
         for (uint32_t i = 0; i < g->width; i++) {
             LLVMValueRef element = spilled_lane(g, value, gallivm_lane(g, lane, slice * g->width + i));
@@ -109,6 +101,6 @@ void gallivm_shuffle(struct gallivm *g, struct gallivm_value *value, struct gall
     } else {
         LLVMValueRef bits = gallivm_splat(g, gallivm_lane_bits(g, value), g->width);
         GALLIVM_FOR_EACH_SLICE(g, slice)
-        result->slices[slice] = bit_is_set(g, bits, gallivm_slice(g, lane, slice));
+            result->slices[slice] = bit_is_set(g, bits, gallivm_slice(g, lane, slice));
     }
 }

@@ -1,18 +1,13 @@
-/* Loads, by the shape of their addresses; see access.h.
- *
- * A dead lane may be read, and then cleared, where that cannot fault: if one lane of a bounded access is live, its
- * whole range is real memory. Otherwise dead lanes are pointed at zeros, masked by the processor, or skipped. */
+/* Loads, by the shape of their addresses; see access.h. */
 #include "gallivm/access.h"
 #include "gallivm/emit.h"
-
-enum { MAX_ITEMS = 4 };
 
 static void read_contiguous(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
                             LLVMValueRef *items)
 {
-    uint32_t lanes = MIN(access->shape.run, g->width);
-    assert(lanes >= GALLIVM_MIN_RUN);
-    LLVMValueRef pieces[ABI_LANES / GALLIVM_MIN_RUN];
+    uint32_t lanes = MIN(access->plan.shape.run, g->width);
+    assert(lanes >= SOA_QUAD);
+    LLVMValueRef pieces[SOA_MAX_STARTS];
     for (uint32_t first = 0; first < g->width; first += lanes)
         pieces[first / lanes] = gallivm_read(g, access, LLVMVectorType(access->item_type, lanes), pointers[first], 0);
     items[0] = gallivm_concat(g, pieces, g->width / lanes);
@@ -21,10 +16,10 @@ static void read_contiguous(struct gallivm *g, const struct gallivm_access *acce
 static void read_broadcasts(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
                             LLVMValueRef *items)
 {
-    uint32_t lanes = MIN(access->shape.run, g->width);
-    assert(lanes >= GALLIVM_MIN_RUN);
+    uint32_t lanes = MIN(access->plan.shape.run, g->width);
+    assert(lanes >= SOA_QUAD);
     for (uint32_t item = 0; item < access->ir.count; item++) {
-        LLVMValueRef pieces[ABI_LANES / GALLIVM_MIN_RUN];
+        LLVMValueRef pieces[SOA_MAX_STARTS];
         for (uint32_t first = 0; first < g->width; first += lanes)
             pieces[first / lanes] =
                 gallivm_splat(g, gallivm_read(g, access, access->item_type, pointers[first], item), lanes);
@@ -61,13 +56,12 @@ static void read_tuples(struct gallivm *g, const struct gallivm_access *access, 
 static void read_all_lanes(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
                            struct gallivm_value *live, struct gallivm_value *results)
 {
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
-        LLVMValueRef items[MAX_ITEMS] = {0};
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
+        LLVMValueRef items[SOA_MAX_ITEMS] = {0};
         const LLVMValueRef *slice_pointers = pointers + (size_t)slice * g->width;
-        if (gallivm_is_contiguous(access))
+        if (access->plan.contiguous)
             read_contiguous(g, access, slice_pointers, items);
-        else if (access->shape.run > 1 && access->shape.stride == 0)
+        else if (access->plan.shape.run > 1 && access->plan.shape.stride == 0)
             read_broadcasts(g, access, slice_pointers, items);
         else if (access->ir.count == 1)
             read_single_items(g, access, slice_pointers, items);
@@ -101,7 +95,7 @@ static void load_uniform(struct gallivm *g, const struct gallivm_access *access,
         }
         LLVMValueRef all = gallivm_splat(g, value, g->width);
         GALLIVM_FOR_EACH_SLICE(g, slice)
-        result->slices[slice] = gallivm_keep(g, gallivm_slice(g, access->mask, slice), all);
+            result->slices[slice] = gallivm_keep(g, gallivm_slice(g, access->mask, slice), all);
     }
 }
 
@@ -132,12 +126,11 @@ static void load_in_loop(struct gallivm *g, const struct gallivm_access *access,
 static void load_masked(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *results)
 {
     struct gallivm_value live = gallivm_live_lanes(g, access);
-    bool contiguous = gallivm_has_masked_form(g, access);
+    bool contiguous = access->plan.way == SOA_MASKED;
     LLVMValueRef pointers[ABI_LANES] = {0};
     if (contiguous)
         gallivm_run_pointers(g, access, pointers);
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
 
         for (uint32_t item = 0; item < access->ir.count; item++) {
             LLVMValueRef pointer =
@@ -148,28 +141,15 @@ static void load_masked(struct gallivm *g, const struct gallivm_access *access, 
     }
 }
 
-static bool gather_pays(const struct gallivm *g, const struct gallivm_access *access, bool keep_short)
+static void load_unguarded(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *results)
 {
-    if (!g->x86_native || access->ir.bytes < 4 || access->ir.flags & IR_VOLATILE || access->ir.count > 1)
-        return false;
-    /* Even a slow gather beats single loads if each lane's whole address has to be made safe first. */
-    bool masked = !gallivm_is_uniform(access->mask) && !(access->ir.flags & IR_BOUNDED);
-    return keep_short || g->target.gathers || masked;
-}
-
-/* Any load, in the fastest way that needs no test, or for code that seldom runs, in the shortest. */
-static void load_unguarded(struct gallivm *g, const struct gallivm_access *access, bool seldom,
-                           struct gallivm_value *results)
-{
-    bool keep_short = seldom || g->compact;
-    if (gallivm_has_masked_form(g, access) || gather_pays(g, access, keep_short)) {
+    if (access->plan.way == SOA_MASKED || access->plan.way == SOA_GATHER) {
         load_masked(g, access, results);
-    } else if (keep_short) {
+    } else if (access->plan.way == SOA_LOOP) {
         load_in_loop(g, access, results);
     } else {
         struct gallivm_value live = gallivm_live_lanes(g, access);
-        struct gallivm_access scattered = *access;
-        scattered.shape = IR_VARYING;
+        struct gallivm_access scattered = gallivm_scattered(*access);
         LLVMValueRef pointers[ABI_LANES];
         if (g->x86_native && gallivm_is_uniform(access->base) && live.starts[0] && gallivm_is_all_ones(live.starts[0]))
             gallivm_extract_pointers(g, access, pointers);
@@ -179,35 +159,22 @@ static void load_unguarded(struct gallivm *g, const struct gallivm_access *acces
     }
 }
 
-/* `runs` is the access, or a guess at it that is right when `holds` is. */
-static void load_runs(struct gallivm *g, const struct gallivm_access *access, const struct gallivm_access *runs,
-                      LLVMValueRef holds, struct gallivm_value *results)
+static void load_runs(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *results)
 {
-    bool one_range = runs == access && access->ir.flags & IR_BOUNDED && gallivm_is_uniform(access->base);
-    if (runs == access)
-        holds = one_range ? gallivm_any(g, access->mask) : gallivm_all(g, access->mask);
-    LLVMValueRef safe = gallivm_both(g, holds, gallivm_runs_in_bounds(g, runs));
-    LLVMValueRef pointers[ABI_LANES];
-    if (gallivm_is_all_ones(safe)) {
-        gallivm_run_pointers(g, runs, pointers);
-        read_all_lanes(g, runs, pointers, NULL, results);
-        return;
-    }
-    if (g->compact || (gallivm_has_masked_form(g, access) && !(access->ir.flags & IR_BOUNDED))) {
-        load_unguarded(g, access, false, results);
-        return;
-    }
-
-    struct gallivm_value slow_results[MAX_ITEMS];
+    struct gallivm_access runs;
+    struct gallivm_value guessed_offset, slow_results[SOA_MAX_ITEMS];
     memcpy(slow_results, results, access->ir.count * sizeof(*results));
-    bool fails_out_of_bounds_only = runs == access && (one_range || gallivm_is_uniform(access->mask));
-    struct gallivm_fork fork = gallivm_if(g, safe, fails_out_of_bounds_only ? IR_MOSTLY : IR_EVEN);
-    gallivm_run_pointers(g, runs, pointers);
-    read_all_lanes(g, runs, pointers, one_range && !gallivm_is_uniform(access->mask) ? access->mask : NULL, results);
+    LLVMValueRef safe = gallivm_guard(g, access, &runs, &guessed_offset), pointers[ABI_LANES];
+    struct gallivm_fork fork =
+        gallivm_is_all_ones(safe) ? (struct gallivm_fork){0} : gallivm_if(g, safe, access->plan.odds);
+    gallivm_run_pointers(g, &runs, pointers);
+    read_all_lanes(g, &runs, pointers, access->plan.uses_mask ? access->mask : NULL, results);
+    if (!fork.join)
+        return;
     gallivm_else(g, &fork);
     struct gallivm_value copies[IR_SOURCE_VALUE];
     struct gallivm_access apart = gallivm_access_apart(g, access, copies);
-    load_unguarded(g, &apart, fails_out_of_bounds_only, slow_results);
+    load_unguarded(g, &apart, slow_results);
     gallivm_end_if(g, &fork);
     for (uint32_t item = 0; item < access->ir.count; item++)
         gallivm_merge_slices(g, &fork, &results[item], &slow_results[item]);
@@ -216,15 +183,11 @@ static void load_runs(struct gallivm *g, const struct gallivm_access *access, co
 void gallivm_load(struct gallivm *g, struct ir_access ir, struct gallivm_value *const *sources,
                   struct gallivm_value *results)
 {
-    struct gallivm_access access = gallivm_access_of(g, ir, sources), guess;
-    struct gallivm_value guessed_offset;
-    LLVMValueRef guess_holds = gallivm_guess_runs(g, &access, &guess, &guessed_offset);
-    if (ir_shape_is_uniform(access.shape))
+    struct gallivm_access access = gallivm_access_of(g, IR_OP_load, ir, sources);
+    if (access.plan.way == SOA_ONCE)
         load_uniform(g, &access, results);
-    else if (access.shape.run > 1)
-        load_runs(g, &access, &access, NULL, results);
-    else if (guess_holds)
-        load_runs(g, &access, &guess, guess_holds, results);
+    else if (access.plan.way == SOA_RUNS || access.plan.way == SOA_GUESS)
+        load_runs(g, &access, results);
     else
-        load_unguarded(g, &access, false, results);
+        load_unguarded(g, &access, results);
 }

@@ -54,6 +54,7 @@ if llvm_config.found()
       'stages.c',
       'store.c',
     ),
+    soa_sources,
     include_directories: src_include, dependencies: [llvm, dependency('threads')],
     gnu_symbol_visibility: 'hidden', install: true, install_dir: driver_dir,
   )

@@ -1,6 +1,6 @@
 /* The module's entry point: builds the function, tidies it, and has LLVM emit it.
  *
- * The driver's own passes have done the optimizing, so LLVM only makes phis and removes the forms that nothing uses.
+ * The driver's own passes have done the optimizing, so LLVM only removes the forms that nothing uses.
  * Each compile has its own context and target machine.
  *
  * LLVM and the C++ library are this module's own: linked in, or else shared in a namespace apart from the host's. So
@@ -94,7 +94,7 @@ static void note_diagnostic(LLVMDiagnosticInfoRef info, void *context)
     LLVMDisposeMessage(text);
 }
 
-static LLVMTargetMachineRef create_machine(struct gallivm_target target)
+static LLVMTargetMachineRef create_machine(struct gallivm_target target, LLVMCodeGenOptLevel level)
 {
 #ifdef __x86_64__
     const char *triple = "x86_64-unknown-linux-gnu", *features = "+fast-gather,-prefer-256-bit";
@@ -105,8 +105,7 @@ static LLVMTargetMachineRef create_machine(struct gallivm_target target)
     LLVMTargetRef llvm_target;
     if (LLVMGetTargetFromTriple(triple, &llvm_target, NULL))
         return NULL;
-    return LLVMCreateTargetMachine(llvm_target, triple, cpu, features, LLVMCodeGenLevelDefault, LLVMRelocPIC,
-                                   LLVMCodeModelSmall);
+    return LLVMCreateTargetMachine(llvm_target, triple, cpu, features, level, LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
 static LLVMModuleRef create_module(LLVMContextRef context, LLVMTargetMachineRef machine)
@@ -193,7 +192,8 @@ static bool emit(LLVMModuleRef module, LLVMTargetMachineRef machine, enum galliv
 static bool generate(const struct ir_flat *flat, struct gallivm_target target, enum gallivm_form form,
                      struct gallivm_output *output)
 {
-    LLVMTargetMachineRef machine = create_machine(target);
+    LLVMTargetMachineRef machine =
+        create_machine(target, gallivm_optimizes(flat) ? LLVMCodeGenLevelDefault : LLVMCodeGenLevelNone);
     if (!machine)
         return gallivm_fail(output, "LLVM was built without this processor");
 

@@ -63,7 +63,7 @@ static void hand_in(struct gallivm_sweep *s, uint32_t source, const struct galli
         take_shared_slot(s, value, user->stretch);
     }
     GALLIVM_FOR_EACH_SLICE(g, slice)
-    write_slot(g, value, gallivm_u64(g, UINT64_C(4) * g->width * slice), value->slices[slice]);
+        write_slot(g, value, gallivm_u64(g, UINT64_C(4) * g->width * slice), value->slices[slice]);
     LLVMPositionBuilderAtEnd(g->b, here);
 }
 
@@ -97,7 +97,7 @@ static void hand_out(struct gallivm_sweep *s, uint32_t at)
     *value = (struct gallivm_value){value->type, ir_flat_instrs(s->flat)[at].shape, .slot = value->slot,
                                     .slot_stretch = value->slot_stretch};
     GALLIVM_FOR_EACH_SLICE(s->g, slice)
-    value->slices[slice] = read_slot(s->g, value, gallivm_u64(s->g, UINT64_C(4) * s->g->width * slice));
+        value->slices[slice] = read_slot(s->g, value, gallivm_u64(s->g, UINT64_C(4) * s->g->width * slice));
     gallivm_finish_value(s->g, value);
 }
 

@@ -183,11 +183,6 @@ LLVMValueRef gallivm_both(struct gallivm *g, LLVMValueRef a, LLVMValueRef b)
     return gallivm_is_all_ones(a) ? b : gallivm_is_all_ones(b) ? a : LLVMBuildAnd(g->b, a, b, "");
 }
 
-bool gallivm_wants_starts(enum ir_type type, struct ir_shape shape)
-{
-    return ir_shape_is_uniform(shape) || (shape.run >= GALLIVM_MIN_RUN && (type == IR_U32 || type == IR_U64));
-}
-
 struct gallivm_value gallivm_uniform(struct gallivm *g, enum ir_type type, LLVMValueRef scalar)
 {
     return (struct gallivm_value){
@@ -207,8 +202,7 @@ static void make_slices(struct gallivm *g, struct gallivm_value *value)
         start = LLVMBuildSExt(g->b, start, g->i32, "");
     LLVMValueRef all = gallivm_splat(g, start, g->width);
     int64_t stride = value->shape.stride;
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         value->slices[slice] =
             stride ? LLVMBuildAdd(g->b, all, gallivm_ramp_like(all, stride * slice * g->width, stride), "") : all;
     }
@@ -243,7 +237,7 @@ LLVMValueRef gallivm_join(struct gallivm *g, struct gallivm_value *value)
 void gallivm_split(struct gallivm *g, LLVMValueRef vector, struct gallivm_value *value)
 {
     GALLIVM_FOR_EACH_SLICE(g, slice)
-    value->slices[slice] = gallivm_extract(g, vector, slice * g->width, g->width);
+        value->slices[slice] = gallivm_extract(g, vector, slice * g->width, g->width);
 }
 
 static LLVMValueRef slice_lane_bits(struct gallivm *g, LLVMValueRef mask)
@@ -345,8 +339,7 @@ LLVMValueRef gallivm_spilled_pointer(struct gallivm *g, enum gallivm_buffer buff
 
 void gallivm_spill(struct gallivm *g, enum gallivm_buffer buffer, struct gallivm_value *value)
 {
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef vector = gallivm_slice(g, value, slice);
         LLVMValueRef pointer = gallivm_spilled_pointer(g, buffer, LLVMTypeOf(vector), gallivm_u32(g, slice));
         LLVMValueRef store = LLVMBuildStore(g->b, vector, pointer);
@@ -362,8 +355,7 @@ LLVMValueRef gallivm_spilled_lane(struct gallivm *g, enum gallivm_buffer buffer,
 
 void gallivm_reload(struct gallivm *g, enum gallivm_buffer buffer, struct gallivm_value *value)
 {
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         value->slices[slice] =
             gallivm_spilled_lane(g, buffer, gallivm_slice_type(g, value->type), gallivm_u32(g, slice));
         LLVMSetAlignment(value->slices[slice], 4 * g->width);

@@ -1,29 +1,29 @@
 /* Values of 16 lanes in LLVM IR, and the state of the function being built.
  *
- * A value has up to two forms. Its slices are vectors as wide as a register, lowest lanes first: LLVM splits wider ones
- * itself, but packs and unpacks their masks as it does. Its starts are scalars, one for the first lane of each run of
- * its shape; uniform values have one, and integers have them when their runs are long enough to address memory by.
- * Both forms are built where it is cheap to, and LLVM removes the one that nothing uses.
+ * soa/plan.h has a value's two forms. Slices are explicit because LLVM, which would split wider vectors itself, packs
+ * and unpacks their masks as it does.
  *
  * A scalar BOOL is an i1. A slice of one is a mask: i1 where a slice is 16 lanes, which is where processors have mask
  * registers, and otherwise i32 of all ones or zeros. */
 #pragma once
 #include "gallivm/gallivm.h"
+#include "soa/plan.h"
 #include <llvm-c/Core.h>
 
-enum { GALLIVM_MIN_RUN = 4, GALLIVM_MAX_SLICES = ABI_LANES / 4 };
+enum { GALLIVM_MAX_SLICES = ABI_LANES / 4 };
 
 struct gallivm_value {
     enum ir_type type;
     struct ir_shape shape;
     LLVMValueRef slices[GALLIVM_MAX_SLICES]; /* Through gallivm_slice(): a run of 16 gets them on first use. */
-    LLVMValueRef starts[ABI_LANES / GALLIVM_MIN_RUN];
-    LLVMBasicBlockRef block; /* Where it is defined; for a label, the block that it starts. */
+    LLVMValueRef starts[SOA_MAX_STARTS];
+    LLVMBasicBlockRef block; /* Where it is defined; for a label, the block that it starts; for a phi, its own. */
 
     LLVMValueRef lane_bits;        /* Of a BOOL that was made from them. */
     struct gallivm_value *operand; /* Of lane_bits, its BOOL. Of a sum with a small constant, the other term. */
     uint32_t addend;               /* That constant. */
     struct gallivm_value *members; /* Of a tuple. */
+    uint32_t last_edge;            /* Of a phi, the end of the last basic block that has given it a value. */
 
     /* A copy on the stack, for loops over slices. It is good everywhere, or else in one stretch. */
     LLVMValueRef slot;
@@ -43,7 +43,7 @@ struct gallivm {
     struct gallivm_target target;
     uint32_t width, slice_count; /* Lanes in a slice, and slices in a value: one, in a loop over them. */
     bool x86_native;             /* A slice is one x86 register, so its intrinsics apply. */
-    bool compact;                /* The function is so large that short code matters more than fast code. */
+    bool compact;                /* As in struct soa_machine. */
 
     LLVMValueRef buffers[GALLIVM_BUFFER_COUNT];
     LLVMValueRef zeros;
@@ -93,7 +93,6 @@ static inline bool gallivm_is_uniform(const struct gallivm_value *value)
     return ir_shape_is_uniform(value->shape);
 }
 
-bool gallivm_wants_starts(enum ir_type type, struct ir_shape shape);
 struct gallivm_value gallivm_uniform(struct gallivm *g, enum ir_type type, LLVMValueRef scalar);
 LLVMValueRef gallivm_slice(struct gallivm *g, struct gallivm_value *value, uint32_t slice);
 LLVMValueRef gallivm_lane(struct gallivm *g, struct gallivm_value *value, uint32_t lane);

@@ -41,35 +41,22 @@ static bool keeps_its_place(const struct ir_flat_instr *instr)
     }
 }
 
-/* Whether the swizzle does the same within every slice. */
-static bool repeats_in_each_slice(uint64_t lane_nibbles, uint32_t slice_lanes)
-{
-    for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
-        uint32_t in_first_slice = lane_nibbles >> 4 * (lane % slice_lanes) & 15;
-        if (in_first_slice >= slice_lanes ||
-            (lane_nibbles >> 4 * lane & 15) != lane - lane % slice_lanes + in_first_slice)
-            return false;
-    }
-    return true;
-}
-
 static bool works_on_one_slice(const struct planner *p, const struct ir_flat_instr *instr, bool follows_one_that_does)
 {
     const uint32_t *sources = ir_flat_sources(p->flat, instr);
     if (ir_shape_is_uniform(instr->shape))
         return false;
     switch (instr->op) {
-    case IR_OP_swizzle: return repeats_in_each_slice(instr->imm.bits, p->slice_lanes);
+    case IR_OP_swizzle: return soa_swizzle_repeats(instr->imm.bits, p->slice_lanes);
     case IR_OP_assume:
     case IR_OP_result: return follows_one_that_does;
     case IR_OP_load:
         return !(instr->imm.access.flags & IR_OFTEN_CONTIGUOUS) &&
                MIN(p->instrs[sources[IR_SOURCE_BASE]].shape.run, p->instrs[sources[IR_SOURCE_OFFSET]].shape.run) <
-                   GALLIVM_MIN_RUN;
+                   SOA_QUAD;
     default:
         /* Arithmetic on addresses that is already scalar stays so. */
-        return instr->op < IR_TABLE_OP_COUNT &&
-               (follows_one_that_does || !gallivm_wants_starts(instr->type, instr->shape));
+        return instr->op < IR_TABLE_OP_COUNT && (follows_one_that_does || !soa_has_starts(instr->type, instr->shape));
     }
 }
 

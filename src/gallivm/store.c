@@ -1,7 +1,6 @@
 /* Stores, by the shape of their addresses; see access.h.
  *
- * Every way writes in ascending lane order, so the highest live lane wins where addresses overlap. Only memory that is
- * IR_OWNED is written for a dead lane, with the value that it had just before. */
+ * Every way writes in ascending lane order, so the highest live lane wins where addresses overlap. */
 #include "gallivm/access.h"
 #include "gallivm/emit.h"
 
@@ -9,7 +8,7 @@
 static void write_contiguous(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
                              LLVMValueRef items, LLVMValueRef kept)
 {
-    uint32_t lanes = MIN(access->shape.run, g->width);
+    uint32_t lanes = MIN(access->plan.shape.run, g->width);
     for (uint32_t first = 0; first < g->width; first += lanes) {
         LLVMValueRef piece = gallivm_extract(g, items, first, lanes);
         if (kept) {
@@ -26,13 +25,12 @@ static void write_all_lanes(struct gallivm *g, const struct gallivm_access *acce
                             struct gallivm_value *const *values, struct gallivm_value *blend)
 {
     uint32_t count = access->ir.count;
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         const LLVMValueRef *slice_pointers = pointers + (size_t)slice * g->width;
         LLVMValueRef items[4];
         for (uint32_t item = 0; item < 4; item++)
             items[item] = gallivm_to_items(g, access, gallivm_slice(g, values[MIN(item, count - 1)], slice));
-        if (gallivm_is_contiguous(access)) {
+        if (access->plan.contiguous) {
             write_contiguous(g, access, slice_pointers, items[0], blend ? gallivm_slice(g, blend, slice) : NULL);
             continue;
         }
@@ -77,19 +75,18 @@ static void store_in_loop(struct gallivm *g, const struct gallivm_access *access
     gallivm_next_lane(g, &loop);
 }
 
-/* Any store, in the shortest code. */
+/* SOA_MASKED or SOA_LOOP. */
 static void store_live_lanes(struct gallivm *g, const struct gallivm_access *access,
                              struct gallivm_value *const *values)
 {
     struct gallivm_value live = gallivm_live_lanes(g, access);
-    if (!gallivm_has_masked_form(g, access)) {
+    if (access->plan.way == SOA_LOOP) {
         store_in_loop(g, access, &live, values);
         return;
     }
     LLVMValueRef pointers[ABI_LANES];
     gallivm_run_pointers(g, access, pointers);
-    GALLIVM_FOR_EACH_SLICE(g, slice)
-    {
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef items = gallivm_to_items(g, access, gallivm_slice(g, values[0], slice));
         gallivm_masked_access(g, access, pointers[(size_t)slice * g->width], gallivm_slice(g, &live, slice), items);
     }
@@ -101,65 +98,47 @@ static void store_scattered(struct gallivm *g, const struct gallivm_access *acce
     struct gallivm_fork fork = gallivm_if(g, gallivm_all(g, &live), IR_EVEN);
     LLVMValueRef pointers[ABI_LANES];
     gallivm_lane_pointers(g, gallivm_spill_addresses(g, access), pointers);
-    write_all_lanes(g, access, pointers, values, NULL);
+    struct gallivm_access scattered = gallivm_scattered(*access);
+    write_all_lanes(g, &scattered, pointers, values, NULL);
     gallivm_else(g, &fork);
     store_in_loop(g, access, &live, values);
     gallivm_end_if(g, &fork);
 }
 
-/* `runs` is the access, or a guess at it that is right when `holds` is. */
-static void store_runs(struct gallivm *g, const struct gallivm_access *access, const struct gallivm_access *runs,
-                       LLVMValueRef holds, struct gallivm_value *const *values)
+static void store_unguarded(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *const *values)
 {
-    bool blends = runs == access && access->ir.flags & IR_OWNED && gallivm_is_contiguous(runs) &&
-                  !gallivm_is_uniform(access->mask);
-    LLVMValueRef safe = gallivm_both(g, holds, gallivm_runs_in_bounds(g, runs));
-    if (!blends && runs == access)
-        safe = gallivm_both(g, safe, gallivm_all(g, access->mask));
-
-    bool always_safe = gallivm_is_all_ones(safe);
-    /* With mask registers, a masked store costs no more than a plain one. */
-    if (!always_safe && (g->compact || (g->slice_count == 1 && gallivm_has_masked_form(g, access)))) {
+    if (access->plan.way == SOA_EVERY_LANE)
+        store_scattered(g, access, values);
+    else
         store_live_lanes(g, access, values);
-        return;
-    }
-    struct gallivm_fork fork = {0};
-    if (!always_safe)
-        fork =
-            gallivm_if(g, safe, runs == access && (blends || gallivm_is_uniform(access->mask)) ? IR_MOSTLY : IR_EVEN);
-    LLVMValueRef pointers[ABI_LANES];
-    gallivm_run_pointers(g, runs, pointers);
-    write_all_lanes(g, runs, pointers, values, blends ? access->mask : NULL);
-    if (always_safe)
+}
+
+static void store_runs(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *const *values)
+{
+    struct gallivm_access runs;
+    struct gallivm_value guessed_offset;
+    LLVMValueRef safe = gallivm_guard(g, access, &runs, &guessed_offset), pointers[ABI_LANES];
+    struct gallivm_fork fork =
+        gallivm_is_all_ones(safe) ? (struct gallivm_fork){0} : gallivm_if(g, safe, access->plan.odds);
+    gallivm_run_pointers(g, &runs, pointers);
+    write_all_lanes(g, &runs, pointers, values, access->plan.uses_mask ? access->mask : NULL);
+    if (!fork.join)
         return;
     gallivm_else(g, &fork);
     struct gallivm_value copies[IR_SOURCE_VALUE];
     struct gallivm_access apart = gallivm_access_apart(g, access, copies);
-    if (runs == access)
-        store_live_lanes(g, &apart, values);
-    else
-        store_scattered(g, &apart, values);
+    store_unguarded(g, &apart, values);
     gallivm_end_if(g, &fork);
 }
 
 void gallivm_store(struct gallivm *g, struct ir_access ir, struct gallivm_value *const *sources)
 {
     struct gallivm_value *const *values = sources + IR_SOURCE_VALUE;
-    bool uniform_values = true;
-    for (uint32_t item = 0; item < ir.count; item++)
-        uniform_values &= gallivm_is_uniform(values[item]);
-
-    struct gallivm_access access = gallivm_access_of(g, ir, sources), guess;
-    struct gallivm_value guessed_offset;
-    LLVMValueRef guess_holds = gallivm_guess_runs(g, &access, &guess, &guessed_offset);
-    if (ir_shape_is_uniform(access.shape) && uniform_values)
+    struct gallivm_access access = gallivm_access_of(g, IR_OP_store, ir, sources);
+    if (access.plan.way == SOA_ONCE)
         store_uniform(g, &access, values);
-    else if (access.shape.run > 1)
-        store_runs(g, &access, &access, LLVMConstAllOnes(g->i1), values);
-    else if (guess_holds)
-        store_runs(g, &access, &guess, guess_holds, values);
-    else if (g->compact)
-        store_live_lanes(g, &access, values);
+    else if (access.plan.way == SOA_RUNS || access.plan.way == SOA_GUESS)
+        store_runs(g, &access, values);
     else
-        store_scattered(g, &access, values);
+        store_unguarded(g, &access, values);
 }

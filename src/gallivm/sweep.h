@@ -2,11 +2,13 @@
 #pragma once
 #include "gallivm/soa.h"
 #include "gallivm/stages.h"
+#include "soa/phis.h"
 
 struct gallivm_sweep {
     struct gallivm *g;
     const struct ir_flat *flat;
     struct gallivm_value *values;
+    struct soa_phi *phis;
     struct gallivm_value *next_members;
     LLVMValueRef data;
     LLVMBasicBlockRef block;

@@ -22,7 +22,7 @@ PUBLIC = {
     "compiler/lower": ["*"],
     "compiler/spirv": ["reflect.h", "spirv.h"],
     "opencl": [],
-    "soa": ["plan.h"],
+    "soa": ["*"],
     "interp": ["interp.h"],
     "direct": ["direct.h"],
     "gallivm": ["gallivm.h"],

@@ -89,7 +89,7 @@ static uint32_t start_as(struct direct_registers *r, direct_reg def, direct_reg 
 
 static void define(struct direct_registers *r, direct_reg def, uint32_t real)
 {
-    if (def == DIRECT_RAX)
+    if (def < DIRECT_PARAMETER)
         return;
     direct_drop(r, def);
     direct_hold(r, real, def, true);
@@ -220,6 +220,7 @@ static struct direct_registers begin(const struct direct_list *list, struct dire
         r.where[reg] = (struct direct_whereabouts){DIRECT_NOWHERE, DIRECT_NOWHERE};
     r.where[DIRECT_FRAME].real = X86_RBP;
     r.where[DIRECT_RAX].real = X86_RAX;
+    r.where[DIRECT_RDX].real = X86_RDX;
     return r;
 }
 

@@ -13,6 +13,7 @@ enum {
     DIRECT_NO_REG,
     DIRECT_FRAME,     /* The frame, which follows the blob's scratch. It starts with the rows. */
     DIRECT_RAX,       /* For the instructions that have no choice. The allocator hands it to nothing else. */
+    DIRECT_RDX,       /* The same, but whoever names it must save and restore it. */
     DIRECT_POOL,      /* As a base: the blob's constant data. */
     DIRECT_PARAMETER, /* The first of those of enum abi_parameter. */
     DIRECT_FIRST_FREE_REG = DIRECT_PARAMETER + 4,

@@ -1,20 +1,13 @@
-/* The sweep over a blob. A definition stands before its uses, so each value is there when it is needed.
- *
- * After optimizing, nearly every variable is a phi: it is read once, and every edge to that basic block sets it. Its
- * registers are then written just before the edge and read just after it, and are free everywhere else. */
+/* The sweep over a blob. A definition stands before its uses, so each value is there when it is needed. A phi's
+ * registers are free except on its edges; any other variable keeps its own to the end. */
 #include "direct/select/access.h"
 #include "direct/select/select.h"
-#include "util/cpu.h"
+#include "soa/phis.h"
 
 struct facts {
     const struct direct_value *value;
     bool used;
-    uint32_t label;      /* Of a label, the list's. */
-    uint32_t edge_count; /* Of a label, those that lead to it. Of a variable, those of them that set it. */
-
-    uint32_t get_count, read_block, last_set_block; /* Of a variable. */
-    bool set_before_get;
-
+    uint32_t label;  /* Of a label, the list's. */
     direct_reg wide; /* Its start, extended with its sign in the basic block `wide_block`. */
     uint32_t wide_block;
     const struct direct_value **members; /* Of a tuple. */
@@ -25,6 +18,7 @@ struct sweep {
     const struct ir_flat *flat;
     const struct ir_flat_instr *instrs;
     struct facts *facts;
+    struct soa_phi *phis;
     uint32_t block;
 };
 
@@ -33,63 +27,27 @@ static const uint32_t *sources_of(const struct sweep *w, uint32_t at)
     return ir_flat_sources(w->flat, &w->instrs[at]);
 }
 
-static bool ends_block(const struct ir_flat_instr *instr)
+/* Finds what is used, and makes the labels. The arm of a rare branch is cold. */
+static void survey(struct sweep *w)
 {
-    return instr->op == IR_OP_jump || instr->op == IR_OP_branch || instr->op == IR_OP_exit;
-}
-
-static void survey_uses(struct sweep *w)
-{
-    uint32_t block = 0, cold_until = 0;
-    for (uint32_t at = 0; at < w->flat->instr_count; at++) {
+    for (uint32_t at = 0, cold_until = 0; at < w->flat->instr_count; at++) {
         const struct ir_flat_instr *instr = &w->instrs[at];
         const uint32_t *sources = sources_of(w, at);
-        for (uint32_t i = 0; i < instr->source_count; i++) {
+        for (uint32_t i = 0; i < instr->source_count; i++)
             w->facts[sources[i]].used = true;
-            w->facts[sources[i]].edge_count += w->instrs[sources[i]].op == IR_OP_label;
-        }
-        if (instr->op == IR_OP_label) {
-            block = at;
+        if (instr->op == IR_OP_label)
             w->facts[at].label = direct_new_label(w->s.list, at < cold_until);
-        } else if (instr->op == IR_OP_branch && instr->imm.bits == IR_RARELY && sources[1] == at + 1) {
+        else if (instr->op == IR_OP_branch && instr->imm.bits == IR_RARELY && sources[1] == at + 1)
             cold_until = MAX(cold_until, sources[2]);
-        } else if (instr->op == IR_OP_set) {
-            w->facts[sources[0]].last_set_block = block;
-        } else if (instr->op == IR_OP_get) {
-            struct facts *variable = &w->facts[sources[0]];
-            variable->get_count++;
-            variable->read_block = block;
-            variable->set_before_get |= variable->last_set_block == block;
-        }
     }
-}
-
-static void count_setting_edges(struct sweep *w)
-{
-    for (uint32_t at = w->flat->instr_count, end = 0; at--;) {
-        end = ends_block(&w->instrs[at]) ? at : end;
-        if (w->instrs[at].op != IR_OP_set)
-            continue;
-        struct facts *variable = &w->facts[sources_of(w, at)[0]];
-        for (uint32_t i = 0; variable->last_set_block != end && i < w->instrs[end].source_count; i++)
-            variable->edge_count += sources_of(w, end)[i] == variable->read_block;
-        variable->last_set_block = end;
-    }
-}
-
-static bool is_phi(const struct sweep *w, uint32_t variable)
-{
-    const struct facts *facts = &w->facts[variable];
-    return facts->get_count == 1 && !facts->set_before_get &&
-           facts->edge_count == w->facts[facts->read_block].edge_count;
 }
 
 static direct_reg new_variable_reg(struct sweep *w, uint32_t at, enum direct_class class)
 {
     direct_reg reg = direct_new_reg(w->s.list, class);
     struct direct_virtual *virtual = &w->s.list->virtuals.items[reg];
-    virtual->lasting = !is_phi(w, at);
-    virtual->phi_label = virtual->lasting ? 0 : w->facts[w->facts[at].read_block].label;
+    virtual->lasting = !w->phis[at].label;
+    virtual->phi_label = virtual->lasting ? 0 : w->facts[w->phis[at].label].label;
     return reg;
 }
 
@@ -132,7 +90,7 @@ static const struct direct_value *select_get(struct sweep *w, uint32_t at)
 {
     uint32_t variable = sources_of(w, at)[0];
     struct direct_value *held = direct_new_value(&w->s, IR_VOID, IR_VARYING);
-    *held = is_phi(w, variable) ? *w->facts[at].value : *read_variable(&w->s, w->facts[variable].value);
+    *held = w->phis[variable].label ? *w->facts[at].value : *read_variable(&w->s, w->facts[variable].value);
     return direct_finish(&w->s, held);
 }
 
@@ -140,8 +98,8 @@ static void begin_block(struct sweep *w, uint32_t label)
 {
     w->block = label;
     direct_label(w->s.list, w->facts[label].label);
-    for (uint32_t at = label; !ends_block(&w->instrs[at]); at++) {
-        if (w->instrs[at].op == IR_OP_get && is_phi(w, sources_of(w, at)[0]))
+    for (uint32_t at = label; !soa_ends_basic_block(&w->instrs[at]); at++) {
+        if (soa_is_on_phi(w->flat, w->phis, at, IR_OP_get))
             w->facts[at].value = read_variable(&w->s, w->facts[sources_of(w, at)[0]].value);
     }
 }
@@ -150,7 +108,7 @@ static void end_block(struct sweep *w, uint32_t end)
 {
     struct direct_selector *s = &w->s;
     for (uint32_t at = w->block; at < end; at++) {
-        if (w->instrs[at].op == IR_OP_set && is_phi(w, sources_of(w, at)[0]))
+        if (soa_is_on_phi(w->flat, w->phis, at, IR_OP_set))
             select_set(w, at);
     }
     const uint32_t *sources = sources_of(w, end);
@@ -270,7 +228,7 @@ static const struct direct_value *select_instr(struct sweep *w, uint32_t at)
     case IR_OP_variable: return select_variable(w, at);
     case IR_OP_get: return select_get(w, at);
     case IR_OP_set:
-        if (!is_phi(w, numbers[0]))
+        if (!w->phis[numbers[0]].label)
             select_set(w, at);
         return NULL;
     case IR_OP_fence: direct_emit(s->list, (struct direct_instr){X86_mfence, .flags = DIRECT_EFFECT}); return NULL;
@@ -296,9 +254,10 @@ void direct_select(struct direct_list *list, const struct ir_flat *flat)
         .flat = flat,
         .instrs = ir_flat_instrs(flat),
         .facts = UTIL_NEW(list->arena, struct facts, flat->instr_count),
+        .phis = UTIL_NEW(list->arena, struct soa_phi, flat->instr_count),
     };
-    survey_uses(&w);
-    count_setting_edges(&w);
+    survey(&w);
+    soa_find_phis(flat, w.phis);
     direct_label(list, direct_new_label(list, false)); /* So that no value is defined at the list's place 0. */
     for (uint32_t at = 0; at < flat->instr_count; at++) {
         const struct direct_value *value = select_instr(&w, at);
