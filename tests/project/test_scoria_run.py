@@ -90,6 +90,12 @@ def test_a_shell_gets_the_same_variables_as_a_command(folder: Path) -> None:
     assert run(RUN, "--as-gpu", "printenv", "SCORIA_DEVICE_TYPE", SCORIA_DEVICE_TYPE="discrete").stdout == "discrete\n"
 
 
+def test_as_gpu_sends_opengl_through_zink_unless_another_driver_is_asked_for(_: Path) -> None:
+    exported = run(RUN, "--as-gpu", "--env", GALLIUM_DRIVER="", LIBGL_ALWAYS_SOFTWARE="1").stdout
+    assert "GALLIUM_DRIVER='zink'" in exported and "unset LIBGL_ALWAYS_SOFTWARE" in exported, exported
+    assert "GL" not in run(RUN, "--as-gpu", "--env", GALLIUM_DRIVER="llvmpipe", LIBGL_ALWAYS_SOFTWARE="1").stdout
+
+
 def test_the_trace_and_the_summary_cover_all_processes(folder: Path) -> None:
     twice: list[str | Path] = ["sh", "-c", 'cd / && "$@" && "$@"', "sh", *SCENE]
     result = run(RUN, "--summary", "--trace", AWKWARD, *twice, cwd=folder, SCORIA_TIER="interp")

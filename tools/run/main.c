@@ -14,7 +14,8 @@ static const struct {
     const char *variable;
     const char *meaning;
 } rows[OPTION_COUNT] = {
-    [AS_GPU] = {"--as-gpu", "", NULL, "pass for a GPU, with programs that would not take a CPU device"},
+    [AS_GPU] = {"--as-gpu", "", NULL,
+                "pass for a GPU, for programs that would not take a CPU device, and run OpenGL through Zink"},
     [REQUIRE] = {"--require", "", NULL, "fail if no process made a device on Scoria"},
     [TIMEOUT] = {"--timeout", " TIME", "SCORIA_TIMEOUT_MS",
                  "lose the device when a submission runs longer: milliseconds, or such as 90s"},
@@ -107,18 +108,27 @@ static void choose_driver(const struct request *request)
     set_variable(request, "VK_LOADER_DRIVERS_DISABLE", NULL);
 }
 
-/* What the user has set stays. */
+/* What the user has set stays. Returns whether the variable now has that value. */
+static bool set_default(const struct request *request, const char *name, const char *value)
+{
+    const char *own = getenv(name);
+    if (own && *own)
+        return !strcasecmp(own, value);
+    set_variable(request, name, value);
+    return true;
+}
+
 static void pass_for_gpu(const struct request *request)
 {
-    static const char *const settings[][2] = {
-        {"SCORIA_DEVICE_TYPE", "integrated"},
-        {"SCORIA_CONFORMANCE_VERSION", "1.4.0.0"},
-    };
-    for (size_t i = 0; i < ARRAY_COUNT(settings); i++) {
-        const char *own = getenv(settings[i][0]);
-        if (!own || !*own)
-            set_variable(request, settings[i][0], settings[i][1]);
-    }
+    set_default(request, "SCORIA_DEVICE_TYPE", "integrated");
+    set_default(request, "SCORIA_CONFORMANCE_VERSION", "1.4.0.0");
+    if (!set_default(request, "GALLIUM_DRIVER", "zink"))
+        return;
+    /* Mesa wants the first where the machine has a GPU, and then the second where the X server has no DRI3. Asked for
+     * software, Zink would take only a CPU device. */
+    set_default(request, "MESA_LOADER_DRIVER_OVERRIDE", "zink");
+    set_default(request, "LIBGL_KOPPER_DRI2", "1");
+    set_variable(request, "LIBGL_ALWAYS_SOFTWARE", NULL);
 }
 
 /* Has the driver's own code read the value, which says why it refuses one. Gives it in a form that holds anywhere. */
