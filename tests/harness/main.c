@@ -16,7 +16,8 @@ static struct test_case *first_case, **last_link = &first_case;
 void test_register(struct test_case *test_case)
 {
     bool needs_jit = test_case->tier && !strcmp(test_case->tier, "jit");
-    if (needs_jit && !TEST_HAS_JIT)
+    bool needs_direct = test_case->tier && !strcmp(test_case->tier, "direct");
+    if ((needs_jit && !TEST_HAS_JIT) || (needs_direct && !TEST_HAS_DIRECT))
         return;
     *last_link = test_case;
     last_link = &test_case->next;

@@ -9,6 +9,7 @@ test_args = [
   '-DTEST_TOOLS_ARE_OLD=@0@'.format(glslang_release.version_compare('<16') ? 1 : 0),
   '-DTEST_HAS_DRM=@0@'.format(libdrm.found() ? 1 : 0),
   '-DTEST_IS_EMULATED=@0@'.format(meson.is_cross_build() ? 1 : 0),
+  '-DTEST_HAS_DIRECT=@0@'.format(host_machine.cpu_family() == 'x86_64' ? 1 : 0),
   '-DTEST_HAS_JIT=@0@'.format(jit_module.found() ? 1 : 0),
 ]
 

@@ -4,7 +4,7 @@
  * harm to the next. The driver reads SCORIA_* on first use: a test that wants other values sets them first. The first
  * failed expectation ends the test.
  *
- *     PROGRAM [--list] [--no-fork] [GLOB...]      a test of each tier is called NAME/interp and NAME/jit */
+ *     PROGRAM [--list] [--no-fork] [GLOB...]      a test of each tier is called NAME/interp, /direct and /jit */
 #pragma once
 #include "util/base.h"
 
@@ -35,6 +35,7 @@ void test_register(struct test_case *test_case);
 #define TEST_EACH_TIER(name)                                                                                           \
     static void test_body_##name(struct test *t);                                                                      \
     TEST_CASE_(name, _interp, #name "/interp", "interp")                                                               \
+    TEST_CASE_(name, _direct, #name "/direct", "direct")                                                               \
     TEST_CASE_(name, _jit, #name "/jit", "jit")                                                                        \
     static void test_body_##name(struct test *t)
 
@@ -89,7 +90,7 @@ void test_need_program(struct test *t, const char *name);
 
 const char *test_name(const struct test *t);
 
-/* A sequence that depends on the test's name and on TEST_SEED alone, and is the same on both tiers. */
+/* A sequence that depends on the test's name and on TEST_SEED alone, and is the same on all tiers. */
 uint64_t test_random(struct test *t);
 uint32_t test_random_below(struct test *t, uint32_t bound);
 float test_random_float(struct test *t, float low, float high);

@@ -1,6 +1,7 @@
 """What the tests of kernels and of scoria-shader share. Each is called with the build folder."""
 
 import ctypes
+import platform
 import shutil
 import sys
 from array import array
@@ -13,7 +14,9 @@ from opencl import CLANG, LLVM_SPIRV, Launch, compile_module, run_on_scoria
 
 BUILD = Path(sys.argv[1]).resolve()
 TOOL = BUILD / "tools/shader/scoria-shader"
-TIERS = ["interp", "jit"] if (TOOL.parent / "libscoria_jit.so").exists() else ["interp"]
+TIERS = ["interp"]
+TIERS += ["direct"] if platform.machine() == "x86_64" else []
+TIERS += ["jit"] if (TOOL.parent / "libscoria_jit.so").exists() else []
 LEVELS = ["-O0", "-O2"]
 
 
@@ -39,7 +42,7 @@ def build(folder: Path, source: str, level: str = "-O2", *flags: str) -> Path:
 def run(module: Path, launch: Launch) -> Any:
     """The first buffer afterwards, on which the tiers must agree. The bits of a NaN are free."""
     results = [run_on_scoria(TOOL, module, launch, variables={"SCORIA_TIER": tier}).buffer for tier in TIERS]
-    assert [*map(repr, results[0])] == [*map(repr, results[-1])], f"the tiers differ on {launch.kernel}"
+    assert len({tuple(map(repr, result)) for result in results}) == 1, f"the tiers differ on {launch.kernel}"
     return results[0]
 
 

@@ -225,20 +225,39 @@ TEST(the_corpus_holds_on_the_baseline_instruction_set)
     expect_corpus(t, "2", "baseline");
 }
 
-/* The draws follow each other without a pause, so the switch comes inside one of them. */
-TEST(a_switch_of_tier_in_mid_draw_changes_no_byte)
+/* Whether a compile of a fragment routine has been traced whose name goes on like this after its hash. */
+static bool has_compiled(const char *trace, const char *ending)
 {
-    const char *trace = test_format(t, "%s/trace.json", test_directory(t));
-    setenv("SCORIA_TRACE", trace, 1);
+    static const char start[] = "\"compile\",\"name\":\"fragment_";
+    for (const char *at = trace; (at = strstr(at, start)); at++) {
+        if (!strncmp(at + strlen(start) + 8, ending, strlen(ending)))
+            return true;
+    }
+    return false;
+}
+
+/* A worker compiles directly between two of its calls. The draws follow each other without a pause, so LLVM's code too
+ * comes inside one of them. */
+TEST(switches_of_tier_in_mid_draw_change_no_byte)
+{
+    const char *path = test_format(t, "%s/trace.json", test_directory(t)), *trace = "";
+    setenv("SCORIA_TRACE", path, 1);
     setenv("SCORIA_TIER", "auto", 1);
     setenv("SCORIA_CACHE", "off", 1);
-    bool compiled = false;
-    for (int draws = 0; !compiled; draws++) {
-        EXPECT_MSG(draws < 200, "the fragment routine was never compiled");
-        compiled =
-            draws && (!TEST_HAS_JIT || strstr(test_read_file(t, trace, NULL), "\"compile\",\"name\":\"fragment"));
+    for (int draws = 0; draws < 2 || (TEST_HAS_JIT && !has_compiled(trace, "\"")); draws++) {
+        EXPECT_MSG(draws < 2000, "the fragment routine was never compiled");
         expect_scenes(t, &long_scene, 1);
+        trace = test_read_file(t, path, NULL);
     }
+    expect_scenes(t, &long_scene, 1);
+    EXPECT(!TEST_HAS_DIRECT || (has_compiled(trace, "_piece_direct\"") && has_compiled(trace, "_direct\"")));
+}
+
+TEST(the_corpus_holds_while_its_routines_move_up_the_tiers)
+{
+    setenv("SCORIA_TIER", "auto", 1);
+    setenv("SCORIA_CACHE", "off", 1);
+    expect_corpus(t, "3", "native");
 }
 
 TEST(the_driver_reports_the_revision_of_this_corpus)
