@@ -56,6 +56,7 @@ MUST_USE struct program_outcome program_build_llvm(struct program_store *store, 
                                                    const struct program_label *label,
                                                    struct program_llvm_waiter *waiter);
 
+bool program_caches_code(void);
 /* The cached code, if there is any from `lowest` or a better back end. `attempts` gets the number of times that LLVM
  * has been started on the function and has not finished. */
 MUST_USE struct program_code *program_load_code(struct program_store *store, const struct program_label *label,

@@ -45,13 +45,20 @@ static void identify_build(void)
     cache.digest = util_digest(&identity, sizeof(identity));
 }
 
-static bool make_key(const struct program_label *label, struct util_digest *key)
+bool program_caches_code(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, identify_build);
+    return cache.is_on;
+}
+
+static bool make_key(const struct program_label *label, struct util_digest *key)
+{
+    if (!program_caches_code())
+        return false;
     const struct util_digest both[] = {cache.digest, label->digest};
     *key = util_digest(both, sizeof(both));
-    return cache.is_on;
+    return true;
 }
 
 /* Returns the entry's code, to be freed with free(), or NULL and a trailer of zeros. */

@@ -1,15 +1,21 @@
 /* Finds and makes routines. A new one has no code: the worker that first runs it sees to that.
  *
- * Finding takes no lock. A routine is whole before it is linked to the front of its chain, and one that is unlinked
+ * Finding takes no lock. A routine is whole before it is linked into its chain, and one that is unlinked
  * keeps its own link until nobody can be on it (eviction.c). A chain is chosen by the recipe's key alone, so the walk
- * that looks for a variant also counts the others. */
+ * that looks for a variant also counts the others.
+ *
+ * Images that differ at one site would make a whole routine twice, and those of several sites multiply. So until it is
+ * fused, a routine takes on further keys where their code is a small part of it. That code then chooses between them.
+ */
 #include "program/routine.h"
 #include <stdlib.h>
 
 enum {
-    /* For the guess at a fused function's size. */
-    INSTRS_PER_RECIPE = 250,
-    INSTRS_PER_IMAGE = 250,
+    INSTRS_PER_RECIPE = 250, /* For the guess at a fused function's size. */
+    /* Further keys may add this much of the function at a time, up to twice its size. Past the last figure, some
+     * samples would no longer be inlined. */
+    GROWTH_PERCENT = 40,
+    MAX_GROWN_INSTRS = 4000,
 };
 
 struct wish {
@@ -27,16 +33,30 @@ static bool is_outdated(const struct program_routine *routine)
     return routine->shader && RELAXED_LOAD(routine->met_count) < RELAXED_LOAD(routine->shader->met_count);
 }
 
+static bool is_variant(const struct program_routine *routine, const struct wish *wish)
+{
+    return routine->recipe == wish->recipe && routine->key_digest.low == wish->key_digest.low &&
+           routine->key_digest.high == wish->key_digest.high && routine->bound_count == wish->bound_count &&
+           !is_outdated(routine);
+}
+
+static bool serves(const struct program_routine *routine, const struct wish *wish)
+{
+    util_order_acquire(routine);
+    for (uint32_t i = 0; i < wish->bound_count; i++) {
+        if (!program_keys_have(&routine->bound_keys[i], &wish->bound_keys[i]))
+            return false;
+    }
+    return true;
+}
+
 static struct program_routine *find(program_link *chain, const struct wish *wish, uint32_t *variant_count)
 {
     *variant_count = 0;
     for (struct program_routine *routine = *chain; routine; routine = routine->next) {
-        if (routine->recipe != wish->recipe || routine->key_digest.low != wish->key_digest.low ||
-            routine->key_digest.high != wish->key_digest.high || routine->bound_count != wish->bound_count ||
-            is_outdated(routine))
+        if (!is_variant(routine, wish))
             continue;
-        util_order_acquire(routine);
-        if (!memcmp(routine->bound_keys, wish->bound_keys, wish->bound_count * sizeof(*wish->bound_keys)))
+        if (serves(routine, wish))
             return routine;
         ++*variant_count;
     }
@@ -54,11 +74,43 @@ static struct program_routine *find_within_cap(program_link *chain, struct wish 
     return find(chain, wish, &variant_count);
 }
 
+static uint32_t guess_instr_count(const struct program_shader *shader)
+{
+    return INSTRS_PER_RECIPE + (shader ? shader->instr_count : 0);
+}
+
+/* The lock is held. */
+static bool take_on_keys(struct program_routine *routine, const struct wish *wish)
+{
+    const uint64_t whole = guess_instr_count(wish->shader);
+    uint64_t growth = 0;
+    if (routine->met_count != PROGRAM_UNSETTLED)
+        return false;
+    for (uint32_t i = 0; i < wish->bound_count; i++) {
+        if (program_keys_have(&routine->bound_keys[i], &wish->bound_keys[i]))
+            continue;
+        if (program_keys_are_full(&routine->bound_keys[i]))
+            return false;
+        growth += wish->shader->site_facts[i].instr_count;
+    }
+    if (100 * growth > GROWTH_PERCENT * whole ||
+        whole + routine->added_instr_count + growth > MIN(2 * whole, MAX_GROWN_INSTRS))
+        return false;
+
+    for (uint32_t i = 0; i < wish->bound_count; i++) {
+        if (!program_keys_have(&routine->bound_keys[i], &wish->bound_keys[i]))
+            program_keys_add(&routine->bound_keys[i], &wish->bound_keys[i]);
+    }
+    routine->added_instr_count += (uint32_t)growth;
+    routine->instr_count += (uint32_t)growth;
+    return true;
+}
+
 static struct program_routine *make(struct program_store *store, const struct wish *wish)
 {
     const struct program_shader *shader = wish->shader;
     const size_t key_bytes = util_align(wish->recipe->key_bytes, 16);
-    const size_t bound_bytes = wish->bound_count * sizeof(struct lower_image_key);
+    const size_t bound_bytes = wish->bound_count * sizeof(struct program_keys);
     const size_t sites_bytes = shader ? shader->site_count * sizeof(struct lower_image_site_keys) : 0;
     const size_t size_bytes = util_align(sizeof(struct program_routine) + key_bytes + bound_bytes + sites_bytes, 64);
     struct program_routine *routine = aligned_alloc(64, size_bytes);
@@ -69,35 +121,36 @@ static struct program_routine *make(struct program_store *store, const struct wi
         .shader = wish->shader,
         .recipe = wish->recipe,
         .key_digest = wish->key_digest,
-        .bound_keys = memcpy(tail + key_bytes, wish->bound_keys, bound_bytes),
+        .bound_keys = (struct program_keys *)(tail + key_bytes),
         .bound_count = wish->bound_count,
-        .met_count = UINT32_MAX,
+        .met_count = PROGRAM_UNSETTLED,
+        .used_epoch = store->epoch,
         .store = store,
         .key = key_bytes ? memcpy(tail, wish->key, wish->recipe->key_bytes) : tail,
         .site_keys = (struct lower_image_site_keys *)(tail + key_bytes + bound_bytes),
         .size_bytes = size_bytes,
-        .used_epoch = store->epoch,
         .due_ns = UINT64_MAX,
-        .instr_count =
-            INSTRS_PER_RECIPE + (shader ? shader->instr_count + INSTRS_PER_IMAGE * shader->image_instr_count : 0),
+        .instr_count = guess_instr_count(shader),
     };
-    for (uint32_t i = 0; shader && i < wish->bound_count; i++) {
-        if (!shader->met || !shader->met[i].is_open)
-            routine->site_keys[i] = (struct lower_image_site_keys){{wish->bound_keys[i]}, .count = 1, .certain = true};
-    }
+    for (uint32_t i = 0; i < wish->bound_count; i++)
+        program_keys_add(&routine->bound_keys[i], &wish->bound_keys[i]);
     pthread_mutex_init(&routine->first_code_lock, NULL);
     program_hold_bytes(store, size_bytes);
+    util_order_release(routine);
     return routine;
 }
 
+/* A new routine comes last, so that it takes no work from one that has better code. */
 static struct program_routine *add(struct program_store *store, program_link *chain, struct wish *wish)
 {
     pthread_mutex_lock(&store->lock);
     struct program_routine *routine = find_within_cap(chain, wish);
-    if (!routine && (routine = make(store, wish))) {
-        routine->next = *chain;
-        util_order_release(routine);
-        *chain = routine;
+    if (!routine) {
+        program_link *link = chain;
+        while ((routine = *link) && !(is_variant(routine, wish) && take_on_keys(routine, wish)))
+            link = &routine->next;
+        if (!routine)
+            *link = routine = make(store, wish);
     }
     pthread_mutex_unlock(&store->lock);
     return routine;

@@ -7,6 +7,8 @@ enum {
     PROGRAM_MAX_VARIANTS = 16, /* Of one shader in one state. Other image keys share a routine that calls for them. */
 };
 
+#define PROGRAM_UNSETTLED UINT32_MAX
+
 enum program_step { PROGRAM_STEP_LOOK, PROGRAM_STEP_FUSE, PROGRAM_STEP_LLVM, PROGRAM_STEP_NONE };
 
 struct program_routine {
@@ -21,9 +23,9 @@ struct program_routine {
     program_link next;
     const struct lower_recipe *recipe;
     struct util_digest key_digest;
-    struct lower_image_key *bound_keys; /* For the first `bound_count` sites; zero where one is open. */
+    struct program_keys *bound_keys; /* That it serves at the first `bound_count` sites; zero where one is open. */
     uint32_t bound_count;
-    atomic_uint met_count; /* The shader's, once the keys of open sites are settled; UINT32_MAX until then. */
+    atomic_uint met_count; /* The shader's, once the routine's keys are settled; PROGRAM_UNSETTLED until then. */
     atomic_uint_fast64_t used_epoch;
 
     struct program_store *store;
@@ -35,7 +37,8 @@ struct program_routine {
     /* Under the store's lock. */
     struct program_routine *next_queued, *next_evicted;
     uint64_t evicted_epoch;
-    uint32_t compiler_count; /* That are at work on it. */
+    uint32_t added_instr_count; /* By the keys that it has taken on. */
+    uint32_t compiler_count;    /* That are at work on it. */
 
     /* Whoever swaps `due_ns` for UINT64_MAX takes the step, and is alone in that until it plans the next. */
     _Atomic(enum program_step) step;

@@ -12,7 +12,7 @@ struct saved_shader {
 
 static void shader_free(struct program_shader *shader)
 {
-    free(shader->met);
+    free(shader->site_facts);
     free(shader);
 }
 
@@ -43,18 +43,29 @@ static struct program_shader *publish(struct program_shader *shader)
 }
 
 /* Returns false when there is no memory. */
-static bool find_open_sites(struct program_shader *shader)
+static bool survey(struct program_shader *shader, const struct shader *source)
 {
     static const struct abi_resources nothing_bound;
-    for (uint32_t i = 0; i < shader->site_count; i++) {
-        struct lower_image_key unused;
-        if (i < PROGRAM_MAX_BOUND_SITES && lower_image_site_key(&shader->sites[i], &nothing_bound, &unused))
-            continue;
-        if (!shader->met && !(shader->met = calloc(shader->site_count, sizeof(*shader->met))))
-            return false;
-        shader->met[i].is_open = true;
+    IR_FOR_EACH(instr, source->body) {
+        shader->instr_count++;
     }
-    return true;
+    if (!shader->site_count)
+        return true;
+    uint32_t *instr_counts = calloc(shader->site_count, sizeof(*instr_counts));
+    shader->site_facts = instr_counts ? calloc(shader->site_count, sizeof(*shader->site_facts)) : NULL;
+    if (shader->site_facts)
+        lower_image_guess_sizes(source->body, shader->site_count, instr_counts);
+    for (uint32_t i = 0; shader->site_facts && i < shader->site_count; i++) {
+        struct lower_image_key unused;
+        struct program_site *site = &shader->site_facts[i];
+        site->instr_count = instr_counts[i];
+        site->is_open =
+            i >= PROGRAM_MAX_BOUND_SITES || !lower_image_site_key(&shader->sites[i], &nothing_bound, &unused);
+        shader->instr_count += site->instr_count;
+        shader->has_open_site |= site->is_open;
+    }
+    free(instr_counts);
+    return shader->site_facts;
 }
 
 static struct program_shader *keep(struct program_store *store, struct util_digest digest, const struct shader *source)
@@ -74,14 +85,10 @@ static struct program_shader *keep(struct program_store *store, struct util_dige
     memcpy(shader->body, body, body_bytes);
     if (sites_bytes)
         memcpy(shader->sites, source->sites, sites_bytes);
-    IR_FOR_EACH(instr, source->body) {
-        shader->instr_count++;
-        shader->image_instr_count += instr->op == IR_OP_image;
-    }
     const struct util_digest content[] = {util_digest(&shader->info, sizeof(shader->info)),
                                           util_digest(shader->sites, sites_bytes), util_digest(body, body_bytes)};
     shader->content = util_digest(content, sizeof(content));
-    if (find_open_sites(shader))
+    if (survey(shader, source))
         return publish(shader);
     shader_free(shader);
     return NULL;

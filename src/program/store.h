@@ -1,6 +1,6 @@
 /* The inside of the room: what all contexts of a process share, and the lock around it. */
 #pragma once
-#include "compiler/lower/image/image.h"
+#include "program/keys.h"
 #include "program/program.h"
 #include <unistd.h>
 
@@ -54,11 +54,10 @@ struct program_context {
     uint64_t building_since_ns, built_ns;
 };
 
-/* The keys that calls have met at one site. They are only ever added, under the store's lock, and the count last. */
-struct program_met_keys {
-    struct lower_image_key keys[LOWER_IMAGE_MAX_INLINED_KEYS];
-    atomic_uint count;
-    bool is_open; /* The site's key cannot be looked up before the shader runs. */
+struct program_site {
+    uint32_t instr_count;    /* A guess at what one key's code takes. */
+    bool is_open;            /* Its key cannot be looked up before the shader runs. */
+    struct program_keys met; /* At an open site, those that calls have met. */
 };
 
 struct program_shader {
@@ -69,10 +68,12 @@ struct program_shader {
     struct shader_info info;
     /* The body is kept serialized: that is a fraction of its size, and a compile reads its own copy. */
     uint8_t *body;
-    uint32_t body_bytes, site_count, instr_count, image_instr_count;
+    uint32_t body_bytes, site_count;
+    uint32_t instr_count; /* A guess at the body's with its images inlined. */
     struct shader_site *sites;
-    struct program_met_keys *met; /* For each site; NULL if none is open. */
-    atomic_uint met_count;        /* Their sum. */
+    struct program_site *site_facts;
+    bool has_open_site;
+    atomic_uint met_count; /* Of all its sites. */
     program_link routines[PROGRAM_SHADER_BUCKETS];
 };
 

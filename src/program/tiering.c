@@ -17,7 +17,7 @@ enum {
     PIECE_PS = 900,
     FUSE_FIXED_NS = 50000,
     FUSE_NS_PER_INSTR = 3500,
-    LLVM_LOAD_NS = 20000000,
+    LLVM_LOAD_NS = 50000000, /* More than it takes, for the memory that it keeps. */
     LLVM_FIXED_NS = 5000000,
     LLVM_NS_PER_INSTR = 75000,
     /* The direct back end's time, as what the interpreter does in it: for each instruction, and to map the code. */
@@ -31,6 +31,10 @@ enum {
     OVERDUE_PERCENT = 250,
     BACK_OFF = 4, /* After a compile that came to nothing, the next needs this many times the heat. */
     MAX_BACK_OFFS = 8,
+    /* A call on a few lanes gains little by fusing: it pays for all that is hoisted, and pieces, which many routines
+     * share, stay in the processor's caches. */
+    SHORT_CALL_NS = 6000,
+    SHORT_CALL_DISCOUNT = 8,
     /* Calls are timed about this far apart, and at least one in 64. */
     SAMPLE_NS = 16000,
     MAX_SAMPLE_BITS = 6,
@@ -151,8 +155,8 @@ static void look(struct program_routine *routine, struct program_context *contex
 
 static void fuse(struct program_routine *routine)
 {
-    /* With open sites it may be another function by now than at the first look. */
-    const uint32_t attempts = routine->shader->met ? program_take_cached(routine, PROGRAM_DIRECT) : 0;
+    /* With further image keys it may be another function by now than at the first look. */
+    const uint32_t attempts = routine->shader->site_count ? program_take_cached(routine, PROGRAM_DIRECT) : 0;
     const bool is_cached = routine->code;
     const struct program_outcome outcome = is_cached ? (struct program_outcome){0} : program_compile_direct(routine);
     RELAXED_STORE(routine->heat_ns, 0);
@@ -215,8 +219,8 @@ static bool can_run(const struct program_routine *routine)
 /* Fused code inlines the keys that open sites have met, so such a shader runs as pieces for a while first. */
 static bool is_due(const struct program_routine *routine, uint64_t due_ns)
 {
-    const bool waits_for_keys =
-        routine->shader && routine->shader->met && !routine->code && RELAXED_LOAD(routine->heat_ns) < due_ns / 4;
+    const bool waits_for_keys = routine->shader && routine->shader->has_open_site && !routine->code &&
+                                RELAXED_LOAD(routine->heat_ns) < due_ns / 4;
     return heat_of(routine) >= due_ns && !waits_for_keys;
 }
 
@@ -287,7 +291,9 @@ void program_note_call(struct program_routine *routine, const struct program_wor
     /* A sample stands for the calls that were not timed. If it is much longer than they were, the thread may have been
      * preempted, and it stands for itself. */
     const uint64_t calls = UINT64_C(1) << MIN(__builtin_popcount(untimed_bits), MAX_SAMPLE_BITS);
-    const uint64_t spent_ns = MAX(duration_ns, MIN(duration_ns, 4 * SAMPLE_NS) * calls);
+    uint64_t spent_ns = MAX(duration_ns, MIN(duration_ns, 4 * SAMPLE_NS) * calls);
+    if (RELAXED_LOAD(routine->step) == PROGRAM_STEP_FUSE && duration_ns < SHORT_CALL_NS)
+        spent_ns /= SHORT_CALL_DISCOUNT;
     const uint64_t before_ns = atomic_fetch_add_explicit(&routine->heat_ns, spent_ns, memory_order_relaxed);
     if (worker->progress.item_count)
         RELAXED_STORE(routine->ahead_ns, foresee(routine, before_ns, before_ns + spent_ns, worker->progress));

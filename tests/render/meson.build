@@ -79,6 +79,7 @@ render_tests = {
   ),
   'tiers': files(
     'tiers/corpus.c',
+    'tiers/variants.c',
   ),
 }
 

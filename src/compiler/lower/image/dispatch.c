@@ -122,21 +122,27 @@ static void set_results(struct ir_builder *b, union image_form form, struct ir_v
         ir_set(b, variables[i], results[i]);
 }
 
-/* Tries each known key in turn, and calls for any other. */
+/* Tries each known key in turn, and calls for any other. Where they are certain, the last needs no test. */
 static void dispatch_by_key(struct ir_builder *b, struct image_operation *operation,
                             const struct lower_image_site_keys *known, struct ir_value *const *variables)
 {
     struct ir_value *results[4] = {0};
-    for (uint32_t i = 0; i < known->count; i++) {
+    const uint32_t tested_count = known->count - known->certain;
+    for (uint32_t i = 0; i < tested_count; i++) {
         operation->key = known->keys[i];
         ir_push_if_odds(b, has_key(b, operation), i + 1 == known->count ? IR_MOSTLY : IR_EVEN);
         image_build(b, operation, results);
         set_results(b, operation->form, variables, results);
         ir_push_else(b);
     }
-    call_routine(b, operation, results);
+    if (known->certain) {
+        operation->key = known->keys[tested_count];
+        image_build(b, operation, results);
+    } else {
+        call_routine(b, operation, results);
+    }
     set_results(b, operation->form, variables, results);
-    for (uint32_t i = 0; i < known->count; i++)
+    for (uint32_t i = 0; i < tested_count; i++)
         ir_pop(b);
 }
 
@@ -186,10 +192,12 @@ static void dispatch(struct ir_builder *b, const struct pass *pass, struct image
     const struct lower_image_site_keys *known = keys_to_inline(pass, operation->form);
     uint32_t site = operation->form.site;
     bool constant = site < pass->shader->site_count && !site_is_dynamic(&pass->shader->sites[site]);
-    if (constant && (known->certain || !known->count)) {
-        operation->key = known->keys[0];
+    if (constant) {
         operation->image = or_null_descriptor(b, ir_read_first(b, sources[IMAGE_SOURCE_IMAGE]));
         operation->sampler = or_null_descriptor(b, ir_read_first(b, sources[IMAGE_SOURCE_SAMPLER]));
+    }
+    if (constant && known->count == known->certain) {
+        operation->key = known->keys[0];
         if (known->certain)
             image_build(b, operation, results);
         else
@@ -201,7 +209,10 @@ static void dispatch(struct ir_builder *b, const struct pass *pass, struct image
     uint32_t result_count = image_form_result_count(operation->form);
     for (uint32_t i = 0; i < result_count; i++)
         variables[i] = ir_variable(b, IR_U32);
-    dispatch_by_lane(b, operation, sources, known, variables);
+    if (constant)
+        dispatch_by_key(b, operation, known, variables);
+    else
+        dispatch_by_lane(b, operation, sources, known, variables);
     for (uint32_t i = 0; i < result_count; i++)
         results[i] = ir_get(b, variables[i]);
 }
@@ -245,4 +256,18 @@ struct ir_function *lower_images(const struct ir_function *fn, const struct shad
                                  const struct lower_image_site_keys *keys)
 {
     return ir_rewrite(fn->arena, fn, lower_instruction, &(struct pass){shader, keys});
+}
+
+void lower_image_guess_sizes(const struct ir_function *fn, uint32_t site_count, uint32_t *instr_counts)
+{
+    enum { FILTER_INSTRS = 250, OTHER_INSTRS = 60, UNROLLED_COPIES = 4 };
+    uint32_t loop_depth = 0;
+    IR_FOR_EACH(instr, fn) {
+        loop_depth += instr->op == IR_OP_loop;
+        loop_depth -= instr->op == IR_OP_end && instr->scope->op == IR_OP_loop;
+        const union image_form form = {instr->imm.bits};
+        if (instr->op == IR_OP_image && form.site < site_count)
+            instr_counts[form.site] +=
+                (image_form_filters(form) ? FILTER_INSTRS : OTHER_INSTRS) * (loop_depth ? UNROLLED_COPIES : 1);
+    }
 }

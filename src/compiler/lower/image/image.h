@@ -81,8 +81,11 @@ UTIL_BYTES_BEGIN
 struct lower_image_site_keys {
     struct lower_image_key keys[LOWER_IMAGE_MAX_INLINED_KEYS];
     uint32_t count;
-    uint32_t certain; /* keys[0] came from lower_image_site_key(), and the code need not test it. */
+    uint32_t certain; /* The site's key is one of these, as lower_image_site_key() has found. */
 };
+
+/* Adds to each site's count about how many instructions its operations take, inlined for one key. */
+void lower_image_guess_sizes(const struct ir_function *fn, uint32_t site_count, uint32_t *instr_counts);
 UTIL_BYTES_END
 
 /* A copy of `fn`, in its arena, without `image` instructions. `keys` has an entry for each site, or is NULL. */
