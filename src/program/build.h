@@ -6,10 +6,14 @@
 /* A better one has a higher number. */
 enum program_back_end { PROGRAM_INTERPRETER, PROGRAM_DIRECT, PROGRAM_LLVM };
 
+/* Past this size LLVM gets calls for the images: it would take seconds over the inlined ones. */
+enum { PROGRAM_MAX_LLVM_INSTRS = 12000 };
+
 struct program_code {
     struct program_mapping mapping;
     uint32_t scratch_bytes, instr_count;
     enum program_back_end back_end;
+    bool is_final;              /* LLVM would make nothing better. */
     struct program_code *older; /* What it has replaced. */
 };
 

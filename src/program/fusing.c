@@ -5,9 +5,6 @@
 #include "program/routine.h"
 #include <stdlib.h>
 
-/* Past this size LLVM gets calls for the images: it would take seconds over the inlined ones. */
-enum { MAX_LLVM_INSTRS_WITH_IMAGES = 12000 };
-
 struct fusing {
     struct program_routine *routine;
     struct program_source source;
@@ -132,7 +129,7 @@ static void build_llvm(struct util_arena *arena, void *context)
 {
     struct fusing *fusing = context;
     const struct ir_flat *flat = program_lower(arena, &fusing->source, &fusing->label);
-    if (flat->instr_count > MAX_LLVM_INSTRS_WITH_IMAGES && fusing->source.shader && fusing->source.shader->site_count) {
+    if (flat->instr_count > PROGRAM_MAX_LLVM_INSTRS && fusing->source.shader && fusing->source.shader->site_count) {
         fusing->source.site_keys = NULL;
         flat = program_lower(arena, &fusing->source, &fusing->label);
     }

@@ -11,10 +11,13 @@
 
 static_assert((int)DIRECT_ENTRY_OFFSET == PROGRAM_ENTRY_OFFSET, "Code is mapped alike, whoever made it");
 
+/* Smaller functions from the direct back end are built sooner than a file is written. */
+enum { MIN_CACHED_INSTRS = 150 };
+
 UTIL_BYTES_BEGIN
 /* What follows the code in an entry. One with PROGRAM_INTERPRETER has no code, and only counts attempts. */
 struct trailer {
-    uint32_t back_end, scratch_bytes, instr_count, attempts;
+    uint32_t back_end, scratch_bytes, instr_count, is_final, attempts;
 };
 
 struct build_identity {
@@ -112,8 +115,10 @@ static struct program_outcome map(struct program_store *store, const uint8_t *by
     struct program_code *code = malloc(sizeof(*code));
     if (!code)
         return PROGRAM_NO_MEMORY_FOR_CODE;
-    *code = (struct program_code){
-        .scratch_bytes = trailer.scratch_bytes, .instr_count = trailer.instr_count, .back_end = trailer.back_end};
+    *code = (struct program_code){.scratch_bytes = trailer.scratch_bytes,
+                                  .instr_count = trailer.instr_count,
+                                  .back_end = trailer.back_end,
+                                  .is_final = trailer.is_final};
     const enum program_code_status status = program_map_code(bytes, size_bytes, &code->mapping);
     if (status != PROGRAM_CODE_OK) {
         free(code);
@@ -178,7 +183,7 @@ static struct program_outcome finish(struct program_store *store, const uint8_t 
     if (!outcome.code)
         return outcome;
     struct util_digest key;
-    if (trailer.back_end == PROGRAM_LLVM && make_key(label, &key))
+    if ((trailer.back_end == PROGRAM_LLVM || trailer.instr_count >= MIN_CACHED_INSTRS) && make_key(label, &key))
         store_entry(key, bytes, size_bytes, trailer);
     const struct code_name name = name_of(label, trailer.back_end);
     util_trace_end(util_trace_begin() ? start_ns : 0, "compile", name.text);
@@ -205,8 +210,9 @@ struct program_outcome program_build_direct(struct util_arena *arena, struct pro
     }
     const uint64_t start_ns = util_time_ns();
     const struct direct_code code = direct_compile(arena, flat);
+    const bool is_final = flat->instr_count > PROGRAM_MAX_LLVM_INSTRS || !gallivm_optimizes(flat);
     return finish(store, code.bytes, code.size_bytes,
-                  (struct trailer){PROGRAM_DIRECT, code.scratch_bytes, flat->instr_count}, label, start_ns);
+                  (struct trailer){PROGRAM_DIRECT, code.scratch_bytes, flat->instr_count, is_final}, label, start_ns);
 }
 
 static void dump_llvm(const struct ir_flat *flat, const char *name, enum gallivm_form form, const char *ending)
@@ -236,7 +242,7 @@ struct program_outcome program_build_llvm(struct program_store *store, const str
         program_llvm_generate(flat, program_llvm_target(), GALLIVM_CODE, waiter, &output)};
     if (outcome.status == PROGRAM_CODE_OK)
         outcome = finish(store, output.bytes, output.size_bytes,
-                         (struct trailer){PROGRAM_LLVM, flat->scratch_bytes, flat->instr_count}, label, start_ns);
+                         (struct trailer){PROGRAM_LLVM, flat->scratch_bytes, flat->instr_count, true}, label, start_ns);
     else
         (void)snprintf(outcome.message, sizeof(outcome.message), "%s", output.message);
     free(output.bytes);

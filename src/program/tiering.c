@@ -1,35 +1,40 @@
-/* When to compile. Code gets a better form once it has run, or is about to run, about as long as making that takes.
- * So compiling costs at most about as much as running, whatever the future holds, and what runs once costs the least.
+/* When to compile. Code gets a better form once that would have saved, or is about to save, about what it costs. So
+ * compiling never takes much more than running, whatever the future holds, and what runs once costs the least.
  *
  *   1. Pieces are interpreted, and each goes to the direct back end after a hundred calls or so.
  *   2. The routine is fused and compiled directly, by the worker that finds it due. The others go on with the pieces.
  *      Where enough work is foreseen this comes first, and only a worker that would otherwise idle builds pieces.
- *   3. LLVM compiles it on a thread of low priority. It gains far less than the other steps, so at first it gets only
- *      the time that nobody else wants. Once the routine is overdue, a worker leaves it a processor.
+ *   3. LLVM compiles it on a thread of low priority. That saves only a sixth, so at first it gets the time that nobody
+ *      else wants. Once the routine is overdue, a worker leaves it a processor.
  *
  * Heat is time, since only the interpreter can count instructions. Short calls are sampled. No choice here changes a
  * result. */
 #include "program/tiering.h"
 
-/* Measured on Zen 3. Running is for one instruction of flat IR on 16 lanes. */
+/* Measured on Zen processors. Running is for one instruction of flat IR on 16 lanes. */
 enum {
     INTERPRETED_PS = 3000,
     PIECE_PS = 900,
+    /* The heat that earns fusing. It takes about 1.5 us an instruction, and saves up to half. */
     FUSE_FIXED_NS = 50000,
     FUSE_NS_PER_INSTR = 3500,
-    LLVM_LOAD_NS = 50000000, /* More than it takes, for the memory that it keeps. */
+    /* What LLVM takes. */
+    LLVM_LOAD_NS = 30000000,
     LLVM_FIXED_NS = 5000000,
     LLVM_NS_PER_INSTR = 75000,
     /* The direct back end's time, as what the interpreter does in it: for each instruction, and to map the code. */
     PIECE_CALLS = 100,
     PIECE_FIXED_INSTRS = 5000,
+    PIECE_JOB_ITEMS = 4, /* A job of so many tiles mostly makes that many calls. */
 };
 
 enum {
-    MAX_FORESIGHT = 8,  /* The rest of a job counts for at most this many times what has been done in it. */
-    WITHOUT_DIRECT = 4, /* LLVM gains this much more where it takes over from the interpreter. */
-    OVERDUE_PERCENT = 250,
-    BACK_OFF = 4, /* After a compile that came to nothing, the next needs this many times the heat. */
+    MAX_FORESIGHT = 8, /* The rest of a job counts for at most this many times what has been done in it. */
+    /* LLVM is due, and overdue, at these multiples of its cost. It has repaid that at about six. */
+    LLVM_DUE_COSTS = 4,
+    LLVM_OVERDUE_COSTS = 7,
+    WITHOUT_DIRECT = 16, /* Heat counts this many times where LLVM takes over from the interpreter. */
+    BACK_OFF = 4,        /* After a compile that came to nothing, the next needs this many times the heat. */
     MAX_BACK_OFFS = 8,
     /* A call on a few lanes gains little by fusing: it pays for all that is hoisted, and pieces, which many routines
      * share, stay in the processor's caches. */
@@ -70,7 +75,7 @@ double program_urgency(const struct program_routine *routine)
 
 bool program_is_overdue(const struct program_routine *routine)
 {
-    return program_urgency(routine) * 100 >= OVERDUE_PERCENT;
+    return program_urgency(routine) >= (RELAXED_LOAD(routine->store->has_direct) ? LLVM_OVERDUE_COSTS : 0);
 }
 
 static void plan(struct program_routine *routine, enum program_step step, uint64_t due_ns)
@@ -84,7 +89,7 @@ static void plan(struct program_routine *routine, enum program_step step, uint64
  * short for it, and it is left to longer ones. */
 static uint64_t llvm_due_ns(const struct program_routine *routine, uint32_t attempts)
 {
-    uint64_t due_ns = attempts == 1 ? 0 : program_llvm_cost_ns(routine);
+    uint64_t due_ns = attempts == 1 ? 0 : LLVM_DUE_COSTS * program_llvm_cost_ns(routine);
     for (uint32_t i = 1; i < MIN(attempts, MAX_BACK_OFFS); i++)
         due_ns *= BACK_OFF;
     return due_ns;
@@ -96,7 +101,7 @@ static void plan_next(struct program_routine *routine, uint32_t attempts)
     const struct program_code *code = routine->code;
     if (!code && routine->shader && routine->store->has_direct)
         plan(routine, PROGRAM_STEP_FUSE, FUSE_FIXED_NS + (uint64_t)FUSE_NS_PER_INSTR * routine->instr_count);
-    else if (routine->store->has_llvm && (!code || code->back_end != PROGRAM_LLVM))
+    else if (routine->store->has_llvm && (!code || !code->is_final))
         plan(routine, PROGRAM_STEP_LLVM, llvm_due_ns(routine, attempts));
     else
         plan(routine, PROGRAM_STEP_NONE, NEVER);
@@ -190,11 +195,11 @@ static uint64_t expected_ns(const struct program_routine *routine, uint64_t lane
 }
 
 /* A call never changes its code half-way, so a loop of unknown length is not left to the interpreter. */
-static void build_pieces(struct program_routine *routine, struct program_context *context)
+static void build_pieces(struct program_routine *routine, struct program_worker *worker)
 {
     const struct program_shader *shader = routine->shader;
     const bool is_hot = RELAXED_LOAD(routine->ahead_ns) >= expected_ns(routine, PIECE_CALLS) ||
-                        (shader && shader->info.has_unbounded_loop);
+                        worker->progress.item_count >= PIECE_JOB_ITEMS || (shader && shader->info.has_unbounded_loop);
     const bool is_split = shader && routine->recipe->split;
     pthread_mutex_lock(&routine->first_code_lock);
     if (is_split && !routine->body && !routine->code)
@@ -207,7 +212,7 @@ static void build_pieces(struct program_routine *routine, struct program_context
         routine->outer = outer;
     }
     if (!routine->outer && !routine->code)
-        fail(context, routine, "no memory");
+        fail(worker->context, routine, "no memory");
     pthread_mutex_unlock(&routine->first_code_lock);
 }
 
@@ -248,7 +253,7 @@ bool program_advance(struct program_routine *routine, struct program_worker *wor
         look(routine, worker->context);
     take_due_step(routine);
     if (!can_run(routine) && !program_failure(worker->context))
-        build_pieces(routine, worker->context);
+        build_pieces(routine, worker);
     program_end_building(worker);
     return can_run(routine);
 }

@@ -140,6 +140,38 @@ TEST(a_warm_run_starts_on_cached_code_without_lowering_or_llvm)
     EXPECT(!s->routine->outer && !test_has_mapped(GALLIVM_MODULE_FILE));
 }
 
+/* Long enough to be worth a file. */
+static void build_long(struct ir_builder *b, const struct lower_job *job)
+{
+    struct ir_value *arguments = ir_parameter(b, ABI_PARAMETER_ARGUMENTS), *x = ir_lane_index(b);
+    for (uint32_t i = 0; i < 200; i++)
+        x = ir_iadd(b, ir_imul(b, x, x), ir_lane_index(b));
+    ir_store_lanes(b, arguments, 0, x);
+    ++*(uint32_t *)*(void *const *)job->key;
+}
+
+TEST(a_warm_run_takes_direct_code_and_builds_nothing)
+{
+    series_use_cache(test_directory(t));
+    setenv("SCORIA_TIER", "auto", true);
+    series_need(PROGRAM_DIRECT);
+    uint32_t build_count = 0, *counter = &build_count, expected = 3;
+    for (uint32_t i = 0; i < 200; i++)
+        expected = expected * expected + 3;
+    const struct lower_recipe recipe = {"long", sizeof(counter), .build = build_long};
+    for (int run = 0; run < 2; run++) {
+        struct series *s = series_open(t, 3);
+        struct series_arguments arguments = {0};
+        s->routine = program_routine(s->context, &recipe, (const void *)&counter, NULL, NULL);
+        program_expect(s->routine, run ? 1 : 1000);
+        program_run(s->routine, s->worker, &arguments);
+        EXPECT_EQ(arguments.lanes[3], expected);
+        EXPECT_EQ(series_back_end(s), PROGRAM_DIRECT);
+        EXPECT_EQ(build_count, 1);
+        series_close(s);
+    }
+}
+
 static bool never_waits(struct program_llvm_waiter *waiter)
 {
     return false;
