@@ -24,6 +24,9 @@ struct abi_range {
     uint32_t unused;
 };
 
+/* Descriptor heaps and sets are never bound together, so the heaps are two of the sets. Push data is push constants. */
+enum abi_heap { ABI_RESOURCE_HEAP, ABI_SAMPLER_HEAP };
+
 /* All that is bound at one pipeline bind point. It does not change while code that was given it runs. */
 struct abi_resources {
     struct abi_range sets[ABI_MAX_SETS];

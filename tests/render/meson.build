@@ -23,6 +23,7 @@ render_tests = {
   'binding': files(
     'api/support.c',
     'binding/buffers.c',
+    'binding/heaps.c',
     'binding/mutable.c',
     'binding/sizes.c',
     'binding/support.c',

@@ -118,7 +118,8 @@ struct shader *spirv_to_shader(struct util_arena *arena, const struct spirv_requ
     if (setjmp(p->on_error))
         return NULL;
     translate(p);
-    lower_descriptors(p->shader, &(struct lower_layout){request->bindings, request->binding_count});
+    lower_descriptors(p->shader, &(struct lower_layout){request->bindings, request->binding_count, request->mappings,
+                                                        request->mapping_count});
     shader_finish(p->shader);
     return p->shader;
 }
@@ -130,6 +131,7 @@ struct util_digest spirv_request_digest(const struct spirv_request *request)
         util_digest(request->entry_point, strlen(request->entry_point)),
         util_digest(request->specializations, request->specialization_count * sizeof(*request->specializations)),
         util_digest(request->bindings, request->binding_count * sizeof(*request->bindings)),
+        util_digest(request->mappings, request->mapping_count * sizeof(*request->mappings)),
         {request->stage, request->checks << 2 | request->has_no_device_addresses << 1 | request->view_index_is_zero},
         request->dialect ? request->dialect->digest(request->dialect_options) : (struct util_digest){0},
     };

@@ -48,6 +48,8 @@ struct spirv_request {
     /* The pipeline layout, sorted by set and then by binding. A variable that it lacks is a null descriptor. */
     const struct lower_binding *bindings;
     uint32_t binding_count;
+    const struct lower_mapping *mappings; /* With descriptor heaps, in place of the layout. */
+    uint32_t mapping_count;
     uint32_t checks;                     /* enum spirv_check */
     bool has_no_device_addresses;        /* No buffer has one, so every access through one is left out. */
     bool view_index_is_zero;             /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */

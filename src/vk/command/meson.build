@@ -1,6 +1,7 @@
 vk_sources += files(
   'command_buffer.c',
   'descriptor_buffers.c',
+  'descriptor_heaps.c',
   'draw.c',
   'event.c',
   'indirect_copy.c',

@@ -96,6 +96,8 @@ static inline uint32_t vk_set_layout_find(const struct vk_set_layout *layout, ui
     return low;
 }
 
+uint32_t vk_descriptor_bytes(VkDescriptorType type);
+
 struct vk_set_layout *vk_set_layout_ref(struct vk_set_layout *layout);
 void vk_set_layout_unref(struct vk_device *device, struct vk_set_layout *layout); /* Accepts NULL. */
 

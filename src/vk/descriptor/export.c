@@ -1,4 +1,5 @@
 /* Descriptors for the application to place in its own memory. They are the same bytes that a set holds. */
+#include "vk/descriptor/descriptor.h"
 #include "vk/resource/image.h"
 
 /* `room_bytes` is what the application says it has. */
@@ -61,6 +62,72 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDescriptorEXT(VkDevice device, const VkDesc
     }
 }
 
+VKAPI_ATTR VkResult VKAPI_CALL scoria_WriteSamplerDescriptorsEXT(VkDevice device, uint32_t count,
+                                                                 const VkSamplerCreateInfo *infos,
+                                                                 const VkHostAddressRangeEXT *targets)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct abi_sampler_descriptor descriptor;
+        vk_describe_sampler(&descriptor, &infos[i]);
+        put(targets[i].address, targets[i].size, &descriptor, sizeof(descriptor));
+    }
+    return VK_SUCCESS;
+}
+
+static VkResult put_image(struct vk_device *device, VkHostAddressRangeEXT target, VkDescriptorType type,
+                          const VkImageDescriptorInfoEXT *info)
+{
+    struct vk_image_view view;
+    const VkResult result = info ? vk_image_view_init(device, &view, info->pView) : VK_SUCCESS;
+    put(target.address, target.size, vk_image_view_descriptor(info && result == VK_SUCCESS ? &view : NULL, type),
+        sizeof(struct abi_image_descriptor));
+    return result;
+}
+
+static VkResult put_resource(struct vk_device *device, VkHostAddressRangeEXT target,
+                             const VkResourceDescriptorInfoEXT *info)
+{
+    static const VkTexelBufferDescriptorInfoEXT no_texels;
+    switch (info->type) {
+    case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER: {
+        const VkDeviceAddressRangeEXT *range =
+            info->data.pAddressRange ? info->data.pAddressRange : &no_texels.addressRange;
+        put_buffer(target.address, target.size, range->address, range->size);
+        return VK_SUCCESS;
+    }
+    case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER: {
+        const VkTexelBufferDescriptorInfoEXT *texels = info->data.pTexelBuffer ? info->data.pTexelBuffer : &no_texels;
+        put_texel_buffer(target.address, target.size, texels->format, texels->addressRange.address,
+                         texels->addressRange.size);
+        return VK_SUCCESS;
+    }
+    case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
+    case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT: return put_image(device, target, info->type, info->data.pImage);
+    default:
+        return vk_fail(device, VK_ERROR_VALIDATION_FAILED, "a resource heap holds no descriptors of type %d",
+                       info->type);
+    }
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_WriteResourceDescriptorsEXT(VkDevice device, uint32_t count,
+                                                                  const VkResourceDescriptorInfoEXT *infos,
+                                                                  const VkHostAddressRangeEXT *targets)
+{
+    VkResult result = VK_SUCCESS;
+    for (uint32_t i = 0; i < count && result == VK_SUCCESS; i++)
+        result = put_resource(vk_device_from_handle(device), targets[i], &infos[i]);
+    return result;
+}
+
+VKAPI_ATTR VkDeviceSize VKAPI_CALL scoria_GetPhysicalDeviceDescriptorSizeEXT(VkPhysicalDevice physical,
+                                                                             VkDescriptorType type)
+{
+    return vk_descriptor_bytes(type);
+}
+
 /* Capture and replay is not supported, and the data that these would give has no bytes. */
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_GetBufferOpaqueCaptureDescriptorDataEXT(
@@ -83,6 +150,12 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_GetImageViewOpaqueCaptureDescriptorDataEXT
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_GetSamplerOpaqueCaptureDescriptorDataEXT(
     VkDevice device, const VkSamplerCaptureDescriptorDataInfoEXT *info, void *data)
+{
+    return VK_SUCCESS;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_GetImageOpaqueCaptureDataEXT(VkDevice device, uint32_t count,
+                                                                   const VkImage *images, VkHostAddressRangeEXT *data)
 {
     return VK_SUCCESS;
 }

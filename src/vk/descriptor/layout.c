@@ -40,6 +40,11 @@ static uint32_t stride_of(struct descriptor_class class)
     return class.resource_bytes + class.sampler_bytes;
 }
 
+uint32_t vk_descriptor_bytes(VkDescriptorType type)
+{
+    return stride_of(class_of_type(type));
+}
+
 static bool is_for_buffers(const VkDescriptorSetLayoutCreateInfo *info)
 {
     return info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT &&

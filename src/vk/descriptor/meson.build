@@ -1,6 +1,7 @@
 vk_sources += files(
   'export.c',
   'layout.c',
+  'mapping.c',
   'pool.c',
   'update.c',
 )

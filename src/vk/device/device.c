@@ -25,6 +25,7 @@ static void device_free(struct vk_device *device)
     pthread_cond_destroy(&device->changed);
     pthread_mutex_destroy(&device->lock);
     pthread_mutex_destroy(&device->private_data_lock);
+    vk_free(device, NULL, device->border_indices);
     vk_object_finish(device, &device->object);
     const VkAllocationCallbacks allocator = device->allocator;
     vk_host_free(&allocator, device);

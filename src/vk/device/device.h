@@ -25,6 +25,7 @@ struct vk_device {
     uint32_t shader_checks; /* enum spirv_check */
 
     struct vk_buffer *descriptor_buffers; /* A list of those that are bound to memory, under `lock`. */
+    uint64_t *border_indices;             /* A bit for each that is registered, under `lock`; NULL until one is. */
 
     pthread_mutex_t private_data_lock;
     _Atomic uint64_t private_slots_made;

@@ -157,6 +157,20 @@ static const struct vk_properties constant_properties = {
     .shaderRoundingModeRTEFloat32 = true,
     .shaderRoundingModeRTEFloat64 = true,
 
+    /* Descriptor heaps. The size of a sampler is below. */
+    .samplerHeapAlignment = sizeof(struct abi_sampler_descriptor),
+    .resourceHeapAlignment = sizeof(struct abi_image_descriptor),
+    .maxSamplerHeapSize = ABI_MAX_BUFFER_RANGE,
+    .maxResourceHeapSize = ABI_MAX_BUFFER_RANGE,
+    .imageDescriptorSize = sizeof(struct abi_image_descriptor),
+    .bufferDescriptorSize = sizeof(struct abi_range),
+    .samplerDescriptorAlignment = _Alignof(struct abi_combined_descriptor),
+    .imageDescriptorAlignment = _Alignof(struct abi_image_descriptor),
+    .bufferDescriptorAlignment = _Alignof(struct abi_range),
+    .maxPushDataSize = ABI_PUSH_CONSTANT_BYTES,
+    .maxDescriptorHeapEmbeddedSamplers = VK_MAX_DESCRIPTORS,
+    .samplerYcbcrConversionCount = 1,
+
     /* Descriptor buffers. */
     .combinedImageSamplerDescriptorSingleArray = true,
     .bufferlessPushDescriptors = true,

@@ -19,6 +19,8 @@ static VkResult lower(VkDevice device, const VkShaderCreateInfoEXT *info, const 
                                                    .stage = info->stage, .pName = info->pName,
                                                    .pSpecializationInfo = info->pSpecializationInfo};
     struct vk_stage_order order = {vk_device_from_handle(device), allocator};
+    if (info->flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT)
+        order.flags = VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT;
     VkResult result = scoria_CreatePipelineLayout(device, &layout, allocator, &order.layout);
     if (result != VK_SUCCESS)
         return result;

@@ -2,6 +2,7 @@
 #include "vk/pipeline/stage.h"
 #include "compiler/spirv/spirv.h"
 #include "vk/descriptor/descriptor.h"
+#include "vk/descriptor/mapping.h"
 #include "vk/device/checks.h"
 
 struct vk_shader_module {
@@ -67,6 +68,24 @@ static const VkAllocationCallbacks *allocator_of(const struct vk_stage_order *or
     return order->allocator ? order->allocator : &order->device->allocator;
 }
 
+static bool add_mappings(struct spirv_request *request, const struct vk_stage_order *order,
+                         const VkPipelineShaderStageCreateInfo *info)
+{
+    const VkShaderDescriptorSetAndBindingMappingInfoEXT *list =
+        VK_FIND(info, VkShaderDescriptorSetAndBindingMappingInfoEXT);
+    if (!(order->flags & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) || !list || !list->mappingCount)
+        return true;
+    struct lower_mapping *mappings =
+        vk_host_alloc(allocator_of(order), list->mappingCount * sizeof(*mappings), VK_SYSTEM_ALLOCATION_SCOPE_COMMAND);
+    if (!mappings)
+        return false;
+    for (uint32_t i = 0; i < list->mappingCount; i++)
+        vk_read_mapping(&mappings[i], &list->pMappings[i]);
+    request->mappings = mappings;
+    request->mapping_count = list->mappingCount;
+    return true;
+}
+
 /* On success, the caller ends with request_finish(). */
 static VkResult request_init(struct spirv_request *request, const struct vk_stage_order *order,
                              const VkPipelineShaderStageCreateInfo *info)
@@ -102,12 +121,16 @@ static VkResult request_init(struct spirv_request *request, const struct vk_stag
         .checks = vk_stage_checks(order->device, order->chain, info->pNext),
         .view_index_is_zero = order->flags & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT,
     };
-    return VK_SUCCESS;
+    if (add_mappings(request, order, info))
+        return VK_SUCCESS;
+    vk_host_free(allocator_of(order), constants);
+    return vk_no_memory(order->device, "descriptor mappings");
 }
 
 static void request_finish(const struct spirv_request *request, const struct vk_stage_order *order)
 {
     vk_host_free(allocator_of(order), (void *)request->specializations);
+    vk_host_free(allocator_of(order), (void *)request->mappings);
 }
 
 VkResult vk_stage_lower(const struct vk_stage_order *order, const VkPipelineShaderStageCreateInfo *info,

@@ -47,6 +47,11 @@ static inline const struct format_image *vk_image_texels(VkImage handle)
     return &vk_image_from_handle(handle)->texels;
 }
 
+/* For a view or a sampler that is no object: a heap's descriptors are made from create infos. */
+MUST_USE VkResult vk_image_view_init(struct vk_device *device, struct vk_image_view *view,
+                                     const VkImageViewCreateInfo *info);
+void vk_describe_sampler(struct abi_sampler_descriptor *descriptor, const VkSamplerCreateInfo *info);
+
 /* A NULL view gives the null descriptor. */
 static inline const struct abi_image_descriptor *vk_image_view_descriptor(const struct vk_image_view *view,
                                                                           VkDescriptorType type)

@@ -80,7 +80,7 @@ static void describe(struct vk_image_view *view, const VkImageViewCreateInfo *in
     abi_describe_image(&view->storage, &source);
 }
 
-static VkResult view_init(struct vk_device *device, struct vk_image_view *view, const VkImageViewCreateInfo *info)
+VkResult vk_image_view_init(struct vk_device *device, struct vk_image_view *view, const VkImageViewCreateInfo *info)
 {
     view->image = vk_image_from_handle(info->image);
     view->format = info->format;
@@ -103,7 +103,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImageView(VkDevice device_handle, co
     struct vk_image_view *view = vk_object_new(device, allocator, sizeof(*view), VK_OBJECT_TYPE_IMAGE_VIEW);
     if (!view)
         return vk_no_memory(device, "an image view");
-    VkResult result = view_init(device, view, info);
+    VkResult result = vk_image_view_init(device, view, info);
     if (result == VK_SUCCESS)
         *out = vk_image_view_to_handle(view);
     else

@@ -1,4 +1,5 @@
 vk_sources += files(
+  'border_color.c',
   'buffer.c',
   'drm_modifier.c',
   'external_memory.c',

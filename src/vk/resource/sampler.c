@@ -1,6 +1,17 @@
 /* Samplers and YCbCr conversions. A sampler's conversion must equal its image view's, so only the view keeps one. */
 #include "vk/resource/image.h"
 
+void vk_describe_sampler(struct abi_sampler_descriptor *descriptor, const VkSamplerCreateInfo *info)
+{
+    const VkSamplerReductionModeCreateInfo *reduction = VK_FIND(info, VkSamplerReductionModeCreateInfo);
+    const VkSamplerCustomBorderColorCreateInfoEXT *border = VK_FIND(info, VkSamplerCustomBorderColorCreateInfoEXT);
+    const struct abi_sampler_extras extras = {
+        .reduction = reduction ? reduction->reductionMode : VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE,
+        .custom_border = border ? border->customBorderColor : (VkClearColorValue){{0}},
+    };
+    abi_describe_sampler(descriptor, info, &extras);
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateSampler(VkDevice device_handle, const VkSamplerCreateInfo *info,
                                                     const VkAllocationCallbacks *allocator, VkSampler *out)
 {
@@ -8,14 +19,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateSampler(VkDevice device_handle, cons
     struct vk_sampler *sampler = vk_object_new(device, allocator, sizeof(*sampler), VK_OBJECT_TYPE_SAMPLER);
     if (!sampler)
         return vk_no_memory(device, "a sampler");
-
-    const VkSamplerReductionModeCreateInfo *reduction = VK_FIND(info, VkSamplerReductionModeCreateInfo);
-    const VkSamplerCustomBorderColorCreateInfoEXT *border = VK_FIND(info, VkSamplerCustomBorderColorCreateInfoEXT);
-    const struct abi_sampler_extras extras = {
-        .reduction = reduction ? reduction->reductionMode : VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE,
-        .custom_border = border ? border->customBorderColor : (VkClearColorValue){{0}},
-    };
-    abi_describe_sampler(&sampler->descriptor, info, &extras);
+    vk_describe_sampler(&sampler->descriptor, info);
     *out = vk_sampler_to_handle(sampler);
     return VK_SUCCESS;
 }

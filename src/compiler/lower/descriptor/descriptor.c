@@ -111,7 +111,7 @@ struct descriptor_answer descriptor_of_bytes(struct ir_builder *b, const struct 
 /* What is known of a value of the old body. */
 struct note {
     struct shader_descriptor origin;
-    bool may_be_stale;
+    bool may_be_stale, always_runs;
     bool is_accessed; /* A buffer that every invocation reads or writes. */
     bool is_left;     /* A block that some break so far leaves. */
 };
@@ -133,13 +133,13 @@ static const struct ir_value *buffer_of(const struct ir_value *instr)
     return base->op == IR_OP_descriptor && (union question){base->imm.bits}.query == LOWER_QUERY_BUFFER ? base : NULL;
 }
 
-static bool always_runs(const struct pass *pass, const struct ir_value *access)
+static bool always_runs(const struct pass *pass, const struct ir_value *instr)
 {
-    for (const struct ir_value *scope = access->scope; scope; scope = scope->scope) {
+    for (const struct ir_value *scope = instr->scope; scope; scope = scope->scope) {
         if (scope->op != IR_OP_block || pass->notes[scope->id].is_left)
             return false;
     }
-    return ir_is_bits(access->src[IR_SOURCE_MASK], true);
+    return true;
 }
 
 /* Returns whether there is anything to replace. */
@@ -148,8 +148,11 @@ static bool survey(struct pass *pass, const struct ir_function *body)
     bool found = false;
     IR_FOR_EACH(instr, body) {
         const struct ir_value *buffer = buffer_of(instr);
-        if (buffer && ir_is_constant(buffer->src[SOURCE_INDEX]) && always_runs(pass, instr))
+        if (buffer && ir_is_constant(buffer->src[SOURCE_INDEX]) && ir_is_bits(instr->src[IR_SOURCE_MASK], true) &&
+            always_runs(pass, instr))
             pass->notes[buffer->id].is_accessed = true;
+        if (instr->op == IR_OP_descriptor)
+            pass->notes[instr->id].always_runs = always_runs(pass, instr);
         if (instr->op == IR_OP_break)
             pass->notes[instr->src[0]->id].is_left = true;
         found |= instr->op == IR_OP_descriptor || instr->op == IR_OP_image;
@@ -163,12 +166,15 @@ static struct ir_value *replace_descriptor(struct ir_builder *b, struct pass *pa
     const union question question = {instr->imm.bits};
     const struct descriptor_request request = {
         .query = (enum lower_descriptor_query)question.query,
+        .always_runs = pass->notes[instr->id].always_runs,
         .wants_stray = question.wants_stray,
         .resource = {(uint32_t)sources[SOURCE_SET]->imm.bits, (uint32_t)sources[SOURCE_BINDING]->imm.bits,
                      (VkSpirvResourceTypeFlagBitsEXT)question.resource_type},
         .index = sources[SOURCE_INDEX],
     };
-    const struct descriptor_answer answer = descriptor_in_set(b, pass->layout, &request);
+    const struct descriptor_answer answer = pass->layout->mapping_count || descriptor_names_heap(&request)
+                                                ? descriptor_in_heap(b, pass->layout, &request)
+                                                : descriptor_in_set(b, pass->layout, &request);
     pass->notes[instr->id].origin = answer.origin;
     pass->notes[instr->id].may_be_stale = answer.may_be_stale;
     return answer.value;

@@ -21,6 +21,12 @@ struct lower_resource {
     VkSpirvResourceTypeFlagBitsEXT type; /* Of the variable. */
 };
 
+/* For a shader that finds its descriptors itself. The index of one of these is an offset in bytes. */
+static inline struct lower_resource lower_whole_heap(enum abi_heap heap)
+{
+    return (struct lower_resource){.set = heap};
+}
+
 /* `index` is a U32 that counts the descriptors of the variable. */
 struct ir_value *lower_descriptor(struct ir_builder *b, enum lower_descriptor_query query,
                                   struct lower_resource resource, struct ir_value *index);
@@ -29,9 +35,14 @@ struct ir_value *lower_descriptor(struct ir_builder *b, enum lower_descriptor_qu
 struct ir_value *lower_descriptor_is_stray(struct ir_builder *b, enum lower_descriptor_query query,
                                            struct lower_resource resource, struct ir_value *index);
 
+/* The memory of a heap, for the plain data that a shader reads there. */
+struct ir_address lower_heap_bytes(struct ir_builder *b, enum abi_heap heap);
+
 struct lower_layout {
     const struct lower_binding *bindings; /* Sorted by set, and then by binding. */
     uint32_t binding_count;
+    const struct lower_mapping *mappings; /* With descriptor heaps, in place of bindings. */
+    uint32_t mapping_count;
 };
 
 /* For a body that the front end has just made: until this has run, nothing may move a load. Also gives each `image`

@@ -7,6 +7,7 @@ struct descriptor_request {
     enum lower_descriptor_query query;
     struct lower_resource resource;
     struct ir_value *index;
+    bool always_runs; /* Every invocation asks this. */
     bool wants_stray; /* In place of the answer to the query. */
 };
 
@@ -34,5 +35,13 @@ static inline bool descriptor_is_buffer(enum lower_descriptor_query query)
     return query == LOWER_QUERY_BUFFER || query == LOWER_QUERY_BUFFER_BYTES;
 }
 
+/* Whether its resource is from lower_whole_heap(). */
+static inline bool descriptor_names_heap(const struct descriptor_request *request)
+{
+    return !request->resource.type;
+}
+
 struct descriptor_answer descriptor_in_set(struct ir_builder *b, const struct lower_layout *layout,
                                            const struct descriptor_request *request);
+struct descriptor_answer descriptor_in_heap(struct ir_builder *b, const struct lower_layout *layout,
+                                            const struct descriptor_request *request);

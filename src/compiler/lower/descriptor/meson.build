@@ -1,4 +1,5 @@
 core_sources += files(
   'descriptor.c',
+  'heaps.c',
   'sets.c',
 )

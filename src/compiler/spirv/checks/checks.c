@@ -4,6 +4,7 @@
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/lower/image/image.h"
 #include "compiler/spirv/checks/report.h"
+#include "compiler/spirv/memory/descriptors.h"
 #include "compiler/spirv/values.h"
 
 const char *spirv_variable_name(struct spirv_parser *p, const struct spirv_variable *variable)
@@ -103,7 +104,8 @@ void spirv_check_memory(struct spirv_parser *p, const struct spirv_pointer *poin
 
 bool spirv_checks_bounds(const struct spirv_parser *p, const struct spirv_pointer *pointer)
 {
-    if (pointer->variable && pointer->variable->storage == SpvStorageClassPushConstant)
+    if (spirv_is_heap(pointer->variable) ||
+        (pointer->variable && pointer->variable->storage == SpvStorageClassPushConstant))
         return p->request->checks;
     return p->request->checks & (pointer->is_read_only ? SPIRV_CHECK_UNIFORM_BUFFERS : SPIRV_CHECK_STORAGE_BUFFERS);
 }

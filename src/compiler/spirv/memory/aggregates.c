@@ -18,7 +18,7 @@ struct spirv_value spirv_stored_at(struct spirv_parser *p, const struct spirv_po
 
 static struct spirv_value load_small(struct spirv_parser *p, const struct spirv_pointer *pointer)
 {
-    if (pointer->space == SPIRV_SPACE_DESCRIPTORS)
+    if (spirv_points_to_handles(pointer))
         return spirv_load_handle(p, pointer);
     return (struct spirv_value){pointer->type, spirv_load(p, pointer)};
 }

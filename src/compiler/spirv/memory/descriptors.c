@@ -1,12 +1,29 @@
-/* From a variable and an index to a buffer or a handle, by way of `descriptor` instructions. */
+/* From a variable and an index to a buffer or a handle, by way of `descriptor` instructions. In a heap that
+ * the shader indexes itself, the index is an offset in bytes. */
 #include "compiler/spirv/memory/descriptors.h"
 #include "compiler/lower/descriptor/descriptor.h"
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/checks/report.h"
 #include "compiler/spirv/values.h"
 
+bool spirv_is_heap(const struct spirv_variable *variable)
+{
+    return variable && variable->storage == SpvStorageClassUniformConstant &&
+           variable->decorations.flags & SPIRV_HAS_BUILT_IN &&
+           (variable->decorations.built_in == SpvBuiltInResourceHeapEXT ||
+            variable->decorations.built_in == SpvBuiltInSamplerHeapEXT);
+}
+
+static enum abi_heap heap_of(const struct spirv_variable *variable)
+{
+    return variable->decorations.built_in == SpvBuiltInSamplerHeapEXT ? ABI_SAMPLER_HEAP : ABI_RESOURCE_HEAP;
+}
+
 struct spirv_pointer spirv_descriptor_pointer(struct spirv_parser *p, struct spirv_variable *variable)
 {
+    if (spirv_is_heap(variable))
+        return (struct spirv_pointer){SPIRV_SPACE_MEMORY, variable->type, variable,
+                                      lower_heap_bytes(&p->b, heap_of(variable)), .is_read_only = true};
     variable->has_binding = true;
     struct spirv_pointer pointer = {SPIRV_SPACE_DESCRIPTORS, variable->type, variable,
                                     .qualifiers = variable->decorations.flags};
@@ -47,31 +64,60 @@ static VkSpirvResourceTypeFlagBitsEXT resource_type(const struct spirv_pointer *
 
 static struct lower_resource resource_of(const struct spirv_pointer *pointer)
 {
+    if (spirv_is_heap(pointer->variable))
+        return lower_whole_heap(heap_of(pointer->variable));
     const struct spirv_decorations *decorations = &pointer->variable->decorations;
     return (struct lower_resource){decorations->set, decorations->binding, resource_type(pointer)};
+}
+
+static void check_index(struct spirv_parser *p, const struct spirv_pointer *pointer, enum lower_descriptor_query query,
+                        struct ir_value *index)
+{
+    struct ir_value *stray = lower_descriptor_is_stray(&p->b, query, resource_of(pointer), index);
+    if (spirv_is_heap(pointer->variable))
+        spirv_report_fault(p, stray, SPIRV_VALUES(index, pointer->address.limit),
+                           "out-of-range descriptor: offset %%u is past the %%u bytes of the %s heap",
+                           heap_of(pointer->variable) == ABI_SAMPLER_HEAP ? "sampler" : "resource");
+    else
+        spirv_report_fault(p, stray, SPIRV_VALUES(index),
+                           "out-of-range descriptor: element %%u of %s is past what is bound",
+                           spirv_variable_name(p, pointer->variable));
 }
 
 static struct ir_value *ask(struct spirv_parser *p, const struct spirv_pointer *pointer,
                             enum lower_descriptor_query query)
 {
     struct ir_value *index = spirv_offset(p, pointer);
-    if (p->request->checks && query != LOWER_QUERY_BUFFER_BYTES) {
-        struct ir_value *stray = lower_descriptor_is_stray(&p->b, query, resource_of(pointer), index);
-        spirv_report_fault(p, stray, SPIRV_VALUES(index),
-                           "out-of-range descriptor: element %%u of %s is past what is bound",
-                           spirv_variable_name(p, pointer->variable));
-    }
+    if (p->request->checks && query != LOWER_QUERY_BUFFER_BYTES)
+        check_index(p, pointer, query, index);
     return lower_descriptor(&p->b, query, resource_of(pointer), index);
+}
+
+static struct ir_address find_buffer(struct spirv_parser *p, const struct spirv_pointer *pointer)
+{
+    struct ir_address buffer = {ask(p, pointer, LOWER_QUERY_BUFFER), .flags = IR_READABLE};
+    buffer.limit = ask(p, pointer, LOWER_QUERY_BUFFER_BYTES);
+    return buffer;
+}
+
+void spirv_emit_buffer_pointer(struct spirv_parser *p)
+{
+    const struct spirv_pointer descriptor = spirv_pointer_operand(p, 3);
+    const struct spirv_type *type = spirv_result_type(p), *contents = spirv_pointee(p, type);
+    SPIRV_REQUIRE(p, spirv_is_heap(descriptor.variable), "its operand does not point into a descriptor heap");
+    spirv_define_pointer(
+        p, &(struct spirv_pointer){SPIRV_SPACE_MEMORY, contents, .address = find_buffer(p, &descriptor),
+                                   .qualifiers = descriptor.qualifiers | spirv_decorations(p, spirv_word(p, 2)).flags,
+                                   .is_read_only = type->storage == SpvStorageClassUniform &&
+                                                   !(contents->flags & SPIRV_BUFFER_BLOCK)});
 }
 
 void spirv_enter_buffer(struct spirv_parser *p, struct spirv_pointer *pointer)
 {
     if (pointer->space != SPIRV_SPACE_DESCRIPTORS || pointer->type->kind != SPIRV_STRUCT)
         return;
-    struct ir_address buffer = {ask(p, pointer, LOWER_QUERY_BUFFER), .flags = IR_READABLE};
-    buffer.limit = ask(p, pointer, LOWER_QUERY_BUFFER_BYTES);
+    pointer->address = find_buffer(p, pointer);
     pointer->space = SPIRV_SPACE_MEMORY;
-    pointer->address = buffer;
     pointer->fixed = 0;
     pointer->is_read_only = is_uniform_buffer(pointer);
 }
@@ -96,6 +142,13 @@ static void load_handles(struct spirv_parser *p, const struct spirv_pointer *poi
     }
     if (type->kind != SPIRV_IMAGE)
         *parts = ask(p, pointer, LOWER_QUERY_SAMPLER);
+}
+
+bool spirv_points_to_handles(const struct spirv_pointer *pointer)
+{
+    const enum spirv_type_kind kind = pointer->type->kind;
+    return pointer->space == SPIRV_SPACE_DESCRIPTORS ||
+           (spirv_is_heap(pointer->variable) && (kind == SPIRV_IMAGE || kind == SPIRV_SAMPLER));
 }
 
 struct spirv_value spirv_load_handle(struct spirv_parser *p, const struct spirv_pointer *pointer)

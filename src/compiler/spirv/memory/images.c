@@ -200,13 +200,16 @@ static void emit_query(struct spirv_parser *p, enum lower_image_op kind)
 
 static void emit_texel_pointer(struct spirv_parser *p)
 {
-    const struct spirv_pointer variable = spirv_pointer_operand(p, 3);
-    const struct spirv_value image = variable.space == SPIRV_SPACE_DESCRIPTORS
+    /* The untyped instruction names the image's type first. */
+    const bool untyped = p->instr.op == SpvOpUntypedImageTexelPointerEXT;
+    const struct spirv_pointer variable =
+        untyped ? spirv_pointer_to(p, 4, spirv_type(p, 3)) : spirv_pointer_operand(p, 3);
+    const struct spirv_value image = spirv_points_to_handles(&variable)
                                          ? spirv_load_handle(p, &variable)
                                          : (struct spirv_value){variable.type, spirv_load(p, &variable)};
     struct operation op = begin(p, LOWER_IMAGE_ADDRESS, &image);
-    read_coordinates(p, &op, 4);
-    read_into(p, 5, false, &op.request.sample, 1);
+    read_coordinates(p, &op, 4 + untyped);
+    read_into(p, 5 + untyped, false, &op.request.sample, 1);
     spirv_check_image(p, &op.request, op.resource);
     const struct spirv_type *texel = spirv_pointee(p, spirv_result_type(p));
     spirv_define_pointer(p, &(struct spirv_pointer){SPIRV_SPACE_MEMORY, texel,
@@ -257,6 +260,7 @@ bool spirv_emit_image(struct spirv_parser *p)
     case SpvOpImageQuerySizeLod: emit_query(p, LOWER_IMAGE_QUERY_SIZE); break;
     case SpvOpImageQueryLevels: emit_query(p, LOWER_IMAGE_QUERY_LEVELS); break;
     case SpvOpImageQuerySamples: emit_query(p, LOWER_IMAGE_QUERY_SAMPLES); break;
+    case SpvOpUntypedImageTexelPointerEXT:
     case SpvOpImageTexelPointer: emit_texel_pointer(p); break;
     default: return false;
     }

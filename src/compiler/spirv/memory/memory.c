@@ -2,6 +2,7 @@
 #include "compiler/spirv/memory/memory.h"
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/memory/aggregates.h"
+#include "compiler/spirv/memory/descriptors.h"
 #include "compiler/spirv/stage/interface.h"
 #include "compiler/spirv/values.h"
 
@@ -227,6 +228,8 @@ static void access(struct spirv_parser *p, const struct spirv_pointer *pointer, 
     case SPIRV_SPACE_MEMORY:
         if (pointer->type->length && !is_run_of_words(pointer))
             access_children(p, pointer, parts, writes);
+        else if (!writes && spirv_points_to_handles(pointer))
+            parts[0] = spirv_load_handle(p, pointer).parts[0];
         else
             access_leaf(p, pointer, parts, writes);
         break;

@@ -143,6 +143,10 @@ static void index_memory(struct spirv_parser *p, struct spirv_pointer *pointer, 
     else if (type->kind == SPIRV_VECTOR && pointer->component_stride_bytes)
         stride = pointer->component_stride_bytes;
 
+    /* An offset that wrapped could land in the middle of a descriptor. */
+    if (spirv_is_heap(pointer->variable) && stride)
+        index = ir_umin_imm(&p->b, index, ABI_MAX_BUFFER_RANGE / stride);
+
     /* In a buffer, the limit decides; but an offset that wraps would pass it. */
     if (p->request->checks && pointer->is_shared)
         spirv_note_index(p, pointer, index, type->length);
@@ -335,6 +339,7 @@ bool spirv_emit_pointer(struct spirv_parser *p)
     case SpvOpUntypedInBoundsPtrAccessChainKHR: emit_access_chain(p, UNTYPED_BASE, true); return true;
     case SpvOpArrayLength: emit_array_length(p, TYPED_BASE); return true;
     case SpvOpUntypedArrayLengthKHR: emit_array_length(p, UNTYPED_BASE); return true;
+    case SpvOpBufferPointerEXT: spirv_emit_buffer_pointer(p); return true;
     case SpvOpBitcast: return emit_cast(p);
     case SpvOpPtrEqual:
     case SpvOpPtrNotEqual:

@@ -97,6 +97,7 @@ static const SpvCapability supported[] = {
     SpvCapabilityExpectAssumeKHR,
     SpvCapabilityReplicatedCompositesEXT,
     SpvCapabilityUntypedPointersKHR,
+    SpvCapabilityDescriptorHeapEXT,
     SpvCapabilityWorkgroupMemoryExplicitLayoutKHR,
     SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR,
     SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR,

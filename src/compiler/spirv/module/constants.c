@@ -35,6 +35,17 @@ static void read_number(struct spirv_parser *p)
     define_scalar(p, spirv_ir_type(type), bits & UINT64_MAX >> (64 - type->bits));
 }
 
+static void read_descriptor_size(struct spirv_parser *p)
+{
+    const enum spirv_type_kind kind = spirv_type(p, 3)->kind;
+    SPIRV_REQUIRE(p, kind == SPIRV_IMAGE || kind == SPIRV_SAMPLER || kind == SPIRV_BUFFER, "the type is no descriptor");
+    SPIRV_REQUIRE(p, spirv_result_type(p)->kind == SPIRV_INT, "a size is an integer");
+    define_scalar(p, spirv_ir_type(spirv_result_type(p)),
+                  kind == SPIRV_IMAGE     ? sizeof(struct abi_image_descriptor)
+                  : kind == SPIRV_SAMPLER ? sizeof(struct abi_sampler_descriptor)
+                                          : sizeof(struct abi_range));
+}
+
 static void emit_as(struct spirv_parser *p, SpvOp op)
 {
     p->instr.op = op;
@@ -90,6 +101,7 @@ bool spirv_read_constant_instr(struct spirv_parser *p)
     case SpvOpSpecConstantCompositeReplicateEXT: emit_as(p, SpvOpCompositeConstructReplicateEXT); break;
     case SpvOpConstantNull:
     case SpvOpUndef: emit_as(p, SpvOpUndef); break;
+    case SpvOpConstantSizeOfEXT: read_descriptor_size(p); break;
     case SpvOpSpecConstantOp: read_operation(p); break;
     default: return false;
     }

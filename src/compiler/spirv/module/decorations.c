@@ -39,12 +39,13 @@ static void add_group(struct spirv_parser *p, bool to_members)
 bool spirv_read_decoration(struct spirv_parser *p)
 {
     switch (p->instr.op) {
+    case SpvOpDecorateId:
     case SpvOpDecorate: add_from_words(p, WHOLE, 2); return true;
+    case SpvOpMemberDecorateIdEXT:
     case SpvOpMemberDecorate: add_from_words(p, spirv_word(p, 2), 3); return true;
     case SpvOpGroupDecorate: add_group(p, false); return true;
     case SpvOpGroupMemberDecorate: add_group(p, true); return true;
     case SpvOpDecorationGroup:
-    case SpvOpDecorateId:
     case SpvOpDecorateString:
     case SpvOpMemberDecorateString: return true;
     default: return false;
@@ -56,6 +57,7 @@ static uint32_t flag_of(uint32_t kind)
     switch (kind) {
     case SpvDecorationLocation: return SPIRV_HAS_LOCATION;
     case SpvDecorationBuiltIn: return SPIRV_HAS_BUILT_IN;
+    case SpvDecorationOffsetIdEXT:
     case SpvDecorationOffset: return SPIRV_HAS_OFFSET;
     case SpvDecorationSpecId: return SPIRV_HAS_SPEC_ID;
     case SpvDecorationXfbBuffer: return SPIRV_HAS_XFB_BUFFER;
@@ -77,7 +79,15 @@ static uint32_t flag_of(uint32_t kind)
     }
 }
 
-static void decode(const struct spirv_decoration *d, struct spirv_decorations *out)
+static uint32_t constant_operand(struct spirv_parser *p, const struct spirv_decoration *d)
+{
+    const struct spirv_id *entry = spirv_id(p, d->operand);
+    SPIRV_REQUIRE(p, entry->kind == SPIRV_ID_CONSTANT && entry->value.type->kind == SPIRV_INT,
+                  "it is decorated with id %u, which is not an earlier integer constant", d->operand);
+    return (uint32_t)MIN(entry->value.parts[0]->imm.bits, SPIRV_HUGE);
+}
+
+static void decode(struct spirv_parser *p, const struct spirv_decoration *d, struct spirv_decorations *out)
 {
     out->flags |= flag_of(d->kind);
     switch (d->kind) {
@@ -98,6 +108,8 @@ static void decode(const struct spirv_decoration *d, struct spirv_decorations *o
     case SpvDecorationSpecId: out->spec_id = d->operand; break;
     case SpvDecorationOffset: out->offset_bytes = d->operand; break;
     case SpvDecorationArrayStride: out->array_stride_bytes = d->operand; break;
+    case SpvDecorationOffsetIdEXT: out->offset_bytes = constant_operand(p, d); break;
+    case SpvDecorationArrayStrideIdEXT: out->array_stride_bytes = constant_operand(p, d); break;
     case SpvDecorationMatrixStride: out->matrix_stride_bytes = d->operand; break;
     case SpvDecorationXfbBuffer: out->xfb_buffer = d->operand; break;
     case SpvDecorationXfbStride: out->xfb_stride_bytes = d->operand; break;
@@ -114,7 +126,7 @@ struct spirv_decorations spirv_decorations(struct spirv_parser *p, uint32_t id)
     for (const struct spirv_decoration *d = spirv_id(p, id)->decorations; d; d = d->next) {
         spirv_charge(p, 1);
         if (d->member == WHOLE)
-            decode(d, &out);
+            decode(p, d, &out);
     }
     return out;
 }
@@ -125,6 +137,6 @@ void spirv_decorate_members(struct spirv_parser *p, uint32_t id, struct spirv_me
         if (d->member == WHOLE)
             continue;
         SPIRV_REQUIRE(p, d->member < count, "member %u is decorated, but there are %u", d->member, count);
-        decode(d, &members[d->member].decorations);
+        decode(p, d, &members[d->member].decorations);
     }
 }

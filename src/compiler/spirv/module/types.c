@@ -250,6 +250,7 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
     case SpvOpTypeUntypedPointerKHR:
     case SpvOpTypeForwardPointer: make_pointer(p, type); break;
     case SpvOpTypeImage: make_image(p, type); break;
+    case SpvOpTypeBufferEXT: type->kind = SPIRV_BUFFER; break;
     case SpvOpTypeEvent: make_opaque(type, SPIRV_EVENT, 1); break;
     case SpvOpTypeSampler: make_opaque(type, SPIRV_SAMPLER, 1); break;
     case SpvOpTypeSampledImage: make_sampled_image(p, type); break;
@@ -260,7 +261,8 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
 bool spirv_read_type(struct spirv_parser *p)
 {
     const bool is_pointer = p->instr.op == SpvOpTypePointer || p->instr.op == SpvOpTypeUntypedPointerKHR;
-    if (!is_pointer && (p->instr.op < SpvOpTypeVoid || p->instr.op > SpvOpTypeForwardPointer))
+    if (!is_pointer && p->instr.op != SpvOpTypeBufferEXT &&
+        (p->instr.op < SpvOpTypeVoid || p->instr.op > SpvOpTypeForwardPointer))
         return false;
 
     struct spirv_id *entry = spirv_id(p, spirv_word(p, 1));
