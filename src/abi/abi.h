@@ -33,6 +33,7 @@ struct abi_resources {
     /* Each set's dynamic buffers, with their offsets applied, as an array of struct abi_range. */
     struct abi_range dynamic_buffers[ABI_MAX_SETS];
     uint8_t push_constants[ABI_PUSH_CONSTANT_BYTES];
+    uint64_t names; /* Under SCORIA_CHECK, the address of a struct abi_name for each stage. */
 };
 
 struct abi_worker;
