@@ -8,7 +8,7 @@ enum { ZERO_TEXEL_BYTES = sizeof(uint64_t) };
 
 static const struct slot_class {
     uint32_t texels_bytes, count_log2;
-} classes[] = {{64, 11}, {288, 10}, {576, 10}, {FORMAT_MAX_DECODED_BYTES, 9}};
+} classes[] = {{64, 11}, {128, 11}, {288, 10}, {576, 10}, {FORMAT_MAX_DECODED_BYTES, 9}};
 
 static uint32_t slot_bytes(const struct slot_class *class)
 {
@@ -35,7 +35,8 @@ fetch_through_one_slot(const struct format_info *format, struct format_fetch *fe
 {
     _Alignas(uint64_t)
         uint8_t memory[ZERO_TEXEL_BYTES + sizeof(struct format_block_tag) + FORMAT_MAX_DECODED_BYTES] = {0};
-    const struct format_block_table table = {format, memory, ZERO_TEXEL_BYTES};
+    const struct format_block_table table = {format, memory, format_info(format->decoded)->block_bytes,
+                                             ZERO_TEXEL_BYTES};
     (*UTIL_ISA_PICK(format_look_up))(&table, fetch, tap_count, lanes);
 }
 
@@ -49,8 +50,8 @@ void format_fetch_texels(struct format_block_cache *cache, uint64_t first, uint6
         return;
     }
 
-    const uint32_t texels_bytes =
-        format->block_width * format->block_height * format_info(format->decoded)->block_bytes;
+    const uint32_t texel_bytes = format_info(format->decoded)->block_bytes;
+    const uint32_t texels_bytes = format->block_width * format->block_height * texel_bytes;
     const struct slot_class *class = classes;
     uint32_t first_slot_bytes = ZERO_TEXEL_BYTES;
     for (; class->texels_bytes < texels_bytes; class ++)
@@ -58,6 +59,7 @@ void format_fetch_texels(struct format_block_cache *cache, uint64_t first, uint6
     const struct format_block_table table = {
         .format = format,
         .memory = cache->memory,
+        .texel_bytes = texel_bytes,
         .first_slot_bytes = first_slot_bytes,
         .slot_bytes = slot_bytes(class),
         .hash_shift = 64 - class->count_log2,

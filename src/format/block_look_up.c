@@ -70,25 +70,44 @@ static uint64_t find_blocks(const struct format_block_table *table, uint64_t bas
     return pending;
 }
 
-/* Adds the texels to the results. One without a place adds the zeros at the start of the memory. Blocks with texels of
- * two bytes fill half a slot, so a whole word can be read. */
-static ALWAYS_INLINE void read_texels(const uint8_t *memory, struct format_tap *tap, const util_ints *places,
-                                      uint32_t texel_bytes)
+/* A texel without a place reads the zeros at the start of the memory, so the first round sets every result and later
+ * ones add to them. Plain loads are used, since a gather is slower on most processors, and no faster on the rest. */
+static ALWAYS_INLINE void read_texels(const uint8_t *restrict memory, struct format_tap *restrict tap,
+                                      const util_ints *places, uint32_t texel_bytes, bool is_first)
 {
+    union per_texel at;
     for (size_t i = 0; i < TAP_VECTORS; i++) {
         util_ints texels = util_ints_load((const int32_t *)&tap->texels[i * UTIL_SIMD_LANES]);
-        util_ints at = places[i] + ((places[i] != 0) & texels) * (int32_t)texel_bytes;
+        at.vectors[i] = places[i] + ((places[i] != 0) & texels) * (int32_t)texel_bytes;
+    }
+    /* Volatile keeps the compiler from taking the vectors apart in registers, and from putting new ones together. */
+    const volatile uint32_t *offsets = at.items;
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < FORMAT_FETCH_LANES; lane++) {
+        uint64_t texel = 0;
+        memcpy(&texel, memory + offsets[lane], texel_bytes);
         for (size_t word = 0; word < DIV_ROUND_UP(texel_bytes, 4); word++) {
-            uint32_t *results = &tap->words[word][i * UTIL_SIMD_LANES];
-            util_ints words = util_ints_gather(memory + 4 * word, at) & (texel_bytes == 2 ? 0xffff : -1);
-            words |= util_ints_load((const int32_t *)results);
-            memcpy(results, &words, sizeof(words));
+            volatile uint32_t *result = &tap->words[word][lane];
+            *result = (uint32_t)(texel >> 32 * word) | (is_first ? 0 : *result);
+        }
+    }
+}
+
+static ALWAYS_INLINE void read_taps(const struct format_block_table *table, struct format_fetch *fetch,
+                                    uint32_t tap_count, const union per_texel *places, bool is_first)
+{
+    for (size_t tap = 0; tap < tap_count; tap++) {
+        const util_ints *tap_places = &places->vectors[tap * TAP_VECTORS];
+        switch (table->texel_bytes) {
+        case 2: read_texels(table->memory, &fetch->taps[tap], tap_places, 2, is_first); break;
+        case 4: read_texels(table->memory, &fetch->taps[tap], tap_places, 4, is_first); break;
+        default: read_texels(table->memory, &fetch->taps[tap], tap_places, 8, is_first);
         }
     }
 }
 
 static void read_lanes(const struct format_block_table *table, struct format_fetch *fetch, uint32_t tap_count,
-                       uint64_t base, uint32_t lanes)
+                       uint64_t base, uint32_t lanes, bool is_first)
 {
     static const int32_t lane_bits[FORMAT_FETCH_LANES] = {1,   2,   4,    8,    16,   32,   64,    128,
                                                           256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
@@ -104,36 +123,30 @@ static void read_lanes(const struct format_block_table *table, struct format_fet
             tap < tap_count ? util_ints_load((const int32_t *)&fetch->taps[tap].offsets[lane]) : util_ints_all(-1);
     }
 
-    const uint32_t texel_bytes = format_info(table->format->decoded)->block_bytes;
-    while (pending) {
+    do {
         pending = find_blocks(table, base, &offsets, pending, &places);
-        for (size_t tap = 0; tap < tap_count; tap++) {
-            const util_ints *tap_places = &places.vectors[tap * TAP_VECTORS];
-            switch (texel_bytes) {
-            case 2: read_texels(table->memory, &fetch->taps[tap], tap_places, 2); break;
-            case 4: read_texels(table->memory, &fetch->taps[tap], tap_places, 4); break;
-            default: read_texels(table->memory, &fetch->taps[tap], tap_places, 8);
-            }
-        }
-    }
+        if (LIKELY(is_first))
+            read_taps(table, fetch, tap_count, &places, true);
+        else
+            read_taps(table, fetch, tap_count, &places, false);
+        is_first = false;
+    } while (pending);
 }
 
 void UTIL_ISA_NAME(format_look_up)(const struct format_block_table *table, struct format_fetch *fetch,
                                    uint32_t tap_count, uint32_t lanes)
 {
-    /* A row at a time: a longer fill becomes a slow string instruction. */
-    for (uint32_t row = 0; row < FORMAT_DECODED_MAX_WORDS * tap_count; row++)
-        memset(fetch->taps[row / FORMAT_DECODED_MAX_WORDS].words[row % FORMAT_DECODED_MAX_WORDS], 0,
-               sizeof(fetch->taps[0].words[0]));
-    while (lanes) {
-        uint64_t base = fetch->bases[__builtin_ctz(lanes)], differences = 0;
+    bool is_first = true;
+    while (lanes || is_first) {
+        uint64_t base = lanes ? fetch->bases[__builtin_ctz(lanes)] : 0, differences = 0;
         for (uint32_t lane = 0; lane < FORMAT_FETCH_LANES; lane++)
             differences |= fetch->bases[lane] ^ base;
         uint32_t sharing = lanes;
         for (uint32_t lane = 0; differences && lane < FORMAT_FETCH_LANES; lane++)
             sharing &= ~((uint32_t)(fetch->bases[lane] != base) << lane);
-        if (base)
-            read_lanes(table, fetch, tap_count, base, sharing);
+        if (base || is_first)
+            read_lanes(table, fetch, tap_count, base, base ? sharing : 0, is_first);
+        is_first = false;
         lanes &= ~sharing;
     }
 }

@@ -13,6 +13,7 @@ struct format_block_tag {
 struct format_block_table {
     const struct format_info *format;
     uint8_t *memory; /* Starts with a texel of zeros. */
+    uint32_t texel_bytes;
     uint32_t first_slot_bytes, slot_bytes;
     uint32_t hash_shift, index_mask;
 };

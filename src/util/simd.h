@@ -39,19 +39,6 @@ static ALWAYS_INLINE util_ints util_ints_load(const int32_t *values)
     return vector;
 }
 
-/* The words at these offsets in bytes. */
-static ALWAYS_INLINE util_ints util_ints_gather(const uint8_t *base, util_ints offsets)
-{
-#ifdef __AVX2__
-    return (util_ints)_mm256_i32gather_epi32((const int *)base, (__m256i)offsets, 1);
-#else
-    int32_t words[UTIL_SIMD_LANES];
-    for (uint32_t i = 0; i < UTIL_SIMD_LANES; i++)
-        memcpy(&words[i], base + offsets[i], sizeof(words[i]));
-    return util_ints_load(words);
-#endif
-}
-
 static ALWAYS_INLINE util_ints util_ints_select(util_ints mask, util_ints if_set, util_ints if_clear)
 {
     return (mask & if_set) | (~mask & if_clear);
