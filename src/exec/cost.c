@@ -82,6 +82,11 @@ static uint32_t region_cost(VkExtent3D extent, VkImageSubresourceLayers layers)
     return product(product(extent.width, extent.height), product(product(extent.depth, layers.layerCount), TEXEL_COST));
 }
 
+static uint64_t image_copy_cost(const struct exec_image_copy *copy)
+{
+    return (uint64_t)copy->source->planes[0].samples * region_cost(copy->region.extent, copy->region.srcSubresource);
+}
+
 static uint64_t transfer_cost(const struct exec_transfer *transfer)
 {
     switch (transfer->kind) {
@@ -90,10 +95,8 @@ static uint64_t transfer_cost(const struct exec_transfer *transfer)
     case EXEC_TRANSFER_MEMORY_TO_IMAGE:
     case EXEC_TRANSFER_IMAGE_TO_MEMORY:
         return region_cost(transfer->memory_image_copy.extent, transfer->memory_image_copy.subresource);
-    case EXEC_TRANSFER_COPY_IMAGE:
-    case EXEC_TRANSFER_RESOLVE_IMAGE:
-        return (uint64_t)transfer->image_copy.source->planes[0].samples *
-               region_cost(transfer->image_copy.region.extent, transfer->image_copy.region.srcSubresource);
+    case EXEC_TRANSFER_COPY_IMAGE: return image_copy_cost(&transfer->image_copy);
+    case EXEC_TRANSFER_RESOLVE_IMAGE: return image_copy_cost(&transfer->image_resolve.images);
     case EXEC_TRANSFER_CLEAR_IMAGE: return transfer->image_clear.image->size_bytes / BYTES_PER_COST;
     case EXEC_TRANSFER_BLIT_IMAGE: return transfer->image_blit.target->size_bytes * TEXEL_COST;
     }

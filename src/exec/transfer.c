@@ -251,6 +251,6 @@ void exec_transfer_run(const struct exec_transfer_context *context, const struct
     case EXEC_TRANSFER_COPY_IMAGE: exec_copy_image(context, &transfer->image_copy); break;
     case EXEC_TRANSFER_CLEAR_IMAGE: clear_image(context, &transfer->image_clear); break;
     case EXEC_TRANSFER_BLIT_IMAGE: exec_blit_image(context, &transfer->image_blit); break;
-    case EXEC_TRANSFER_RESOLVE_IMAGE: exec_resolve_image(context, &transfer->image_copy); break;
+    case EXEC_TRANSFER_RESOLVE_IMAGE: exec_resolve_image(context, &transfer->image_resolve); break;
     }
 }

@@ -45,10 +45,15 @@ struct exec_memory_image_copy {
     bool raw; /* VK_HOST_IMAGE_COPY_MEMCPY_BIT */
 };
 
-/* A copy or a resolve. */
 struct exec_image_copy {
     const struct format_image *target, *source;
     VkImageCopy region;
+};
+
+struct exec_image_resolve {
+    struct exec_image_copy images;
+    VkResolveModeFlagBits mode, stencil_mode; /* Integers have no average, and take sample 0 for one. */
+    bool as_codes;                            /* sRGB is averaged as it is stored. */
 };
 
 struct exec_image_clear {
@@ -70,6 +75,7 @@ struct exec_transfer {
         struct exec_memory_fill memory_fill;
         struct exec_memory_image_copy memory_image_copy;
         struct exec_image_copy image_copy;
+        struct exec_image_resolve image_resolve;
         struct exec_image_clear image_clear;
         struct exec_image_blit image_blit;
     };

@@ -213,8 +213,8 @@ static void run_best_path(const struct blit *blit, VkFilter filter)
         run_path(*blit, LOWER_BLIT_BILINEAR);
 }
 
-static void blit_aspect(const struct exec_transfer_context *context, const struct exec_image_blit *request,
-                        VkImageAspectFlags aspect)
+static struct blit plan_aspect(const struct exec_transfer_context *context, const struct exec_image_blit *request,
+                               VkImageAspectFlags aspect)
 {
     const VkImageBlit *region = &request->region;
     const VkOffset3D *from = region->srcOffsets, *to = region->dstOffsets;
@@ -233,11 +233,11 @@ static void blit_aspect(const struct exec_transfer_context *context, const struc
     blit.key = (struct lower_blit_key){
         .source_format = source->format,
         .target_format = target->format,
-        .samples = (uint8_t)(format_is_integer(format_info(source->format)) ? 1 : source->samples),
+        .samples = 1,
         .source_tiling = (uint8_t)source->tiling,
         .target_tiling = (uint8_t)target->tiling,
     };
-    run_best_path(&blit, request->filter);
+    return blit;
 }
 
 static VkOffset3D far_corner(VkOffset3D offset, VkExtent3D extent)
@@ -272,21 +272,36 @@ void exec_blit_image(const struct exec_transfer_context *context, const struct e
 {
     if (blit_as_copy(context, blit))
         return;
-    UTIL_FOR_EACH_BIT(bit, blit->region.srcSubresource.aspectMask)
-        blit_aspect(context, blit, 1U << bit);
+    UTIL_FOR_EACH_BIT(bit, blit->region.srcSubresource.aspectMask) {
+        const struct blit aspect = plan_aspect(context, blit, 1U << bit);
+        run_best_path(&aspect, blit->filter);
+    }
 }
 
-void exec_resolve_image(const struct exec_transfer_context *context, const struct exec_image_copy *resolve)
+void exec_resolve_image(const struct exec_transfer_context *context, const struct exec_image_resolve *resolve)
 {
-    const VkImageCopy *region = &resolve->region;
-    const struct exec_image_blit blit = {
-        .target = resolve->target,
-        .source = resolve->source,
+    const VkImageCopy *region = &resolve->images.region;
+    const struct exec_image_blit request = {
+        .target = resolve->images.target,
+        .source = resolve->images.source,
         .region = {region->srcSubresource,
                    {region->srcOffset, far_corner(region->srcOffset, region->extent)},
                    region->dstSubresource,
                    {region->dstOffset, far_corner(region->dstOffset, region->extent)}},
-        .filter = VK_FILTER_NEAREST,
     };
-    blit_aspect(context, &blit, VK_IMAGE_ASPECT_COLOR_BIT);
+    UTIL_FOR_EACH_BIT(bit, region->srcSubresource.aspectMask) {
+        const VkResolveModeFlagBits mode =
+            1U << bit == VK_IMAGE_ASPECT_STENCIL_BIT ? resolve->stencil_mode : resolve->mode;
+        struct blit blit = plan_aspect(context, &request, 1U << bit);
+        struct lower_blit_key *key = &blit.key;
+        if (resolve->as_codes)
+            key->source_format = key->target_format = format_without_srgb(key->source_format);
+        if (mode == VK_RESOLVE_MODE_MIN_BIT || mode == VK_RESOLVE_MODE_MAX_BIT)
+            key->extreme = mode;
+        if (key->extreme ||
+            (mode == VK_RESOLVE_MODE_AVERAGE_BIT && !format_is_integer(format_info(key->source_format))))
+            key->samples = (uint8_t)blit.source.surface.samples;
+        if (mode != VK_RESOLVE_MODE_NONE)
+            run_best_path(&blit, VK_FILTER_NEAREST);
+    }
 }

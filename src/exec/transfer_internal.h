@@ -31,4 +31,4 @@ void exec_run_bands(const struct exec_transfer_context *context, const struct ex
 
 void exec_copy_image(const struct exec_transfer_context *context, const struct exec_image_copy *copy);
 void exec_blit_image(const struct exec_transfer_context *context, const struct exec_image_blit *blit);
-void exec_resolve_image(const struct exec_transfer_context *context, const struct exec_image_copy *resolve);
+void exec_resolve_image(const struct exec_transfer_context *context, const struct exec_image_resolve *resolve);

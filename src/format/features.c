@@ -6,6 +6,9 @@
 #define COPIES                                                                                                         \
     (FEATURE(TRANSFER_SRC) | FEATURE(TRANSFER_DST) | FEATURE(HOST_IMAGE_TRANSFER) |                                    \
      VK_FORMAT_FEATURE_2_COPY_IMAGE_INDIRECT_DST_BIT_KHR)
+#define ON_ANY_QUEUE(aspect)                                                                                           \
+    (VK_FORMAT_FEATURE_2_##aspect##_COPY_ON_COMPUTE_QUEUE_BIT_KHR |                                                    \
+     VK_FORMAT_FEATURE_2_##aspect##_COPY_ON_TRANSFER_QUEUE_BIT_KHR)
 #define BLITS (FEATURE(BLIT_SRC) | FEATURE(BLIT_DST))
 #define FILTERED (FEATURE(SAMPLED_IMAGE) | FEATURE(SAMPLED_IMAGE_FILTER_LINEAR))
 #define WITHOUT_FORMAT (FEATURE(STORAGE_READ_WITHOUT_FORMAT) | FEATURE(STORAGE_WRITE_WITHOUT_FORMAT))
@@ -37,7 +40,10 @@ static VkFormatFeatureFlags2 depth_stencil_features(const struct format_info *in
 {
     VkFormatFeatureFlags2 features = COPIES | BLITS | FEATURE(SAMPLED_IMAGE) | FEATURE(DEPTH_STENCIL_ATTACHMENT);
     if (format_has_depth(info))
-        features |= FILTERED | FEATURE(SAMPLED_IMAGE_FILTER_MINMAX) | FEATURE(SAMPLED_IMAGE_DEPTH_COMPARISON);
+        features |= FILTERED | FEATURE(SAMPLED_IMAGE_FILTER_MINMAX) | FEATURE(SAMPLED_IMAGE_DEPTH_COMPARISON) |
+                    ON_ANY_QUEUE(DEPTH);
+    if (info->aspects & VK_IMAGE_ASPECT_STENCIL_BIT)
+        features |= ON_ANY_QUEUE(STENCIL);
     return features;
 }
 
@@ -78,9 +84,7 @@ static VkFormatFeatureFlags2 buffer_features(const struct format_info *info)
     if (is_scaled(info))
         return FEATURE(VERTEX_BUFFER);
 
-    VkFormatFeatureFlags2 features = FEATURE(UNIFORM_TEXEL_BUFFER);
-    if (info->numeric != FORMAT_SRGB)
-        features |= FEATURE(VERTEX_BUFFER);
+    VkFormatFeatureFlags2 features = FEATURE(UNIFORM_TEXEL_BUFFER) | FEATURE(VERTEX_BUFFER);
     if (is_storable(info))
         features |= FEATURE(STORAGE_TEXEL_BUFFER) | WITHOUT_FORMAT;
     if (has_atomics(info))

@@ -105,6 +105,14 @@ static inline uint32_t format_word_count(const struct format_info *info)
     return DIV_ROUND_UP(info->block_bytes, 4U);
 }
 
+/* The UNORM format with the same bits as a plain sRGB one, and any other format as it is. */
+static inline VkFormat format_without_srgb(VkFormat format)
+{
+    const struct format_info *info = format_info(format);
+    bool encoded = info->kind == FORMAT_PLAIN && info->numeric == FORMAT_SRGB;
+    return encoded ? format - (VK_FORMAT_R8_SRGB - VK_FORMAT_R8_UNORM) : format; /* Each family is numbered alike. */
+}
+
 /* Whether a texel is four bytes, each a UNORM channel, in any order: what the integer fast paths take. */
 static inline bool format_is_unorm8x4(const struct format_info *info)
 {

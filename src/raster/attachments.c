@@ -48,7 +48,7 @@ static void plan_store(struct raster *raster, uint32_t index)
     plan->discard = attachment->store == VK_ATTACHMENT_STORE_OP_DONT_CARE && util_options()->poison;
     if (attachment->resolve.memory && attachment->resolve_mode != VK_RESOLVE_MODE_NONE) {
         struct lower_tile_resolve_key key = {
-            .format = attachment->surface.format,
+            .format = attachment->resolve.format,
             .samples = (uint16_t)attachment->surface.samples,
             .mode = (uint16_t)attachment->resolve_mode,
         };

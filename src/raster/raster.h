@@ -14,7 +14,7 @@ struct raster_draw;
 
 struct raster_attachment {
     struct format_surface surface; /* One aspect of one level, from the view's first layer on. */
-    struct format_surface resolve;
+    struct format_surface resolve; /* The samples are read in its format too. */
     VkResolveModeFlagBits resolve_mode;
     VkAttachmentLoadOp load;
     VkAttachmentStoreOp store;

@@ -30,7 +30,14 @@ RENAMED = {
     "quadOperationsInAllStages": "subgroupQuadOperationsInAllStages",
 }
 # The application supplies these arrays, so they cannot be copied.
-COUNTED_LISTS = {"copySrcLayoutCount", "pCopySrcLayouts", "copyDstLayoutCount", "pCopyDstLayouts"}
+COUNTED_LISTS = {
+    "copySrcLayoutCount",
+    "pCopySrcLayouts",
+    "copyDstLayoutCount",
+    "pCopyDstLayouts",
+    "layeredApiCount",
+    "pLayeredApis",
+}
 MAX_PROVIDERS = 3
 
 

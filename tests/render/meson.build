@@ -15,6 +15,7 @@ render_tests = {
     'api/guest.c',
     'api/lifetime.c',
     'api/limits.c',
+    'api/maintenance.c',
     'api/memory.c',
     'api/passes.c',
     'api/support.c',

@@ -59,7 +59,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateRenderPass2(VkDevice device_handle, 
     pass->subpasses = vk_part(pass, subpasses_at);
     for (uint32_t i = 0; i < info->attachmentCount; i++) {
         const VkAttachmentDescription2 *source = &info->pAttachments[i];
-        pass->attachments[i] = (struct vk_pass_attachment){.load = {source->loadOp, source->stencilLoadOp},
+        pass->attachments[i] = (struct vk_pass_attachment){.flags = source->flags,
+                                                           .load = {source->loadOp, source->stencilLoadOp},
                                                            .store = {source->storeOp, source->stencilStoreOp}};
     }
     for (uint32_t i = 0; i < info->subpassCount; i++)
@@ -100,7 +101,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateRenderPass(VkDevice device_handle, c
     VkAttachmentDescription2 *attachments = vk_part(memory, attachments_at);
     for (uint32_t i = 0; i < info->attachmentCount; i++) {
         const VkAttachmentDescription *older = &info->pAttachments[i];
-        attachments[i] = (VkAttachmentDescription2){.loadOp = older->loadOp,
+        attachments[i] = (VkAttachmentDescription2){.flags = older->flags,
+                                                    .loadOp = older->loadOp,
                                                     .storeOp = older->storeOp,
                                                     .stencilLoadOp = older->stencilLoadOp,
                                                     .stencilStoreOp = older->stencilStoreOp};

@@ -5,6 +5,7 @@
 #include "vk/resource/image.h"
 
 struct vk_pass_attachment {
+    VkAttachmentDescriptionFlags flags;
     /* The second of each is for stencil. */
     VkAttachmentLoadOp load[2];
     VkAttachmentStoreOp store[2];

@@ -31,6 +31,9 @@ static void read_attachment(struct raster_pass *pass, uint32_t target, const VkR
             vk_image_view_surface(vk_image_view_from_handle(info->resolveImageView), aspect_of(target));
     if (attachment->resolve.memory)
         attachment->resolve_mode = info->resolveMode;
+    const VkRenderingAttachmentFlagsInfoKHR *own = VK_FIND(info, VkRenderingAttachmentFlagsInfoKHR);
+    if (own && own->flags & VK_RENDERING_ATTACHMENT_RESOLVE_SKIP_TRANSFER_FUNCTION_BIT_KHR)
+        attachment->resolve.format = format_without_srgb(attachment->resolve.format);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info)
@@ -50,11 +53,16 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginRendering(VkCommandBuffer handle, cons
     cmd->now.in_pass = true;
 }
 
-VKAPI_ATTR void VKAPI_CALL scoria_CmdEndRendering(VkCommandBuffer handle)
+VKAPI_ATTR void VKAPI_CALL scoria_CmdEndRendering2KHR(VkCommandBuffer handle, const VkRenderingEndInfoKHR *info)
 {
     struct vk_cmd *cmd = vk_cmd_from_handle(handle);
     exec_record_end_pass(&cmd->stream);
     cmd->now.in_pass = false;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdEndRendering(VkCommandBuffer cmd)
+{
+    scoria_CmdEndRendering2KHR(cmd, NULL);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdClearAttachments(VkCommandBuffer cmd, uint32_t count,
@@ -149,6 +157,12 @@ static VkRenderingAttachmentInfo translate_target(VkCommandBuffer cmd, uint32_t 
     info.storeOp = described->last_subpass == progress->subpass ? described->store[target == ABI_ATTACHMENT_STENCIL]
                                                                 : VK_ATTACHMENT_STORE_OP_STORE;
     if (use->resolve != VK_ATTACHMENT_UNUSED) {
+        static const VkRenderingAttachmentFlagsInfoKHR as_codes = {
+            VK_STYPE_VkRenderingAttachmentFlagsInfoKHR, NULL,
+            VK_RENDERING_ATTACHMENT_RESOLVE_SKIP_TRANSFER_FUNCTION_BIT_KHR};
+        if (progress->pass->attachments[use->resolve].flags &
+            VK_ATTACHMENT_DESCRIPTION_RESOLVE_SKIP_TRANSFER_FUNCTION_BIT_KHR)
+            info.pNext = &as_codes;
         info.resolveImageView = progress->attachments[use->resolve].view;
         info.resolveMode = resolve_mode(target, use, info.imageView);
         /* A resolve overwrites all that a clear would, unless this aspect is left out of it. */

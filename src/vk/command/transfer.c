@@ -52,9 +52,15 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdCopyImage2(VkCommandBuffer cmd, const VkCop
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdResolveImage2(VkCommandBuffer cmd, const VkResolveImageInfo2 *info)
 {
+    const VkResolveImageModeInfoKHR average = {.resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT};
+    const VkResolveImageModeInfoKHR *modes = VK_FIND(info, VkResolveImageModeInfoKHR);
+    if (!modes)
+        modes = &average;
     for (uint32_t i = 0; i < info->regionCount; i++)
         RECORD_TRANSFER(cmd, RESOLVE_IMAGE,
-                        .image_copy = IMAGE_COPY(info->srcImage, info->dstImage, &info->pRegions[i]));
+                        .image_resolve = {IMAGE_COPY(info->srcImage, info->dstImage, &info->pRegions[i]),
+                                          modes->resolveMode, modes->stencilResolveMode,
+                                          modes->flags & VK_RESOLVE_IMAGE_SKIP_TRANSFER_FUNCTION_BIT_KHR});
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdBlitImage2(VkCommandBuffer cmd, const VkBlitImageInfo2 *info)

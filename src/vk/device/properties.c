@@ -227,6 +227,12 @@ static const struct vk_properties constant_properties = {
     .maxDescriptorSetUpdateAfterBindSampledImages = VK_MAX_DESCRIPTORS,
     .maxDescriptorSetUpdateAfterBindStorageImages = VK_MAX_DESCRIPTORS,
     .maxDescriptorSetUpdateAfterBindInputAttachments = VK_MAX_DESCRIPTORS,
+    .maxDescriptorSetTotalUniformBuffersDynamic = DYNAMIC_BUFFERS,
+    .maxDescriptorSetTotalStorageBuffersDynamic = DYNAMIC_BUFFERS,
+    .maxDescriptorSetTotalBuffersDynamic = ABI_MAX_DYNAMIC_BUFFERS,
+    .maxDescriptorSetUpdateAfterBindTotalUniformBuffersDynamic = DYNAMIC_BUFFERS,
+    .maxDescriptorSetUpdateAfterBindTotalStorageBuffersDynamic = DYNAMIC_BUFFERS,
+    .maxDescriptorSetUpdateAfterBindTotalBuffersDynamic = ABI_MAX_DYNAMIC_BUFFERS,
     .maxInlineUniformBlockSize = VK_MAX_INLINE_BLOCK_BYTES,
     .maxPerStageDescriptorInlineUniformBlocks = INLINE_BLOCKS,
     .maxPerStageDescriptorUpdateAfterBindInlineUniformBlocks = INLINE_BLOCKS,
@@ -251,6 +257,7 @@ static const struct vk_properties constant_properties = {
     .filterMinmaxSingleComponentFormats = true,
     .filterMinmaxImageComponentMapping = true,
     .depthStencilSwizzleOneSupport = true,
+    .rgba4OpaqueBlackSwizzled = true,
     .blockTexelViewCompatibleMultipleLayers = true,
     .identicalMemoryTypeRequirements = true,
     .supportedQueues = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
@@ -295,6 +302,9 @@ static const struct vk_properties constant_properties = {
     .supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT,
     .independentResolveNone = true,
     .independentResolve = true,
+    .resolveSrgbFormatAppliesTransferFunction = true,
+    .resolveSrgbFormatSupportsTransferFunctionControl = true,
+    .separateDepthStencilAttachmentAccess = true,
     .dynamicRenderingLocalReadDepthStencilAttachments = true,
     .dynamicRenderingLocalReadMultisampledAttachments = true,
 };
@@ -384,6 +394,9 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceProperties2(VkPhysicalDevice 
         list_copy_layouts(&core->copySrcLayoutCount, core->pCopySrcLayouts);
         list_copy_layouts(&core->copyDstLayoutCount, core->pCopyDstLayouts);
     }
+    VkPhysicalDeviceLayeredApiPropertiesListKHR *layered = VK_FIND(out, VkPhysicalDeviceLayeredApiPropertiesListKHR);
+    if (layered)
+        layered->layeredApiCount = 0;
     VkPhysicalDeviceHostImageCopyProperties *copy = VK_FIND(out, VkPhysicalDeviceHostImageCopyProperties);
     if (copy) {
         list_copy_layouts(&copy->copySrcLayoutCount, copy->pCopySrcLayouts);

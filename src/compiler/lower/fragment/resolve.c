@@ -37,15 +37,11 @@ static void average(struct ir_builder *b, const struct format_info *format, texe
     lower_pack(b, format, channels[0], result);
 }
 
-/* Of depth or stencil. A float depth is never negative, so its bits have its order. */
 static struct ir_value *extreme(struct ir_builder *b, const struct lower_tile_resolve_key *key, texel_words *samples)
 {
-    uint32_t bits = format_info(key->format)->channels[0].bits;
-    struct ir_value *result = ir_ubits(b, samples[0][0], 0, bits);
-    for (uint32_t i = 1; i < key->samples; i++) {
-        struct ir_value *value = ir_ubits(b, samples[i][0], 0, bits);
-        result = key->mode == VK_RESOLVE_MODE_MIN_BIT ? ir_imin(b, result, value) : ir_imax(b, result, value);
-    }
+    struct ir_value *result = samples[0][0];
+    for (uint32_t i = 1; i < key->samples; i++)
+        result = lower_extreme(b, format_info(key->format), key->mode, result, samples[i][0]);
     return result;
 }
 

@@ -97,14 +97,18 @@ static struct words mean(const struct blit *blit, const struct words *texels, ui
     return encode(blit, colors[0]);
 }
 
-static struct words mean_of_samples(const struct blit *blit, struct ir_address address)
+static struct words resolve_samples(const struct blit *blit, struct ir_address address)
 {
     struct words samples[ABI_LANES];
     for (uint32_t i = 0; i < blit->key->samples; i++) {
         lower_load_texel(blit->b, blit->source->block_bytes, address, samples[i].at);
         address.base = ir_iadd(blit->b, address.base, FIELD(blit, IR_U64, sample_stride_bytes));
     }
-    return mean(blit, samples, blit->key->samples);
+    if (!blit->key->extreme)
+        return mean(blit, samples, blit->key->samples);
+    for (uint32_t i = 1; i < blit->key->samples; i++)
+        samples[0].at[0] = lower_extreme(blit->b, blit->source, blit->key->extreme, samples[0].at[0], samples[i].at[0]);
+    return samples[0];
 }
 
 /* Where the source's stamps for this one start. There are `scale` of them across for each of the target's. */
@@ -121,7 +125,7 @@ static struct ir_value *source_stamps(const struct blit *blit, struct ir_value *
 static struct words read_same_stamp(const struct blit *blit, struct ir_value *stamp_x)
 {
     struct ir_value *offset = ir_imul_imm(blit->b, ir_lane_index(blit->b), blit->source->block_bytes);
-    return mean_of_samples(blit, (struct ir_address){source_stamps(blit, stamp_x, 1), offset, .flags = IR_READABLE});
+    return resolve_samples(blit, (struct ir_address){source_stamps(blit, stamp_x, 1), offset, .flags = IR_READABLE});
 }
 
 /* In quad order, the upper eight lanes of a stamp read eight consecutive quads, and the lower eight those below. */
@@ -191,7 +195,7 @@ static struct words read_nearest(const struct blit *blit, struct ir_value *x)
 {
     struct ir_value *column = clamp_column(blit, ir_f2i32(blit->b, source_u(blit, x)));
     if (blit->key->samples > 1)
-        return mean_of_samples(blit, texel_address(blit, 0, column));
+        return resolve_samples(blit, texel_address(blit, 0, column));
     struct words texel = fetch(blit, 0, column);
     return mean(blit, &texel, 1);
 }

@@ -16,8 +16,9 @@ enum lower_blit_path {
 UTIL_BYTES_BEGIN
 struct lower_blit_key {
     VkFormat source_format, target_format; /* Of one plane each. */
+    VkResolveModeFlagBits extreme;         /* The least or the greatest sample is taken; with zero, their mean. */
     uint8_t path;                          /* enum lower_blit_path */
-    uint8_t samples;                       /* Of the source. They are averaged. */
+    uint8_t samples;                       /* That are read of the source. */
     uint8_t source_tiling, target_tiling;  /* enum format_tiling */
 };
 UTIL_BYTES_END

@@ -259,6 +259,15 @@ void lower_clamp_integers(struct ir_builder *b, const struct format_info *format
     }
 }
 
+/* A float depth is never negative, so its bits have its order. */
+struct ir_value *lower_extreme(struct ir_builder *b, const struct format_info *format, VkResolveModeFlagBits mode,
+                               struct ir_value *first, struct ir_value *second)
+{
+    first = ir_ubits(b, first, 0, format->channels[0].bits);
+    second = ir_ubits(b, second, 0, format->channels[0].bits);
+    return mode == VK_RESOLVE_MODE_MIN_BIT ? ir_imin(b, first, second) : ir_imax(b, first, second);
+}
+
 static void fold_pack(struct util_arena *arena, const struct format_info *format, const VkClearColorValue *value,
                       uint32_t *words)
 {

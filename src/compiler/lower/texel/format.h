@@ -24,6 +24,10 @@ void lower_pack(struct ir_builder *b, const struct format_info *format, struct i
 /* Clamps integer channels to the format's range, for the writers that must saturate. Other formats are left alone. */
 void lower_clamp_integers(struct ir_builder *b, const struct format_info *format, struct ir_value *channels[4]);
 
+/* The lesser or the greater of two words of depth or stencil, by the mode. */
+struct ir_value *lower_extreme(struct ir_builder *b, const struct format_info *format, VkResolveModeFlagBits mode,
+                               struct ir_value *first, struct ir_value *second);
+
 /* lower_pack() on constants, done at once. A depth goes in float32[0] and a stencil value in uint32[0], with their
  * plane's format. Returns false when there is no memory. */
 MUST_USE bool lower_pack_constant(const struct format_info *format, const VkClearColorValue *value,
