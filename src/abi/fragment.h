@@ -102,7 +102,6 @@ struct abi_quads {
 
 /* The state that routines read, rather than being built for. */
 struct abi_fragment_constants {
-    const struct abi_resources *resources;
     uint64_t sample_pattern;
     float blend[4];
     float depth_bounds[2];
@@ -126,6 +125,7 @@ struct abi_fragment_arguments {
     struct format_surface ranks;
     uint32_t first_rank;
     const struct abi_fragment_constants *constants;
+    const struct abi_resources *resources;
     const void *planes;
     const uint32_t *vertices;
     struct abi_fragment_results *results;

@@ -62,6 +62,7 @@ struct draw_context *draw_create(struct program_context *programs, struct util_p
     *draw = (struct draw_context){
         .linker = {.programs = programs, .raster = raster, .arena = &draw->state},
         .pool = pool,
+        .state.grows_huge = true,
         .next_item = &draw->item,
         .max_bin_bytes = SHARED_BIN_BYTES + (size_t)seat_count * SEAT_BIN_BYTES,
         .seat_count = seat_count,
@@ -69,7 +70,8 @@ struct draw_context *draw_create(struct program_context *programs, struct util_p
     pthread_mutex_init(&draw->lock, NULL);
     pthread_cond_init(&draw->job_finished, NULL);
     for (uint32_t i = 0; i < seat_count; i++)
-        draw->seats[i] = (struct draw_seat){.worker = workers[i], .context = draw, .job_number = NO_JOB};
+        draw->seats[i] =
+            (struct draw_seat){.kept.grows_huge = true, .worker = workers[i], .context = draw, .job_number = NO_JOB};
     return draw;
 }
 
@@ -79,6 +81,7 @@ void draw_destroy(struct draw_context *draw)
         return;
     for (uint32_t i = 0; i < draw->seat_count; i++) {
         util_arena_free(&draw->seats[i].kept);
+        util_arena_free(&draw->seats[i].lists);
         util_arena_free(&draw->seats[i].scratch);
     }
     util_arena_free(&draw->state);
@@ -176,7 +179,7 @@ static void work(void *context, uint32_t item, uint32_t seat_index)
     struct draw_seat *seat = &draw->seats[seat_index];
     struct piece pieces[MAX_JOB_PIECES];
     for (size_t counted_bytes = seat->kept.used_bytes;;) {
-        struct job *job = UTIL_NEW(&seat->kept, struct job, 1);
+        struct job *job = UTIL_NEW(&seat->lists, struct job, 1);
         if (!job)
             fail(draw);
         const uint32_t count = claim_job(seat, seat->kept.used_bytes - counted_bytes, job, pieces);
@@ -207,6 +210,21 @@ static void release_bins(struct draw_context *draw)
     draw->bin_bytes = 0;
 }
 
+/* Other threads wrote the bins, so they are asked for a few batches ahead. */
+static void hand_over(struct raster *raster, const struct draw_binned *binned)
+{
+    enum { AHEAD = 4, LINE_BYTES = 64 };
+    const struct draw_binned *ahead = binned;
+    for (uint32_t lead = 0; binned; binned = binned->next, lead--) {
+        for (; ahead && lead < AHEAD; ahead = ahead->next, lead++) {
+            __builtin_prefetch(ahead->bins);
+            __builtin_prefetch((const char *)ahead->bins + LINE_BYTES);
+            __builtin_prefetch(ahead->use);
+        }
+        raster_add(raster, binned->use, binned->bins);
+    }
+}
+
 void draw_run_geometry(struct draw_context *draw)
 {
     const uint32_t worker_count = (uint32_t)CLAMP(draw->waiting_cost / JOB_COST, 1, draw->seat_count);
@@ -218,10 +236,10 @@ void draw_run_geometry(struct draw_context *draw)
         draw->jobs = NULL;
         draw->next_job = &draw->jobs;
         util_pool_run(draw->pool, worker_count, work, draw);
-        for (const struct job *job = draw->jobs; job; job = job->next) {
-            for (const struct draw_binned *binned = job->binned; binned; binned = binned->next)
-                raster_add(draw->linker.raster, binned->draw, binned->bins);
-        }
+        for (const struct job *job = draw->jobs; job; job = job->next)
+            hand_over(draw->linker.raster, job->binned);
+        for (uint32_t i = 0; i < draw->seat_count; i++)
+            util_arena_reset(&draw->seats[i].lists);
     }
     draw->item = NULL;
     draw->next_item = &draw->item;

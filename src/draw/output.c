@@ -22,7 +22,7 @@ static bool bin_primitives(struct draw_seat *seat, const struct draw_primitives 
 {
     struct draw_item *item = seat->item;
     struct abi_primitive *list = DRAW_TAKE(&seat->scratch, struct abi_primitive, primitives->count);
-    struct draw_binned *binned = UTIL_NEW(&seat->kept, struct draw_binned, 1);
+    struct draw_binned *binned = UTIL_NEW(&seat->lists, struct draw_binned, 1);
     if (!list || !binned)
         return false;
     if (primitives->corner_count == ABI_TRIANGLES)
@@ -42,8 +42,8 @@ static bool bin_primitives(struct draw_seat *seat, const struct draw_primitives 
         draw_wait_for_turn(seat);
         batch.stipple_position = &item->stipple_position;
     }
-    binned->draw = item->pipeline->raster;
-    binned->bins = setup_bin_batch(&seat->kept, &seat->scratch, raster_draw_setup(binned->draw), &batch);
+    binned->use = item->pipeline->raster;
+    binned->bins = setup_bin_batch(&seat->kept, &seat->scratch, raster_use_setup(binned->use), &batch);
     if (!binned->bins)
         return false;
 

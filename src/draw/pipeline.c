@@ -229,8 +229,8 @@ struct program_routine *draw_vertex_routine(struct program_context *programs, st
     return *routine;
 }
 
-static struct raster_draw *create_raster_draw(const struct draw_linker *linker, const struct draw_pipeline *pipeline,
-                                              const struct draw_bindings *bindings)
+static struct raster_use *create_raster_use(const struct draw_linker *linker, const struct draw_pipeline *pipeline,
+                                            const struct draw_bindings *bindings, const struct raster_use *alike)
 {
     struct draw_counters *counters = bindings->counters;
     struct raster_draw_info info = {
@@ -245,7 +245,7 @@ static struct raster_draw *create_raster_draw(const struct draw_linker *linker, 
         info.count_samples = counters->count_samples;
         info.count_invocations = counters->count_fragments;
     }
-    return raster_draw_create(linker->raster, linker->arena, &info);
+    return raster_use_create(linker->raster, linker->arena, &info, alike);
 }
 
 struct draw_pipeline *draw_pipeline_create(const struct draw_linker *linker, const struct draw_pipeline *previous,
@@ -274,7 +274,8 @@ struct draw_pipeline *draw_pipeline_create(const struct draw_linker *linker, con
     if (bindings->state.rasterization.discard) {
         pipeline->raster = NULL;
     } else if (dirty != STATE_DIRTY_ATTRIBUTES) {
-        pipeline->raster = create_raster_draw(linker, pipeline, bindings);
+        const bool same_state = !(dirty & (STATE_DIRTY_LINKAGE | STATE_DIRTY_RASTER));
+        pipeline->raster = create_raster_use(linker, pipeline, bindings, same_state ? pipeline->raster : NULL);
         if (!pipeline->raster)
             return NULL;
     }

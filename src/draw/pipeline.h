@@ -43,7 +43,7 @@ struct draw_pipeline {
     bool huge_attributes; /* For the vertex stage's key. */
     /* The vertex stage's are by whether they mix instances, and are looked up on first need. */
     struct program_routine *vertex[2], *control, *evaluation, *geometry;
-    struct raster_draw *raster; /* NULL when primitives are discarded. */
+    struct raster_use *raster; /* NULL when primitives are discarded. */
     struct draw_counters *counters;
     struct draw_feedback *feedback; /* NULL unless something is captured. */
 };

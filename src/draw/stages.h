@@ -33,12 +33,13 @@ struct draw_item {
 /* Bins on their way to the rasterizer. */
 struct draw_binned {
     struct draw_binned *next;
-    struct raster_draw *draw;
+    struct raster_use *use;
     const struct setup_bins *bins;
 };
 
 struct draw_seat {
     _Alignas(64) struct util_arena kept; /* Until the tiles have been drawn. */
+    struct util_arena lists;             /* Jobs and their bins, close together, until the rasterizer has them. */
     struct util_arena scratch;
     struct program_worker *worker;
     struct draw_context *context;

@@ -225,6 +225,9 @@ static ALWAYS_INLINE uint32_t cover_span(struct raster_tile *tile, const struct 
     const uint32_t *indices = span->bin.primitives, count = span->bin.count;
     uint8_t *out = &tile->list[tile->list_bytes];
     const uint8_t *limit = &tile->list[RASTER_LIST_BYTES - raster_primitive_bytes(form.samples)];
+    /* Without tests to thin the list, all that is covered is likely to be shaded. */
+    const bool prefetches = span->draw->shader && !span->draw->tests;
+    const struct raster_vertices vertices = raster_vertices_of(span);
     for (; next < count; next += LANES) {
         struct group group;
         load_group(walk, span, next, form, &group);
@@ -235,6 +238,8 @@ static ALWAYS_INLINE uint32_t cover_span(struct raster_tile *tile, const struct 
             }
             const uint32_t index = indices[next + lane], planes_offset_bytes = index * (uint32_t)sizeof(*primitives);
             const struct extent box = {group.x0[lane], group.y0[lane], group.x1[lane], group.y1[lane]};
+            if (prefetches)
+                raster_prefetch_vertices(vertices, planes_offset_bytes);
             if (!(group.small >> lane & 1))
                 out = UTIL_ISA_NAME(raster_cover_large)(walk, &primitives[index], &box, planes_offset_bytes, out);
             else if (form.samples == 1)

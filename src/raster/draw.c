@@ -189,8 +189,8 @@ static void plan_shading(struct raster *raster, struct raster_draw *draw, const 
     struct lower_fragment_key *key = &draw->key;
     uint32_t writes_color = fill_key(raster, draw, info, shader);
     raster_note_writes(raster, draw, writes_color);
-    enum raster_reads reads = raster_note_reads(raster, draw, info);
-    bool reads_attachments = reads == RASTER_READS_DRAWN;
+    raster_note_reads(raster, draw, info);
+    bool reads_attachments = draw->reads == RASTER_READS_DRAWN;
 
     bool drops_samples =
         writes(shader, SHADER_SLOT_DISCARDED) || writes(shader, SHADER_SLOT_SAMPLE_MASK) || key->alpha_to_coverage;
@@ -208,7 +208,7 @@ static void plan_shading(struct raster *raster, struct raster_draw *draw, const 
     /* SCORIA_CHECK asks for helpers too, so its shaders run for hidden samples as well, unless that could change what
      * they read. */
     bool sees_helpers = util_bit_test(shader->inputs.bits, SHADER_SLOT_HELPER) &&
-                        (shader->fragment.asks_for_helpers || reads != RASTER_READS_UNKNOWN);
+                        (shader->fragment.asks_for_helpers || draw->reads != RASTER_READS_UNKNOWN);
     bool sees_neighbours =
         shader->uses_subgroups || sees_helpers || (draw->samples > 1 && lower_reads_coverage(shader));
     bool unobserved = !shader->has_side_effects && !reads_attachments && !sees_neighbours && !info->count_invocations;
@@ -259,7 +259,6 @@ static struct abi_fragment_constants *make_constants(struct util_arena *arena, c
     if (!constants)
         return NULL;
     const VkStencilOpState *faces[2] = {&state->depth_stencil.front, &state->depth_stencil.back};
-    constants->resources = info->resources;
     memcpy(constants->blend, state->blend.constants, sizeof(constants->blend));
     constants->depth_bounds[0] = state->depth_stencil.min_depth_bound;
     constants->depth_bounds[1] = state->depth_stencil.max_depth_bound;
@@ -275,7 +274,7 @@ static struct abi_fragment_constants *make_constants(struct util_arena *arena, c
     return constants;
 }
 
-struct raster_draw *raster_draw_create(struct raster *raster, struct util_arena *arena,
+static struct raster_draw *create_draw(struct raster *raster, struct util_arena *arena,
                                        const struct raster_draw_info *info)
 {
     const uint8_t *interpolation = info->fragment ? program_shader_info(info->fragment)->fragment.interpolation : NULL;
@@ -308,22 +307,34 @@ struct raster_draw *raster_draw_create(struct raster *raster, struct util_arena 
     return draw;
 }
 
-const struct setup_state *raster_draw_setup(const struct raster_draw *draw)
+struct raster_use *raster_use_create(struct raster *raster, struct util_arena *arena,
+                                     const struct raster_draw_info *info, const struct raster_use *alike)
 {
-    return &draw->setup;
+    struct raster_use *use = util_arena_take(arena, sizeof(*use), _Alignof(struct raster_use));
+    if (!use) {
+        raster_out_of_memory(raster);
+        return NULL;
+    }
+    const bool shares = alike && raster_reads_alike(raster, alike->draw, info);
+    *use = (struct raster_use){shares ? alike->draw : create_draw(raster, arena, info), info->resources};
+    return use->draw ? use : NULL;
+}
+
+const struct setup_state *raster_use_setup(const struct raster_use *use)
+{
+    return &use->draw->setup;
 }
 
 struct program_routine *raster_shade_routine(const struct raster *raster, const struct raster_span *span, bool packed)
 {
-    struct raster_draw *draw = span->draw;
-    _Atomic(struct program_routine *) *known = &draw->shade[span->bins->affine][packed];
+    const struct raster_draw *draw = span->draw;
+    _Atomic(struct program_routine *) *known = &span->use->shade[span->bins->affine][packed];
     struct program_routine *routine = atomic_load_explicit(known, memory_order_acquire);
     if (!util_order_acquire_if(known, routine)) {
         struct lower_fragment_key key = draw->key;
         key.packed = packed;
         key.affine = span->bins->affine;
-        routine =
-            program_routine(raster->programs, &lower_fragment_recipe, &key, draw->shader, draw->constants->resources);
+        routine = program_routine(raster->programs, &lower_fragment_recipe, &key, draw->shader, span->use->resources);
         util_order_release(known);
         atomic_store_explicit(known, routine, memory_order_release);
     }

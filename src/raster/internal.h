@@ -20,6 +20,13 @@ enum {
     RASTER_MAX_RANKED_SPANS = 512,
 };
 
+enum raster_reads {
+    RASTER_READS_OTHERS,
+    RASTER_READS_DRAWN,   /* The shader may read what the pass draws, and so has to run in its turn. */
+    RASTER_READS_UNKNOWN, /* It picks its images as it runs, and no barrier says that attachments are among them. */
+};
+
+/* What follows from the state. Draws in a row that differ in their resources alone share one. */
 struct raster_draw {
     struct setup_state setup;
     struct abi_fragment_constants *constants;
@@ -28,9 +35,6 @@ struct raster_draw {
 
     struct program_routine *tests; /* NULL if there are none, or they surround the shader. */
     struct program_shader *shader; /* NULL if it would have no effect. */
-    /* By the key's `affine` and `packed`; built by the first tile that needs each. */
-    _Atomic(struct program_routine *) shade[2][2];
-    struct lower_fragment_key key;
 
     bool can_wait; /* Shading affects nothing but the colours of its own samples. */
     bool opaque;   /* It also replaces them all. */
@@ -42,6 +46,15 @@ struct raster_draw {
     bool overtakes_readers;   /* It writes depth or stencil that a waiting shader may have yet to read. */
     uint8_t stamp_cost;       /* A rough guess, in which a stamp of a short shader is 1. */
     uint8_t most_split_quads; /* Stamps with more quads than this are shaded whole. */
+    enum raster_reads reads;
+    struct lower_fragment_key key;
+};
+
+struct raster_use {
+    const struct raster_draw *draw;
+    const struct abi_resources *resources;
+    /* By the key's `affine` and `packed`; built by the first tile that needs each. */
+    _Atomic(struct program_routine *) shade[2][2];
 };
 
 struct raster_clear {
@@ -52,7 +65,8 @@ struct raster_clear {
 
 /* One batch's share of one bin, or a clear. */
 struct raster_span {
-    struct raster_draw *draw;
+    const struct raster_draw *draw;
+    struct raster_use *use;
     union {
         const struct setup_bins *bins;
         const struct raster_clear *clear; /* Without a draw. */
@@ -211,14 +225,11 @@ void raster_draw_tile(const struct raster *raster, uint32_t seat, struct setup_b
 struct program_routine *raster_shade_routine(const struct raster *raster, const struct raster_span *span, bool packed);
 
 /* reads.c. Draws are noted in API order, each with its writes first. */
-enum raster_reads {
-    RASTER_READS_OTHERS,
-    RASTER_READS_DRAWN,   /* The shader may read what the pass draws, and so has to run in its turn. */
-    RASTER_READS_UNKNOWN, /* It picks its images as it runs, and no barrier says that attachments are among them. */
-};
 void raster_note_writes(struct raster *raster, struct raster_draw *draw, uint32_t attachment_mask);
-enum raster_reads raster_note_reads(struct raster *raster, struct raster_draw *draw,
-                                    const struct raster_draw_info *info);
+/* Whether a draw's reads are the same with these resources. */
+bool raster_reads_alike(const struct raster *raster, const struct raster_draw *draw,
+                        const struct raster_draw_info *info);
+void raster_note_reads(struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info);
 
 /* attachments.c */
 MUST_USE bool raster_pack_clear(const struct raster *raster, uint32_t attachment, const VkClearValue *value,

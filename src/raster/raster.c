@@ -113,15 +113,17 @@ static void push_span(struct raster *raster, uint32_t key, struct raster_span sp
     raster->items[index] = (struct setup_item){key, index};
 }
 
-void raster_add(struct raster *raster, struct raster_draw *draw, const struct setup_bins *bins)
+void raster_add(struct raster *raster, struct raster_use *use, const struct setup_bins *bins)
 {
+    const struct raster_draw *draw = use->draw;
     bool has_effect = (draw->tests || draw->shader) && draw->sample_mask % (1U << draw->samples);
     if (!has_effect || !reserve_spans(raster, bins->bin_count))
         return;
     raster->cost += (uint64_t)(bins->area_pixels / ABI_LANES + 1) * draw->stamp_cost;
     raster->needs_whole_tiles |= draw->shader && !draw->can_wait;
     for (uint32_t i = 0; i < bins->bin_count; i++)
-        push_span(raster, bins->bins[i].key, (struct raster_span){.draw = draw, .bins = bins, .bin = bins->bins[i]});
+        push_span(raster, bins->bins[i].key,
+                  (struct raster_span){.draw = draw, .use = use, .bins = bins, .bin = bins->bins[i]});
 }
 
 bool raster_add_barrier(struct raster *raster)

@@ -10,7 +10,7 @@
 #include "setup/setup.h"
 
 struct raster;
-struct raster_draw;
+struct raster_use;
 
 struct raster_attachment {
     struct format_surface surface; /* One aspect of one level, from the view's first layer on. */
@@ -57,13 +57,14 @@ bool raster_wants_slot(const struct shader_info *fragment, enum abi_primitive_ki
 /* Copies the pass and touches no pixel: the first flush does the load operations. */
 void raster_begin_pass(struct raster *raster, const struct raster_pass *pass);
 
-/* The state of one or more draws of this pass, in the arena; it can outlast flushes. Returns NULL on failure. */
-MUST_USE struct raster_draw *raster_draw_create(struct raster *raster, struct util_arena *arena,
-                                                const struct raster_draw_info *info);
+/* The state and resources of one or more draws of this pass, in the arena; it can outlast flushes. `alike` is NULL, or
+ * the one before if only the resources differ. Returns NULL on failure. */
+MUST_USE struct raster_use *raster_use_create(struct raster *raster, struct util_arena *arena,
+                                              const struct raster_draw_info *info, const struct raster_use *alike);
 /* What setup_bin_batch() takes for its batches. */
-const struct setup_state *raster_draw_setup(const struct raster_draw *draw);
+const struct setup_state *raster_use_setup(const struct raster_use *use);
 
-void raster_add(struct raster *raster, struct raster_draw *draw, const struct setup_bins *bins);
+void raster_add(struct raster *raster, struct raster_use *use, const struct setup_bins *bins);
 /* Clears a rectangle of an attachment (enum abi_attachment), if the pass has it. A view mask takes the layers' place.
  */
 void raster_add_clear(struct raster *raster, uint32_t attachment, const VkClearValue *value, const VkClearRect *rect);

@@ -40,14 +40,26 @@ void raster_note_writes(struct raster *raster, struct raster_draw *draw, uint32_
     raster->written_mask |= attachment_mask;
 }
 
-enum raster_reads raster_note_reads(struct raster *raster, struct raster_draw *draw,
-                                    const struct raster_draw_info *info)
+static enum raster_reads find_reads(const struct raster *raster, const struct raster_draw_info *info, uint16_t *mask)
 {
     const bool declared = program_shader_info(info->fragment)->fragment.reads_attachments || info->state->feedback_loop;
     bool unsure = false;
-    draw->read_mask = (uint16_t)(declared ? raster->attachment_mask : sampled_attachments(raster, info, &unsure));
-    raster->read_mask |= draw->read_mask;
-    if (declared || draw->read_mask & raster->written_mask)
+    *mask = (uint16_t)(declared ? raster->attachment_mask : sampled_attachments(raster, info, &unsure));
+    if (declared || *mask & raster->written_mask)
         return RASTER_READS_DRAWN;
     return unsure ? RASTER_READS_UNKNOWN : RASTER_READS_OTHERS;
+}
+
+void raster_note_reads(struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info)
+{
+    draw->reads = find_reads(raster, info, &draw->read_mask);
+    raster->read_mask |= draw->read_mask;
+}
+
+bool raster_reads_alike(const struct raster *raster, const struct raster_draw *draw,
+                        const struct raster_draw_info *info)
+{
+    uint16_t mask;
+    return !raster->readable_mask || !info->fragment ||
+           (find_reads(raster, info, &mask) == draw->reads && mask == draw->read_mask);
 }

@@ -152,7 +152,7 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
 {
     const uint32_t stamp_bytes = sizeof(struct abi_stamp) + words * sizeof(uint64_t);
     struct raster_packer *packer = &tile->packer;
-    const bool many_primitives = span->bin.count > RASTER_FEW_PRIMITIVES;
+    const bool prefetches = span->draw->tests && span->bin.count > RASTER_FEW_PRIMITIVES;
     const struct raster_vertices vertices = raster_vertices_of(span);
     uint8_t *stamps = entry, *stamps_end = entry;
     uint32_t quad_count = 0, most_split = most_split_quads(span, (size_t)(end - entry) / stamp_bytes);
@@ -169,7 +169,7 @@ static ALWAYS_INLINE uint8_t *shade_round(struct raster_tile *tile, const struct
         uint32_t quads = quads_of(pixels), count = count_quads(quads), whole = count > most_split;
         if (UNLIKELY((waiting & pixels & -whole) || quad_count > RASTER_MAX_PACKED - 4))
             break;
-        if (many_primitives)
+        if (prefetches)
             raster_prefetch_vertices(vertices, stamp->planes_offset_bytes);
         split(&packer->quads[quad_count], stamp, quads, most_split, words);
         stamps_end += (size_t)whole * stamp_bytes;

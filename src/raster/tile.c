@@ -11,6 +11,7 @@ uint32_t raster_run(struct raster_tile *tile, const struct raster_span *span, st
     struct abi_fragment_results results = {0};
     struct abi_fragment_arguments *arguments = &tile->arguments;
     arguments->constants = span->draw->constants;
+    arguments->resources = span->use->resources;
     arguments->planes = span->bins->primitives;
     arguments->vertices = span->bins->vertices;
     arguments->view_index = span->bins->view_index;
@@ -81,6 +82,7 @@ static void prefetch_spans(const struct raster *raster, const struct setup_item 
         __builtin_prefetch(&raster->spans[items[3].index]);
     if (count > 2) {
         const struct raster_span *span = &raster->spans[items[2].index];
+        __builtin_prefetch(span->use);
         __builtin_prefetch(span->bins);
         __builtin_prefetch(span->bin.primitives);
     }
@@ -93,7 +95,7 @@ static void prefetch_spans(const struct raster *raster, const struct setup_item 
         }
     }
     const struct raster_span *span = &raster->spans[items[0].index];
-    if (span->draw && span->draw->shader && span->bin.count <= RASTER_FEW_PRIMITIVES) {
+    if (span->draw && span->draw->shader && span->draw->tests && span->bin.count <= RASTER_FEW_PRIMITIVES) {
         for (uint32_t i = 0; i < span->bin.count; i++)
             raster_prefetch_vertices(raster_vertices_of(span),
                                      span->bin.primitives[i] * sizeof(struct setup_primitive));

@@ -1,11 +1,13 @@
 #include "util/arena.h"
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { FIRST_CHUNK_BYTES = 16 << 10, LARGEST_CHUNK_BYTES = 1 << 20, LARGEST_ALIGNMENT = 64 };
+enum { FIRST_CHUNK_BYTES = 16 << 10, LARGEST_CHUNK_BYTES = 1 << 20, HUGE_PAGE_BYTES = 2 << 20, LARGEST_ALIGNMENT = 64 };
 
 struct util_arena_chunk {
     struct util_arena_chunk *older;
     size_t size_bytes; /* With this header. */
+    bool mapped;
 };
 
 static struct util_arena_chunk *take_spare(struct util_arena *arena, size_t size_bytes)
@@ -20,14 +22,30 @@ static struct util_arena_chunk *take_spare(struct util_arena *arena, size_t size
     return NULL;
 }
 
+/* Whole huge pages, cut from a longer mapping. */
+static void *map_huge(size_t size_bytes)
+{
+    uint8_t *memory =
+        mmap(NULL, size_bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    const size_t lead_bytes = -(uintptr_t)memory & (HUGE_PAGE_BYTES - 1);
+    if (lead_bytes)
+        munmap(memory, lead_bytes);
+    munmap(memory + lead_bytes + size_bytes, HUGE_PAGE_BYTES - lead_bytes);
+    madvise(memory + lead_bytes, size_bytes, MADV_HUGEPAGE);
+    return memory + lead_bytes;
+}
+
 /* Chunks grow with the arena, so a small one stays small and a large one has few. */
 static struct util_arena_chunk *new_chunk(struct util_arena *arena, size_t size_bytes)
 {
     size_t usual_bytes = CLAMP(arena->held_bytes, (size_t)FIRST_CHUNK_BYTES, (size_t)LARGEST_CHUNK_BYTES);
-    size_bytes = MAX(size_bytes, usual_bytes);
-    struct util_arena_chunk *chunk = malloc(size_bytes);
+    const bool huge = arena->grows_huge && usual_bytes == LARGEST_CHUNK_BYTES;
+    size_bytes = huge ? util_align(size_bytes, HUGE_PAGE_BYTES) : MAX(size_bytes, usual_bytes);
+    struct util_arena_chunk *chunk = huge ? map_huge(size_bytes) : malloc(size_bytes);
     if (chunk) {
-        chunk->size_bytes = size_bytes;
+        *chunk = (struct util_arena_chunk){.size_bytes = size_bytes, .mapped = huge};
         arena->held_bytes += size_bytes;
     }
     return chunk;
@@ -94,7 +112,10 @@ void util_arena_free(struct util_arena *arena)
     while (arena->spare) {
         struct util_arena_chunk *chunk = arena->spare;
         arena->spare = chunk->older;
-        free(chunk);
+        if (chunk->mapped)
+            munmap(chunk, chunk->size_bytes);
+        else
+            free(chunk);
     }
     arena->held_bytes = 0;
 }

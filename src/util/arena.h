@@ -11,6 +11,8 @@ struct util_arena {
     size_t used_bytes; /* The same without the spare ones. */
     /* When set, a failed allocation jumps here and never returns NULL. The compiler works this way. */
     jmp_buf *on_failure;
+    /* For an arena that lives long: past its first MiB it grows by huge pages, each one fault in place of 512. */
+    bool grows_huge;
 };
 
 struct util_arena_mark {

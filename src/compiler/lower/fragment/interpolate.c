@@ -326,8 +326,7 @@ static struct ir_value *input(struct inputs *in, const struct shader_info *info,
     switch (slot) {
     case SHADER_SLOT_LAYER: return LOWER_ARGUMENT(b, IR_U32, layer);
     case SHADER_SLOT_VIEWPORT_INDEX: return lower_viewport_index(f);
-    case SHADER_SLOT_RESOURCES:
-        return lower_draw_constant(b, IR_U64, ir_u32(b, offsetof(struct abi_fragment_constants, resources)));
+    case SHADER_SLOT_RESOURCES: return LOWER_ARGUMENT(b, IR_U64, resources);
     case SHADER_SLOT_VIEW_INDEX: return LOWER_ARGUMENT(b, IR_U32, view_index);
     case SHADER_SLOT_SAMPLE_ID: return f->samples[0];
     case SHADER_SLOT_FRAG_COORD:
