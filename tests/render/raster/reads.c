@@ -9,7 +9,7 @@
 
 #define STYPE(name) VK_STRUCTURE_TYPE_##name
 
-enum { WIDTH = 70, HEIGHT = 9, STEPS = 5, SOURCE_INDEX = 1 };
+enum { WIDTH = 70, HEIGHT = 9, STEPS = 5 };
 
 enum way { RENDER_PASS, RENDER_PASS_SECONDARIES, DYNAMIC, DYNAMIC_SECONDARIES, SUSPENDED, WAY_COUNT };
 
@@ -81,7 +81,7 @@ static void create_pass(struct scene *s)
                                                    VK_IMAGE_LAYOUT_GENERAL};
     }
     const VkAttachmentReference drawn[] = {{0, VK_IMAGE_LAYOUT_GENERAL}, {1, VK_IMAGE_LAYOUT_GENERAL}};
-    const VkAttachmentReference inputs[] = {{VK_ATTACHMENT_UNUSED}, drawn[1]};
+    const VkAttachmentReference inputs[] = {drawn[1], drawn[1]};
     const VkSubpassDescription subpass = {.inputAttachmentCount = s->reader == INPUT_ATTACHMENT ? 2 : 0,
                                           .pInputAttachments = inputs,
                                           .colorAttachmentCount = s->color_count,
@@ -112,7 +112,7 @@ static const char *reading_shader(const struct scene *s)
     if (s->reader == INPUT_ATTACHMENT) {
         declaration =
             test_format(s->t, "layout(binding = 0, input_attachment_index = %d) uniform %ssubpassInput%s source;",
-                        SOURCE_INDEX, type, ms);
+                        s->color_count - 1, type, ms);
         read = *ms ? "subpassLoad(source, gl_SampleID)" : "subpassLoad(source)";
     }
     return test_format(
@@ -274,12 +274,12 @@ static void record_pass(const struct scene *s)
 
 static void check_reads(struct test *t, enum reader reader, enum way way, struct source kind)
 {
-    static const uint32_t source_index = SOURCE_INDEX, color_indices[] = {0, SOURCE_INDEX};
+    static const uint32_t source_index = 0, color_indices[] = {VK_ATTACHMENT_UNUSED, 1};
     test_context("way %d, format %d, %d samples, tiling %d", way, kind.format, kind.samples, kind.tiling);
     struct scene s = {t, way, reader, kind, .color_formats = {VK_FORMAT_R32_SFLOAT, kind.format}};
     s.color_count = is_color(&s) ? 2 : 1;
-    s.indices =
-        (VkRenderingInputAttachmentIndexInfo){STYPE(RENDERING_INPUT_ATTACHMENT_INDEX_INFO), NULL, s.color_count, color_indices};
+    s.indices = (VkRenderingInputAttachmentIndexInfo){STYPE(RENDERING_INPUT_ATTACHMENT_INDEX_INFO), NULL, s.color_count,
+                                                      color_indices};
     s.clears[1].depthStencil = (VkClearDepthStencilValue){0.25F, 1};
     if (kind.aspect == VK_IMAGE_ASPECT_DEPTH_BIT) {
         s.depth_format = kind.format;
