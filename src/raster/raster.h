@@ -70,7 +70,7 @@ void raster_add(struct raster *raster, struct raster_use *use, const struct setu
 void raster_add_clear(struct raster *raster, uint32_t attachment, const VkClearValue *value, const VkClearRect *rect);
 
 /* A barrier within each pixel. It draws nothing: a tile takes its draws in order, and one whose shader may read an
- * attachment finds it up to date. Returns whether the draws that were created before it cannot be used after it. */
+ * attachment finds it up to date. Returns whether the uses that were created before it are not to be added after it. */
 MUST_USE bool raster_add_barrier(struct raster *raster);
 
 /* Draws all that waits, and leaves the attachments in their images: for barriers, queries, and to free bins. A pass

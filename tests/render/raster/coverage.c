@@ -205,3 +205,38 @@ TEST(widest_target_is_drawn_to_its_last_pixel)
         memset(&expected[y][WIDTH - 256], 51, 256);
     EXPECT_PIXELS(target, expected, 0);
 }
+
+static void use_widest_state(struct test_pipeline_state *state, void *context)
+{
+    const VkPhysicalDeviceLimits *limits = context;
+    const float side = (float)limits->maxViewportDimensions[0];
+    state->rasterization.lineWidth = limits->lineWidthRange[1];
+    state->viewports[0] = (VkViewport){150 - side / 2, 150 - side / 2, side, side, 0, 1};
+}
+
+/* In the middle of the largest viewport. The line is as long as the point is wide. */
+TEST(the_largest_point_and_the_widest_line_cover_their_square)
+{
+    enum { SIDE = 300 };
+    VkPhysicalDeviceLimits *limits = &test_gpu(t)->properties.limits;
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, SIDE, SIDE);
+    for (uint32_t points = 0; points < 2; points++) {
+        const float size = points ? limits->pointSizeRange[1] : limits->lineWidthRange[1];
+        const float end = points ? 0 : size / (float)limits->maxViewportDimensions[0];
+        const char *vertex = test_format(
+            t, "layout(location = 0) in vec4 at; void main() { gl_Position = at; gl_PointSize = %f; }", size);
+        test_clear(target, 0);
+        test_draw(target, &(struct test_draw){.xy = (const float[][2]){{-end, 0}, {end, 0}},
+                                              .count = 2,
+                                              .vertex = vertex,
+                                              .points = points,
+                                              .topology = points ? 0 : VK_PRIMITIVE_TOPOLOGY_LINE_LIST,
+                                              .red = 1,
+                                              .adjust = use_widest_state,
+                                              .context = limits});
+        const uint8_t *pixels = test_read(target);
+        const uint32_t first = (SIDE - (uint32_t)size) / 2;
+        for (uint32_t i = 0; i < SIDE * SIDE; i++)
+            EXPECT_EQ(pixels[i], i % SIDE - first < (uint32_t)size && i / SIDE - first < (uint32_t)size ? 255 : 0);
+    }
+}

@@ -1,5 +1,6 @@
 /* The order of fragments within a pass, and its load, clear, resolve and store operations. */
 #include "model.h"
+#include <stdlib.h>
 
 static void set_halving(struct test_pipeline_state *state, void *context)
 {
@@ -171,4 +172,76 @@ TEST_EACH_TIER(depth_resolves_in_every_mode)
         test_barrier(t);
         EXPECT_EVERY_PIXEL_U32(resolved, util_float_bits(results[mode]));
     }
+}
+
+/* Each stretch lies in a command buffer of its own and clears one column. The samples are never stored. */
+TEST(a_suspended_pass_clears_once_and_resolves_at_its_end)
+{
+    enum { WIDTH = 70, HEIGHT = 5, STRETCHES = 3 };
+    struct test_target *target =
+        test_target_with(t, &(struct test_image_desc){VK_FORMAT_R8_UNORM, WIDTH, HEIGHT, .samples = 4});
+    const VkRenderingAttachmentInfo color = {VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
+                                             NULL,
+                                             target->colors[0]->view,
+                                             VK_IMAGE_LAYOUT_GENERAL,
+                                             VK_RESOLVE_MODE_AVERAGE_BIT,
+                                             target->resolve->view,
+                                             VK_IMAGE_LAYOUT_GENERAL,
+                                             VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                             VK_ATTACHMENT_STORE_OP_DONT_CARE,
+                                             {.color = {{0.2F}}}};
+    test_submit(t);
+
+    VkCommandBuffer buffers[STRETCHES];
+    const VkCommandBufferAllocateInfo allocation = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, NULL,
+                                                    test_gpu(t)->pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY, STRETCHES};
+    EXPECT_VK(vkAllocateCommandBuffers(test_gpu(t)->device, &allocation, buffers));
+    for (int32_t i = 0; i < STRETCHES; i++) {
+        const VkRenderingFlags flags =
+            (i ? VK_RENDERING_RESUMING_BIT : 0) | (i + 1 < STRETCHES ? VK_RENDERING_SUSPENDING_BIT : 0);
+        EXPECT_VK(
+            vkBeginCommandBuffer(buffers[i], &(VkCommandBufferBeginInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO}));
+        vkCmdBeginRendering(
+            buffers[i],
+            &(VkRenderingInfo){
+                VK_STRUCTURE_TYPE_RENDERING_INFO, NULL, flags, {.extent = {WIDTH, HEIGHT}}, 1, 0, 1, &color});
+        vkCmdClearAttachments(buffers[i], 1, &(VkClearAttachment){VK_IMAGE_ASPECT_COLOR_BIT, 0, {.color = {{1}}}}, 1,
+                              &(VkClearRect){{{33 * i, 0}, {1, HEIGHT}}, 0, 1});
+        vkCmdEndRendering(buffers[i]);
+        EXPECT_VK(vkEndCommandBuffer(buffers[i]));
+    }
+    const VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = STRETCHES,
+                                 .pCommandBuffers = buffers};
+    EXPECT_VK(vkQueueSubmit(test_gpu(t)->queue, 1, &submit, VK_NULL_HANDLE));
+    test_barrier(t);
+    const uint8_t *pixels = test_read(target);
+    for (uint32_t i = 0; i < WIDTH * HEIGHT; i++)
+        EXPECT_EQ(pixels[i], i % WIDTH % 33 ? 51 : 255);
+}
+
+/* A long shader on a target of one tile is drawn in bands. The triangle's edge and the render area cross them all. */
+TEST(a_pass_of_one_tile_is_the_same_on_many_threads)
+{
+    enum { SIDE = 62, LAYERS = 5 };
+    setenv("SCORIA_THREADS", "4", 1);
+    const char *fragment = GLSL(
+        layout(location = 0) out vec4 color;
+        layout(push_constant) uniform Rounds { int rounds; };
+        void main() {
+            color = vec4(0);
+            for (int i = 0; i < rounds; i++)
+                color += 1.0 / 255;
+        });
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, SIDE, SIDE);
+    test_clear(target, 0);
+    test_draw(target, &(struct test_draw){.xy = (const float[][2]){{-1, -1}, {1, -1}, {-1, 1}},
+                                          .count = 3,
+                                          .instance_count = LAYERS,
+                                          .fragment = fragment,
+                                          .blend = TEST_BLEND_ADD,
+                                          .push = &(int32_t){7},
+                                          .push_bytes = 4});
+    const uint8_t *pixels = test_read(target);
+    for (uint32_t i = 0; i < SIDE * SIDE; i++)
+        EXPECT_EQ(pixels[i], i % SIDE + i / SIDE < SIDE - 1 ? 7 * LAYERS : 0);
 }
