@@ -11,9 +11,6 @@
 
 static_assert((int)DIRECT_ENTRY_OFFSET == PROGRAM_ENTRY_OFFSET, "Code is mapped alike, whoever made it");
 
-/* Smaller functions from the direct back end are built sooner than a file is written. */
-enum { MIN_CACHED_INSTRS = 150 };
-
 UTIL_BYTES_BEGIN
 /* What follows the code in an entry. One with PROGRAM_INTERPRETER has no code, and only counts attempts. */
 struct trailer {
@@ -183,7 +180,7 @@ static struct program_outcome finish(struct program_store *store, const uint8_t 
     if (!outcome.code)
         return outcome;
     struct util_digest key;
-    if ((trailer.back_end == PROGRAM_LLVM || trailer.instr_count >= MIN_CACHED_INSTRS) && make_key(label, &key))
+    if (make_key(label, &key))
         store_entry(key, bytes, size_bytes, trailer);
     const struct code_name name = name_of(label, trailer.back_end);
     util_trace_end(util_trace_begin() ? start_ns : 0, "compile", name.text);

@@ -20,10 +20,9 @@
 #include <time.h>
 #include <unistd.h>
 enum {
-    /* Address space: a new thread's heap reserves 128 MiB for a moment, and a shared LLVM maps up to 200 MiB. */
-    SPARE_ADDRESS_BYTES = 160 << 20,
-    LIBRARY_ADDRESS_BYTES = (GALLIVM_STATIC_LLVM ? 96 : 256) << 20,
-    /* Memory that is touched: about twice what has been measured. */
+    /* Address space for the libraries, with what a shared LLVM depends on. */
+    LIBRARY_BYTES = (GALLIVM_STATIC_LLVM ? 64 : 320) << 20,
+    /* Memory that a compile may touch, with a wide margin. */
     SPARE_BYTES = 64 << 20,
     BYTES_PER_INSTR = 16 << 10,
     LOW_PRIORITY = 10,
@@ -79,7 +78,7 @@ static void find_file(void)
     if (!find_own_folder(file.path))
         return;
     memcpy(file.path + strlen(file.path), "/" GALLIVM_MODULE_FILE, sizeof("/" GALLIVM_MODULE_FILE));
-    file.exists = program_file_build_id(file.path, &file.id);
+    file.exists = program_file_build_id(file.path, &file.id) || !access(file.path, R_OK);
 }
 
 bool program_llvm_exists(void)
@@ -109,16 +108,19 @@ static void open_module(void)
         loaded.module = module;
 }
 
-/* A mapping that is never touched meets the limits on address space, data and committed memory, and costs nothing. */
+/* A mapping that is never touched meets the limits on address space, data and committed memory, and costs nothing.
+ * It comes second, after the thread's first allocation has reserved its heap. */
 static bool has_room(const struct ir_flat *flat)
 {
-    const size_t work_bytes = (size_t)flat->instr_count * BYTES_PER_INSTR;
-    const size_t address_bytes = work_bytes + SPARE_ADDRESS_BYTES + (loaded.module ? 0 : LIBRARY_ADDRESS_BYTES);
+    const size_t work_bytes = SPARE_BYTES + (size_t)flat->instr_count * BYTES_PER_INSTR;
+    if (util_free_memory_bytes() < work_bytes)
+        return false;
+    const size_t address_bytes = work_bytes + (loaded.module ? 0 : LIBRARY_BYTES);
     void *probe = mmap(NULL, address_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (probe == MAP_FAILED)
         return false;
     munmap(probe, address_bytes);
-    return util_free_memory_bytes() >= work_bytes + SPARE_BYTES;
+    return true;
 }
 
 /* A compile has a copy of all that it reads, so that its caller can leave. The caller and the thread each hold it. */

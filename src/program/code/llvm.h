@@ -18,6 +18,6 @@ MUST_USE enum program_code_status program_llvm_generate(const struct ir_flat *fl
                                                         enum gallivm_form form, struct program_llvm_waiter *waiter,
                                                         struct gallivm_output *output);
 
-/* These do not load it. The id is zero where there is no module. */
+/* These do not load it. The id is zero where there is no module, or it has none. */
 bool program_llvm_exists(void);
 struct util_digest program_llvm_build_id(void);

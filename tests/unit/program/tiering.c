@@ -140,8 +140,7 @@ TEST(a_warm_run_starts_on_cached_code_without_lowering_or_llvm)
     EXPECT(!s->routine->outer && !test_has_mapped(GALLIVM_MODULE_FILE));
 }
 
-/* Long enough to be worth a file. */
-static void build_long(struct ir_builder *b, const struct lower_job *job)
+static void build_counted(struct ir_builder *b, const struct lower_job *job)
 {
     struct ir_value *arguments = ir_parameter(b, ABI_PARAMETER_ARGUMENTS), *x = ir_lane_index(b);
     for (uint32_t i = 0; i < 200; i++)
@@ -158,7 +157,7 @@ TEST(a_warm_run_takes_direct_code_and_builds_nothing)
     uint32_t build_count = 0, *counter = &build_count, expected = 3;
     for (uint32_t i = 0; i < 200; i++)
         expected = expected * expected + 3;
-    const struct lower_recipe recipe = {"long", sizeof(counter), .build = build_long};
+    const struct lower_recipe recipe = {"counted", sizeof(counter), .build = build_counted};
     for (int run = 0; run < 2; run++) {
         struct series *s = series_open(t, 3);
         struct series_arguments arguments = {0};
