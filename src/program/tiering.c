@@ -30,9 +30,10 @@ enum {
 
 enum {
     MAX_FORESIGHT = 8, /* The rest of a job counts for at most this many times what has been done in it. */
-    /* LLVM is due, and overdue, at these multiples of its cost. It has repaid that at about six. */
+    /* LLVM is due, and overdue, at these multiples of its cost. It has repaid that at about six. Waiting costs
+     * little, and a lent processor is half of a small machine. */
     LLVM_DUE_COSTS = 4,
-    LLVM_OVERDUE_COSTS = 7,
+    LLVM_OVERDUE_COSTS = 16,
     WITHOUT_DIRECT = 16, /* Heat counts this many times where LLVM takes over from the interpreter. */
     BACK_OFF = 4,        /* After a compile that came to nothing, the next needs this many times the heat. */
     MAX_BACK_OFFS = 8,

@@ -13,6 +13,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -164,6 +165,15 @@ static enum program_code_status fail(struct gallivm_output *output, enum program
     return status;
 }
 
+/* On Linux both are the calling thread's own. A real-time policy, which it may have inherited, knows no niceness. */
+static void lower_priority(void)
+{
+    const int policy = sched_getscheduler(0);
+    if (policy == SCHED_FIFO || policy == SCHED_RR)
+        sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOW_PRIORITY);
+}
+
 /* Looking for room on this thread also gives it a heap. The dynamic loader takes the module's thread-local data from
  * that, and would end the process if it could not. */
 static enum program_code_status do_job(struct job *job)
@@ -174,9 +184,9 @@ static enum program_code_status do_job(struct job *job)
     pthread_once(&once, open_module);
     if (!loaded.module)
         return fail(&job->output, PROGRAM_CODE_UNAVAILABLE, loaded.failure);
-    /* Not before: loading holds a lock that the application may want. On Linux a priority is the thread's own. */
+    /* Not before: loading holds a lock that the application may want. */
     if (!job->is_urgent)
-        setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + LOW_PRIORITY);
+        lower_priority();
     return call_module(loaded.module, job);
 }
 
