@@ -23,6 +23,7 @@ bench_sources = files(
   'src/blocks.c',
   'src/gpu.c',
   'src/meshes.c',
+  'src/objects.c',
   'src/pipeline.c',
   'src/resource.c',
   'src/textures.c',
@@ -39,6 +40,7 @@ bench_kit = declare_dependency(
 bench_scenes = files(
   'scenes/compute.c',
   'scenes/deferred.c',
+  'scenes/draws.c',
   'scenes/engine_2d.c',
   'scenes/engine_3d.c',
   'scenes/engine_compute.c',

@@ -1,4 +1,4 @@
-/* The engine scenes in 3D: aniso, probes, uber, foliage, skinning, oit and draws. */
+/* The engine scenes in 3D: aniso, probes, uber, foliage, skinning and oit. */
 #include <stdlib.h>
 
 #include "shaders.h"
@@ -9,7 +9,6 @@
 enum { VIEW_WIDTH = 1280, VIEW_HEIGHT = 720, OBJECTS = 120, CARDS = 8000 };
 enum { CUBE_SIZE = 128, CUBE_LEVELS = 6, VOLUME_SIZE = 64, SHADOW_SIZE = 1024 };
 enum { CHARACTERS = 40, BONES = 64, KNOT_COLUMNS = 256, KNOT_ROWS = 24, OIT_NODES = 4 << 20 };
-enum { DRAWS = 20000, DRAW_PIPELINES = 24, DRAW_SETS = 32 };
 
 typedef struct {
     World world;
@@ -17,9 +16,8 @@ typedef struct {
     Buffer vertices, storage;
     Mesh mesh;
     Pass pass, early_pass;
-    Pipeline pipeline, early_pipeline, pipelines[DRAW_PIPELINES];
-    VkDescriptorSet set, early_set, sets[DRAW_SETS];
-    uint32_t seed;
+    Pipeline pipeline, early_pipeline;
+    VkDescriptorSet set, early_set;
 } Engine;
 
 typedef struct {
@@ -288,62 +286,9 @@ static void oit_frame(Bench *bench, void *state, Frame frame)
     bench_present(bench, &s->target);
 }
 
-static void draws_setup(Bench *bench, void *state)
-{
-    Engine *s = state;
-    Gpu *gpu = &bench->gpu;
-    Rng *rng = &bench->rng;
-    create_view(bench, s, (Camera){30, 8, {0, 2, 0}});
-    s->world.geometry = geometry_create(gpu, 64);
-    world_add(&s->world, mesh_box(&s->world.geometry), (Vec3){0, 0, 0}, (Vec3){0.1f, 0.1f, 0.1f});
-    s->seed = rng_next(rng);
-    for (int i = 0; i < DRAW_PIPELINES; i++) {
-        PipelineDesc desc = {
-            .pass = &s->pass,
-            .vertex = &object_vert,
-            .fragment = &texture_frag,
-            .constants = {{.f = rng_range(rng, 0.5f, 2)}},
-            .constant_count = 1,
-            .bindings = {BIND_UNIFORMS, BIND_TEXTURE, BIND_TEXTURE},
-            .cull = i % 2 ? VK_CULL_MODE_BACK_BIT : VK_CULL_MODE_NONE,
-            .blend = i % 4 ? BLEND_NONE : BLEND_ALPHA,
-        };
-        s->pipelines[i] = world_pipeline(gpu, desc);
-    }
-    VkSampler repeat = sampler_create(gpu, VK_SAMPLER_ADDRESS_MODE_REPEAT, false);
-    VkSampler clamp = sampler_create(gpu, VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, false);
-    Image detail = square_texture(bench, VK_FORMAT_R8G8B8A8_UNORM, 64, pattern_grime);
-    for (int i = 0; i < DRAW_SETS; i++) {
-        Image base = square_texture(bench, i % 2 ? VK_FORMAT_R8G8B8A8_SRGB : VK_FORMAT_R8G8B8A8_UNORM, 64,
-                                    i % 3 ? pattern_bricks : pattern_tiles);
-        Binding bindings[] = {
-            {.buffer = &s->world.uniforms}, {.image = &base, i % 4 < 2 ? repeat : clamp}, {.image = &detail, repeat}};
-        s->sets[i] = set_create(gpu, &s->pipelines[0], bindings);
-    }
-}
-
-/* The pipeline changes with every eighth draw, and the set, buffers and constants with each. */
-static void draws_frame(Bench *bench, void *state, Frame frame)
-{
-    Engine *s = state;
-    Rng rng = {s->seed};
-    VkCommandBuffer cmd = begin_view(bench, s, frame.time);
-    for (int i = 0; i < DRAWS; i++) {
-        const Pipeline *pipeline = &s->pipelines[i / 8 % DRAW_PIPELINES];
-        if (i % 8 == 0)
-            cmd_bind(cmd, pipeline, VK_NULL_HANDLE);
-        cmd_bind_set(cmd, pipeline, s->sets[rng_below(&rng, DRAW_SETS)]);
-        s->world.objects[0].position = rng_vec3(&rng, (Vec3){-14, -5, -14}, (Vec3){14, 9, 14});
-        s->world.objects[0].yaw = rng_range(&rng, 0, TAU);
-        world_draw(&s->world, cmd, pipeline, 0, 1, frame.time);
-    }
-    end_view(bench, s);
-}
-
 const Scene scene_aniso = {"aniso", FEATURE_ENGINE, .state_size = sizeof(Engine), aniso_setup, field_frame};
 const Scene scene_probes = {"probes", .state_size = sizeof(Engine), probes_setup, field_frame};
 const Scene scene_uber = {"uber", .state_size = sizeof(Engine), uber_setup, field_frame};
 const Scene scene_foliage = {"foliage", .state_size = sizeof(Engine), foliage_setup, foliage_frame};
 const Scene scene_skinning = {"skinning", .state_size = sizeof(Engine), skinning_setup, skinning_frame};
 const Scene scene_oit = {"oit", FEATURE_ENGINE, .state_size = sizeof(Engine), oit_setup, oit_frame};
-const Scene scene_draws = {"draws", .state_size = sizeof(Engine), draws_setup, draws_frame};

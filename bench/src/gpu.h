@@ -8,8 +8,9 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define CHECK(call) check_result(call, #call)
 
-/* FEATURE_ENGINE is Vulkan 1.2 with the optional features that desktop engines take for granted. */
-typedef enum { FEATURE_NONE, FEATURE_TESSELLATION, FEATURE_GEOMETRY, FEATURE_BINDLESS, FEATURE_ENGINE } Feature;
+/* FEATURE_ENGINE is Vulkan 1.2 with the optional features that desktop engines take for granted.
+ * FEATURE_OBJECTS is Vulkan 1.3 with shader objects and descriptor buffers; every buffer then has an address. */
+typedef enum { FEATURE_NONE, FEATURE_TESSELLATION, FEATURE_GEOMETRY, FEATURE_BINDLESS, FEATURE_ENGINE, FEATURE_OBJECTS } Feature;
 
 typedef struct {
     VkObjectType type;
@@ -26,6 +27,7 @@ typedef struct {
     VkCommandPool pool;
     VkCommandBuffer cmd;
     VkFence fence;
+    bool has_addresses;
     Owned owned[1024];
     size_t owned_count;
 } Gpu;

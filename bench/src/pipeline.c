@@ -97,7 +97,7 @@ Pass pass_create(Gpu *gpu, PassDesc desc)
     return pass;
 }
 
-static void create_layout(Gpu *gpu, const PipelineDesc *desc, Pipeline *pipeline)
+void layout_create(Gpu *gpu, const PipelineDesc *desc, VkDescriptorSetLayoutCreateFlags flags, Pipeline *pipeline)
 {
     VkDescriptorSetLayoutBinding bindings[MAX_BINDINGS];
     for (uint32_t i = 0; i < MAX_BINDINGS && desc->bindings[i]; i++) {
@@ -109,6 +109,7 @@ static void create_layout(Gpu *gpu, const PipelineDesc *desc, Pipeline *pipeline
         bindings[pipeline->binding_count - 1].descriptorCount = pipeline->array_size;
         VkDescriptorSetLayoutCreateInfo set = {
             .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+            .flags = flags,
             .bindingCount = pipeline->binding_count,
             .pBindings = bindings,
         };
@@ -139,7 +140,7 @@ static VkShaderModule create_module(Gpu *gpu, const Shader *shader)
     return module;
 }
 
-static VkPipelineColorBlendAttachmentState blend_state(Blend blend)
+VkPipelineColorBlendAttachmentState blend_state(Blend blend)
 {
     static const VkBlendFactor factors[BLEND_COUNT][2] = {
         [BLEND_ALPHA] = {VK_BLEND_FACTOR_SRC_ALPHA, VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA},
@@ -242,6 +243,13 @@ static void create_graphics(Gpu *gpu, const PipelineDesc *desc, const VkPipeline
     CHECK(vkCreateGraphicsPipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline->handle));
 }
 
+VkSpecializationInfo specialization_of(const PipelineDesc *desc, VkSpecializationMapEntry entries[MAX_CONSTANTS])
+{
+    for (uint32_t i = 0; i < MAX_CONSTANTS; i++)
+        entries[i] = (VkSpecializationMapEntry){i, i * sizeof(Constant), sizeof(Constant)};
+    return (VkSpecializationInfo){desc->constant_count, entries, desc->constant_count * sizeof(Constant), desc->constants};
+}
+
 Pipeline pipeline_create(Gpu *gpu, PipelineDesc desc)
 {
     Pipeline pipeline = {
@@ -249,10 +257,7 @@ Pipeline pipeline_create(Gpu *gpu, PipelineDesc desc)
         .push_size = desc.push_size,
     };
     VkSpecializationMapEntry entries[MAX_CONSTANTS];
-    for (uint32_t i = 0; i < MAX_CONSTANTS; i++)
-        entries[i] = (VkSpecializationMapEntry){i, i * sizeof(Constant), sizeof(Constant)};
-    VkSpecializationInfo specialization = {desc.constant_count, entries, desc.constant_count * sizeof(Constant),
-                                           desc.constants};
+    VkSpecializationInfo specialization = specialization_of(&desc, entries);
 
     /* In the order of VkShaderStageFlagBits. */
     const Shader *shaders[] = {desc.vertex,   desc.tess_control, desc.tess_eval,
@@ -271,7 +276,7 @@ Pipeline pipeline_create(Gpu *gpu, PipelineDesc desc)
             .pSpecializationInfo = desc.constant_count ? &specialization : NULL,
         };
     }
-    create_layout(gpu, &desc, &pipeline);
+    layout_create(gpu, &desc, 0, &pipeline);
 
     if (desc.compute) {
         VkComputePipelineCreateInfo info = {

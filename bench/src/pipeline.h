@@ -83,6 +83,11 @@ Pipeline pipeline_create(Gpu *gpu, PipelineDesc desc);
 /* `bindings` has one entry for each of the pipeline's descriptors. */
 VkDescriptorSet set_create(Gpu *gpu, const Pipeline *pipeline, const Binding *bindings);
 
+/* What shader objects share with pipelines. The first fills in the layouts for the stages that `pipeline` has. */
+void layout_create(Gpu *gpu, const PipelineDesc *desc, VkDescriptorSetLayoutCreateFlags flags, Pipeline *pipeline);
+VkSpecializationInfo specialization_of(const PipelineDesc *desc, VkSpecializationMapEntry entries[MAX_CONSTANTS]);
+VkPipelineColorBlendAttachmentState blend_state(Blend blend);
+
 /* Also sets the viewport and scissor to the whole target. */
 void cmd_begin_pass(VkCommandBuffer cmd, const Pass *pass);
 /* `set` may be null. */

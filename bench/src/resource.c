@@ -8,8 +8,10 @@ static VkDeviceMemory allocate_memory(Gpu *gpu, VkMemoryRequirements needs, VkMe
     for (uint32_t i = 0; i < gpu->memory.memoryTypeCount; i++) {
         if (!(needs.memoryTypeBits >> i & 1) || (gpu->memory.memoryTypes[i].propertyFlags & flags) != flags)
             continue;
+        VkMemoryAllocateFlagsInfo addressed = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
         VkMemoryAllocateInfo info = {
             .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+            .pNext = gpu->has_addresses ? &addressed : NULL,
             .allocationSize = needs.size,
             .memoryTypeIndex = i,
         };
@@ -27,7 +29,7 @@ Buffer buffer_create(Gpu *gpu, size_t size, VkBufferUsageFlags usage, const void
     VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .size = size,
-        .usage = usage,
+        .usage = usage | (gpu->has_addresses ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0),
     };
     CHECK(vkCreateBuffer(gpu->device, &info, NULL, &buffer.handle));
     VkMemoryRequirements needs;
@@ -37,6 +39,8 @@ Buffer buffer_create(Gpu *gpu, size_t size, VkBufferUsageFlags usage, const void
     gpu_own(gpu, VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer.handle);
     CHECK(vkBindBufferMemory(gpu->device, buffer.handle, memory, 0));
     CHECK(vkMapMemory(gpu->device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.data));
+    if (gpu->has_addresses)
+        buffer.address = vkGetBufferDeviceAddress(gpu->device, &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, .buffer = buffer.handle});
     if (contents)
         memcpy(buffer.data, contents, size);
     return buffer;

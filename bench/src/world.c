@@ -77,7 +77,7 @@ void world_populate(World *world, Bench *bench, uint32_t count)
     }
 }
 
-Pipeline world_pipeline(Gpu *gpu, PipelineDesc desc)
+PipelineDesc world_input(PipelineDesc desc)
 {
     desc.attributes[0] = desc.attributes[1] = desc.attributes[2] = VK_FORMAT_R32G32B32_SFLOAT;
     desc.attributes[3] = VK_FORMAT_R32G32_SFLOAT;
@@ -85,7 +85,12 @@ Pipeline world_pipeline(Gpu *gpu, PipelineDesc desc)
         desc.attributes[1] = VK_FORMAT_UNDEFINED; /* a depth-only pass reads just the position */
     desc.stride = sizeof(Vertex);
     desc.push_size = sizeof(ObjectConstants);
-    return pipeline_create(gpu, desc);
+    return desc;
+}
+
+Pipeline world_pipeline(Gpu *gpu, PipelineDesc desc)
+{
+    return pipeline_create(gpu, world_input(desc));
 }
 
 static Vec4 view_axis(Mat4 view, int row, float length)
