@@ -34,8 +34,8 @@ typedef struct {
 extern const Scene scene_fill, scene_texture, scene_mesh, scene_pbr, scene_deferred, scene_raymarch, scene_ui,
     scene_msaa, scene_tess, scene_geom, scene_transfer, scene_bindless, scene_underflow, scene_matmul, scene_nbody,
     scene_filter, scene_histogram, scene_startup, scene_pipelines, scene_submits;
-extern const Scene scene_aniso, scene_probes, scene_uber, scene_foliage, scene_skinning, scene_oit, scene_draws, scene_objects,
-    scene_particles, scene_paths, scene_lines, scene_passes, scene_sort, scene_quantized, scene_bvh;
+extern const Scene scene_aniso, scene_probes, scene_uber, scene_foliage, scene_skinning, scene_oit, scene_draws,
+    scene_objects, scene_particles, scene_paths, scene_lines, scene_passes, scene_sort, scene_quantized, scene_bvh;
 
 /* Setup calls one of these three to say what the scene produces. */
 void bench_output_values(Bench *bench, size_t count);

@@ -42,7 +42,8 @@ static uint32_t find_queue_family(VkPhysicalDevice physical)
     fail("no queue family does both graphics and compute");
 }
 
-static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features, const void *chain, uint32_t extension_count, const char *const *extensions)
+static void create_device(Gpu *gpu, const VkPhysicalDeviceFeatures *features, const void *chain,
+                          uint32_t extension_count, const char *const *extensions)
 {
     uint32_t family = find_queue_family(gpu->physical);
     VkDeviceQueueCreateInfo queue = {
@@ -99,16 +100,21 @@ static bool create_engine_device(Gpu *gpu)
 /* A driver leaves the features of an extension that it lacks at zero. */
 static bool create_objects_device(Gpu *gpu)
 {
-    static const char *const extensions[] = {VK_EXT_SHADER_OBJECT_EXTENSION_NAME, VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME};
+    static const char *const extensions[] = {VK_EXT_SHADER_OBJECT_EXTENSION_NAME,
+                                             VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME};
     if (gpu->properties.apiVersion < VK_API_VERSION_1_3)
         return false;
     VkPhysicalDeviceShaderObjectFeaturesEXT objects = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT};
-    VkPhysicalDeviceDescriptorBufferFeaturesEXT buffers = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT, &objects};
-    vkGetPhysicalDeviceFeatures2(gpu->physical, &(VkPhysicalDeviceFeatures2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &buffers});
+    VkPhysicalDeviceDescriptorBufferFeaturesEXT buffers = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_FEATURES_EXT, &objects};
+    vkGetPhysicalDeviceFeatures2(gpu->physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &buffers});
     if (!objects.shaderObject || !buffers.descriptorBuffer)
         return false;
-    VkPhysicalDeviceVulkan12Features v12 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &buffers, .bufferDeviceAddress = true};
-    VkPhysicalDeviceVulkan13Features v13 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, &v12, .synchronization2 = true, .dynamicRendering = true};
+    VkPhysicalDeviceVulkan12Features v12 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &buffers,
+                                            .bufferDeviceAddress = true};
+    VkPhysicalDeviceVulkan13Features v13 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, &v12,
+                                            .synchronization2 = true, .dynamicRendering = true};
     create_device(gpu, NULL, &v13, COUNT(extensions), extensions);
     gpu->has_addresses = true;
     return true;
@@ -118,7 +124,9 @@ bool gpu_open(Gpu *gpu, Feature feature)
 {
     VkApplicationInfo application = {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-        .apiVersion = feature == FEATURE_OBJECTS ? VK_API_VERSION_1_3 : feature == FEATURE_ENGINE ? VK_API_VERSION_1_2 : VK_API_VERSION_1_1,
+        .apiVersion = feature == FEATURE_OBJECTS  ? VK_API_VERSION_1_3
+                      : feature == FEATURE_ENGINE ? VK_API_VERSION_1_2
+                                                  : VK_API_VERSION_1_1,
     };
     VkInstanceCreateInfo instance = {
         .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
@@ -156,8 +164,8 @@ bool gpu_open(Gpu *gpu, Feature feature)
         return false;
     indexing =
         (VkPhysicalDeviceDescriptorIndexingFeatures){indexing.sType, .shaderSampledImageArrayNonUniformIndexing = true};
-    create_device(gpu, &wanted, bindless ? &indexing : NULL,
-                  bindless, (const char *[]){VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME});
+    create_device(gpu, &wanted, bindless ? &indexing : NULL, bindless,
+                  (const char *[]){VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME});
     return true;
 }
 
@@ -202,7 +210,8 @@ static void destroy(VkDevice device, Owned object)
         DESTROY(SAMPLER, Sampler);
         DESTROY(SHADER_MODULE, ShaderModule);
     case VK_OBJECT_TYPE_SHADER_EXT:
-        ((PFN_vkDestroyShaderEXT)vkGetDeviceProcAddr(device, "vkDestroyShaderEXT"))(device, (VkShaderEXT)object.handle, NULL);
+        ((PFN_vkDestroyShaderEXT)vkGetDeviceProcAddr(device, "vkDestroyShaderEXT"))(device, (VkShaderEXT)object.handle,
+                                                                                    NULL);
         break;
     case VK_OBJECT_TYPE_DEVICE_MEMORY: vkFreeMemory(device, (VkDeviceMemory)object.handle, NULL); break;
     default: fail("cannot destroy an object of type %d", object.type);

@@ -10,7 +10,14 @@
 
 /* FEATURE_ENGINE is Vulkan 1.2 with the optional features that desktop engines take for granted.
  * FEATURE_OBJECTS is Vulkan 1.3 with shader objects and descriptor buffers; every buffer then has an address. */
-typedef enum { FEATURE_NONE, FEATURE_TESSELLATION, FEATURE_GEOMETRY, FEATURE_BINDLESS, FEATURE_ENGINE, FEATURE_OBJECTS } Feature;
+typedef enum {
+    FEATURE_NONE,
+    FEATURE_TESSELLATION,
+    FEATURE_GEOMETRY,
+    FEATURE_BINDLESS,
+    FEATURE_ENGINE,
+    FEATURE_OBJECTS
+} Feature;
 
 typedef struct {
     VkObjectType type;

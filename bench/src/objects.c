@@ -12,7 +12,7 @@ Objects objects_create(Gpu *gpu, PipelineDesc desc, uint32_t set_count)
 #define LOAD(name) .name = (PFN_vk##name)vkGetDeviceProcAddr(gpu->device, "vk" #name),
         OBJECT_COMMANDS(LOAD)
 #undef LOAD
-        .desc = desc,
+            .desc = desc,
         .layout = {.stages = stages[0] | stages[1], .push_size = desc.push_size},
         .sizes = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_BUFFER_PROPERTIES_EXT},
     };
@@ -71,19 +71,28 @@ void objects_write_set(Gpu *gpu, const Objects *objects, uint32_t set, const Bin
         }
         VkDeviceSize offset;
         objects->GetDescriptorSetLayoutBindingOffsetEXT(gpu->device, objects->layout.set_layout, i, &offset);
-        size_t size = binding->buffer ? objects->sizes.uniformBufferDescriptorSize : objects->sizes.combinedImageSamplerDescriptorSize;
-        objects->GetDescriptorEXT(gpu->device, &info, size, (char *)objects->descriptors.data + set * objects->set_size + offset);
+        size_t size = binding->buffer ? objects->sizes.uniformBufferDescriptorSize
+                                      : objects->sizes.combinedImageSamplerDescriptorSize;
+        objects->GetDescriptorEXT(gpu->device, &info, size,
+                                  (char *)objects->descriptors.data + set * objects->set_size + offset);
     }
 }
 
 static void set_shared_state(VkCommandBuffer cmd, const Objects *objects, VkRect2D area)
 {
     const PipelineDesc *desc = &objects->desc;
-    VkVertexInputBindingDescription2EXT binding = {VK_STRUCTURE_TYPE_VERTEX_INPUT_BINDING_DESCRIPTION_2_EXT, .stride = desc->stride, .divisor = 1};
+    VkVertexInputBindingDescription2EXT binding = {VK_STRUCTURE_TYPE_VERTEX_INPUT_BINDING_DESCRIPTION_2_EXT,
+                                                   .stride = desc->stride, .divisor = 1};
     VkVertexInputAttributeDescription2EXT attributes[MAX_ATTRIBUTES];
     uint32_t count = 0;
     for (uint32_t offset = 0; count < MAX_ATTRIBUTES && desc->attributes[count]; count++) {
-        attributes[count] = (VkVertexInputAttributeDescription2EXT){VK_STRUCTURE_TYPE_VERTEX_INPUT_ATTRIBUTE_DESCRIPTION_2_EXT, NULL, count, 0, desc->attributes[count], offset};
+        attributes[count] =
+            (VkVertexInputAttributeDescription2EXT){VK_STRUCTURE_TYPE_VERTEX_INPUT_ATTRIBUTE_DESCRIPTION_2_EXT,
+                                                    NULL,
+                                                    count,
+                                                    0,
+                                                    desc->attributes[count],
+                                                    offset};
         offset += format_size(desc->attributes[count]);
     }
     objects->CmdSetVertexInputEXT(cmd, 1, &binding, count, attributes);
@@ -111,7 +120,8 @@ void cmd_begin_objects(VkCommandBuffer cmd, const Objects *objects, const Image 
     cmd_transition(cmd, color, 0, 1, VK_IMAGE_LAYOUT_UNDEFINED, layout);
     cmd_transition(cmd, depth, 0, 1, VK_IMAGE_LAYOUT_UNDEFINED, layout);
     VkRenderingAttachmentInfo attachments[] = {
-        {VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, NULL, color->view, layout, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR, .clearValue.color = clear},
+        {VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, NULL, color->view, layout, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+         .clearValue.color = clear},
         {VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO, NULL, depth->view, layout, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
          .storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE, .clearValue.depthStencil = {1, 0}},
     };
@@ -125,7 +135,8 @@ void cmd_begin_objects(VkCommandBuffer cmd, const Objects *objects, const Image 
     };
     vkCmdBeginRendering(cmd, &info);
     set_shared_state(cmd, objects, info.renderArea);
-    VkDescriptorBufferBindingInfoEXT buffer = {VK_STRUCTURE_TYPE_DESCRIPTOR_BUFFER_BINDING_INFO_EXT, NULL, objects->descriptors.address, HOLDS_DESCRIPTORS};
+    VkDescriptorBufferBindingInfoEXT buffer = {VK_STRUCTURE_TYPE_DESCRIPTOR_BUFFER_BINDING_INFO_EXT, NULL,
+                                               objects->descriptors.address, HOLDS_DESCRIPTORS};
     objects->CmdBindDescriptorBuffersEXT(cmd, 1, &buffer);
 }
 

@@ -247,7 +247,8 @@ VkSpecializationInfo specialization_of(const PipelineDesc *desc, VkSpecializatio
 {
     for (uint32_t i = 0; i < MAX_CONSTANTS; i++)
         entries[i] = (VkSpecializationMapEntry){i, i * sizeof(Constant), sizeof(Constant)};
-    return (VkSpecializationInfo){desc->constant_count, entries, desc->constant_count * sizeof(Constant), desc->constants};
+    return (VkSpecializationInfo){desc->constant_count, entries, desc->constant_count * sizeof(Constant),
+                                  desc->constants};
 }
 
 Pipeline pipeline_create(Gpu *gpu, PipelineDesc desc)

@@ -8,7 +8,8 @@ static VkDeviceMemory allocate_memory(Gpu *gpu, VkMemoryRequirements needs, VkMe
     for (uint32_t i = 0; i < gpu->memory.memoryTypeCount; i++) {
         if (!(needs.memoryTypeBits >> i & 1) || (gpu->memory.memoryTypes[i].propertyFlags & flags) != flags)
             continue;
-        VkMemoryAllocateFlagsInfo addressed = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+        VkMemoryAllocateFlagsInfo addressed = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
+                                               .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
         VkMemoryAllocateInfo info = {
             .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
             .pNext = gpu->has_addresses ? &addressed : NULL,
@@ -40,7 +41,9 @@ Buffer buffer_create(Gpu *gpu, size_t size, VkBufferUsageFlags usage, const void
     CHECK(vkBindBufferMemory(gpu->device, buffer.handle, memory, 0));
     CHECK(vkMapMemory(gpu->device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.data));
     if (gpu->has_addresses)
-        buffer.address = vkGetBufferDeviceAddress(gpu->device, &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, .buffer = buffer.handle});
+        buffer.address = vkGetBufferDeviceAddress(
+            gpu->device,
+            &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, .buffer = buffer.handle});
     if (contents)
         memcpy(buffer.data, contents, size);
     return buffer;

@@ -6,7 +6,7 @@
 typedef struct {
     VkBuffer handle;
     size_t size;
-    void *data; /* always mapped and coherent */
+    void *data;              /* always mapped and coherent */
     VkDeviceAddress address; /* with FEATURE_OBJECTS */
 } Buffer;
 

@@ -39,8 +39,9 @@ void world_add_ground(World *world, Gpu *gpu);
 /* Adds the ground and `count` assorted objects, in no useful order. */
 void world_populate(World *world, Bench *bench, uint32_t count);
 
-/* A pipeline for world_draw: `desc` gives the pass, shaders, culling, bindings and constants. */
+/* Adds the vertex input and push constants of world_draw. */
 PipelineDesc world_input(PipelineDesc desc);
+/* A pipeline for world_draw: `desc` gives the pass, shaders, culling, bindings and constants. */
 Pipeline world_pipeline(Gpu *gpu, PipelineDesc desc);
 void world_update(World *world, float time);
 void world_draw(const World *world, VkCommandBuffer cmd, const Pipeline *pipeline, uint32_t first, uint32_t count,

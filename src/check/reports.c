@@ -126,6 +126,16 @@ static const struct resource *find_resource(const struct check_reports *reports,
     return resource;
 }
 
+bool check_may_access(struct check_reports *reports, uint64_t address, uint64_t size_bytes)
+{
+    if (!util_options()->check)
+        return true;
+    pthread_mutex_lock(&reports->lock);
+    const bool is_held = find_resource(reports, true, address, size_bytes);
+    pthread_mutex_unlock(&reports->lock);
+    return is_held;
+}
+
 static uint64_t check_addresses(struct abi_worker *abi, uint64_t frame, uint64_t size_bytes, uint32_t lanes)
 {
     struct check_reports *reports = CONTAINER_OF(abi, struct check_worker, abi)->reports;
@@ -284,9 +294,9 @@ bool check_take_report(struct check_reports *reports, struct check_report *repor
 }
 
 /* A fault's format names its place in the shader. One that is pushed out of the table is reported again. */
-static bool is_new_fault(struct check_reports *reports, const struct abi_report *report)
+static bool is_new_fault(struct check_reports *reports, const char *format)
 {
-    const uint64_t hash = util_hash(report->format, strlen(report->format));
+    const uint64_t hash = util_hash(format, strlen(format));
     for (uint32_t i = 0; i < MIN(reports->fault_count, ARRAY_COUNT(reports->faults)); i++) {
         if (reports->faults[i] == hash)
             return false;
@@ -295,24 +305,46 @@ static bool is_new_fault(struct check_reports *reports, const struct abi_report 
     return true;
 }
 
+/* The lock is held. */
+static void publish(struct check_reports *reports, const struct printer *out, bool is_fault)
+{
+    const enum util_log_level level = is_fault ? UTIL_LOG_ERROR : UTIL_LOG_INFO;
+    /* The application asked for these lines, so only turning the log off hides them. */
+    if (util_options()->log_level != UTIL_LOG_OFF && (!reports->is_held || !is_fault))
+        util_log_line(level, out->text);
+    keep(reports, level, out);
+    if (is_fault && (reports->is_held || util_options()->check == UTIL_CHECK_FATAL))
+        reports->cancel(reports->owner, out->text);
+}
+
+void check_report_command(struct check_reports *reports, const char *format, ...)
+{
+    if (!util_options()->check)
+        return;
+    struct printer out = {reports};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(out.text, sizeof(out.text), format, arguments);
+    va_end(arguments);
+    out.length = strlen(out.text);
+    pthread_mutex_lock(&reports->lock);
+    if (is_new_fault(reports, format))
+        publish(reports, &out, true);
+    pthread_mutex_unlock(&reports->lock);
+}
+
 static uint64_t make_report(struct abi_worker *abi, uint64_t report_address, uint64_t frame, uint32_t lanes)
 {
     struct check_reports *reports = CONTAINER_OF(abi, struct check_worker, abi)->reports;
     const struct abi_report *report = (const struct abi_report *)(uintptr_t)report_address;
-    const enum util_log_level level = report->is_fault ? UTIL_LOG_ERROR : UTIL_LOG_INFO;
 
     pthread_mutex_lock(&reports->lock);
     if (report->is_fault)
-        lanes = lanes && is_new_fault(reports, report) ? lanes & -lanes : 0;
+        lanes = lanes && is_new_fault(reports, report->format) ? lanes & -lanes : 0;
     UTIL_FOR_EACH_BIT(lane, lanes) {
         struct printer out = {reports, report, (const uint64_t *)(uintptr_t)frame + lane};
         print(&out);
-        /* The application asked for these lines, so only turning the log off hides them. */
-        if (util_options()->log_level != UTIL_LOG_OFF && (!reports->is_held || !report->is_fault))
-            util_log_line(level, out.text);
-        keep(reports, level, &out);
-        if (report->is_fault && (reports->is_held || util_options()->check == UTIL_CHECK_FATAL))
-            reports->cancel(reports->owner, out.text);
+        publish(reports, &out, report->is_fault);
     }
     pthread_mutex_unlock(&reports->lock);
     return 0;

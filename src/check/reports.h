@@ -33,6 +33,11 @@ void check_worker_init(struct check_worker *worker, struct check_reports *report
 /* For a tool that words its own errors, before anything runs: a fault is not logged, but is fatal. */
 void check_hold_reports(struct check_reports *reports);
 
+/* For commands that the device reads from memory, while SCORIA_CHECK is on. The first reports a fault, once for each
+ * format. The second says whether these bytes lie in one buffer, and is always true without the checks. */
+PRINTF_LIKE(2) void check_report_command(struct check_reports *reports, const char *format, ...);
+bool check_may_access(struct check_reports *reports, uint64_t address, uint64_t size_bytes);
+
 /* Takes the oldest line that is kept. Costs one load when there is none. */
 bool check_take_report(struct check_reports *reports, struct check_report *report);
 

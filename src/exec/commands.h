@@ -8,6 +8,7 @@
 #pragma once
 #include "abi/geometry.h"
 #include "exec/query.h"
+#include "exec/tokens.h"
 #include "exec/transfer.h"
 #include "raster/raster.h"
 #include "state/rows.h"
@@ -142,6 +143,15 @@ struct exec_cmd_copy_to_image_indirect {
 
 struct exec_cmd_execute {
     const struct exec_stream *secondary;
+};
+
+struct exec_cmd_generated {
+    const struct exec_token_layout *layout;
+    const struct exec_execution_set *set; /* May be NULL. */
+    VkDeviceAddress address;              /* Of the sequences. */
+    uint64_t size_bytes;
+    VkDeviceAddress count_address; /* Zero: `max_count` sequences. */
+    uint32_t max_count, max_draw_count;
 };
 
 struct exec_cmd_set_event {

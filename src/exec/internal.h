@@ -69,6 +69,10 @@ void exec_leave_command(struct exec_queue *queue);
 /* Adds the stages that are bound for a draw or a dispatch. */
 void exec_note_stages(struct exec_queue *queue, enum shader_bind_point bind_point);
 
+/* Overwrites bytes of a bind point's struct abi_resources. */
+void exec_write_resources(struct exec_queue *queue, enum shader_bind_point bind_point, size_t offset_bytes,
+                          const void *bytes, size_t size_bytes);
+
 /* Finishes all draws so far, and their queries. Outside a pass there are none. */
 void exec_flush(struct exec_queue *queue);
 

@@ -2,6 +2,7 @@ core_sources += files(
   'activity.c',
   'cost.c',
   'dispatch.c',
+  'generated.c',
   'graphics.c',
   'indirect_copy.c',
   'query.c',

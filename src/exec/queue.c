@@ -72,11 +72,16 @@ void exec_do_set_state(struct exec_queue *queue, const struct exec_cmd_set_state
         queue->graphics.dirty |= state_rows[command->row].dirty;
 }
 
+void exec_write_resources(struct exec_queue *queue, enum shader_bind_point bind_point, size_t offset_bytes,
+                          const void *bytes, size_t size_bytes)
+{
+    if (overwrite(&queue->resources[bind_point], offset_bytes, bytes, size_bytes) && bind_point == SHADER_BIND_GRAPHICS)
+        queue->graphics.dirty |= DRAW_DIRTY_RESOURCES;
+}
+
 void exec_do_set_resources(struct exec_queue *queue, const struct exec_cmd_set_resources *command)
 {
-    if (overwrite(&queue->resources[command->bind_point], command->offset_bytes, command->bytes, command->size_bytes) &&
-        command->bind_point == SHADER_BIND_GRAPHICS)
-        queue->graphics.dirty |= DRAW_DIRTY_RESOURCES;
+    exec_write_resources(queue, command->bind_point, command->offset_bytes, command->bytes, command->size_bytes);
 }
 
 void exec_do_bind_shaders(struct exec_queue *queue, const struct exec_cmd_bind_shaders *command)

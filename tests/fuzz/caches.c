@@ -1,9 +1,9 @@
-/* Any bytes as a saved shader, as pipeline-cache data and as a file of the disk cache. Checksums are made right first,
- * or nothing behind them would be reached. */
+/* Any bytes as a saved shader, as a shader or pipeline binary, as pipeline-cache data and as a file of the disk cache.
+ * Checksums are made right first, or nothing behind them would be reached. */
 #include "fuzz.h"
 #include "program/code/disk_cache.h"
 #include "program/program.h"
-#include "vk/device/device.h"
+#include "vk/pipeline/stage.h"
 #include <glob.h>
 #include <stdlib.h>
 
@@ -59,6 +59,35 @@ static void load_as_shader(const uint8_t *bytes, size_t size_bytes)
     program_shader_unref(program_shader_load(programs, (struct util_digest){0}, bytes, size_bytes));
 }
 
+static void load_as_binary(const uint8_t *bytes, size_t size_bytes)
+{
+    const VkShaderCreateInfoEXT object = {.stage = VK_SHADER_STAGE_FRAGMENT_BIT,
+                                          .codeType = VK_SHADER_CODE_TYPE_BINARY_EXT,
+                                          .codeSize = size_bytes,
+                                          .pCode = bytes};
+    VkShaderEXT shader;
+    if ((scoria_CreateShadersEXT(device(), 1, &object, NULL, &shader) == VK_SUCCESS) != (shader != VK_NULL_HANDLE))
+        abort();
+    scoria_DestroyShaderEXT(device(), shader, NULL);
+    const char *reason;
+    program_shader_unref(vk_binary_load(vk_device_from_handle(device()), bytes, size_bytes, &reason));
+}
+
+/* A binary starts with the driver's UUID and the digest of the rest. */
+static void load_as_binary_with_header(const uint8_t *bytes, size_t size_bytes)
+{
+    const struct util_digest digest = util_digest(bytes, size_bytes);
+    const size_t header_bytes = VK_UUID_SIZE + sizeof(digest);
+    uint8_t *binary = malloc(header_bytes + size_bytes);
+    if (!binary)
+        abort();
+    vk_binary_uuid(binary);
+    memcpy(binary + VK_UUID_SIZE, &digest, sizeof(digest));
+    memcpy(binary + header_bytes, bytes, size_bytes);
+    load_as_binary(binary, header_bytes + size_bytes);
+    free(binary);
+}
+
 static void load_as_pipeline_cache(const uint8_t *bytes, size_t size_bytes)
 {
     size_t header_bytes = sizeof(VkPipelineCacheHeaderVersionOne), kept_bytes;
@@ -103,6 +132,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)
         return 0;
     seal(memcpy(bytes, data, size_bytes), size_bytes);
     load_as_shader(bytes, size_bytes);
+    load_as_binary(bytes, size_bytes);
+    load_as_binary_with_header(bytes, size_bytes);
     load_as_pipeline_cache(bytes, size_bytes);
     load_as_disk_entry(bytes, size_bytes);
     free(bytes);

@@ -60,6 +60,7 @@ render_tests = {
   'state': files(
     'state/binaries.c',
     'state/commands.c',
+    'state/generated.c',
     'state/rows.c',
     'state/scene.c',
     'state/setters.c',

@@ -5,6 +5,7 @@ vk_sources += files(
   'draw.c',
   'event.c',
   'indirect_copy.c',
+  'generated.c',
   'older.c',
   'query.c',
   'render_pass.c',

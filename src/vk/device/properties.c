@@ -12,7 +12,11 @@
 
 enum {
     SAMPLE_COUNTS = VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_2_BIT | VK_SAMPLE_COUNT_4_BIT | VK_SAMPLE_COUNT_8_BIT,
-    SHADER_STAGES = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_COMPUTE_BIT,
+#define STAGE(name, text, bit, ...) VK_SHADER_STAGE_##bit |
+    SHADER_STAGES =
+#include "compiler/stages.def"
+        0,
+#undef STAGE
     DYNAMIC_BUFFERS = ABI_MAX_DYNAMIC_BUFFERS / 2,
     INLINE_BLOCKS = 64,
     BUFFER_OFFSET_ALIGNMENT = 16,
@@ -268,6 +272,19 @@ static const struct vk_properties constant_properties = {
     .graphicsPipelineLibraryIndependentInterpolationDecoration = true,
     .dynamicPrimitiveTopologyUnrestricted = true,
     .shaderBinaryVersion = 1,
+    .maxIndirectPipelineCount = 1 << 16,
+    .maxIndirectShaderObjectCount = 1 << 16,
+    .maxIndirectSequenceCount = 1 << 24,
+    .maxIndirectCommandsTokenCount = 256,
+    .maxIndirectCommandsTokenOffset = UINT16_MAX,
+    .maxIndirectCommandsIndirectStride = 1 << 17,
+    .supportedIndirectCommandsInputModes =
+        VK_INDIRECT_COMMANDS_INPUT_MODE_VULKAN_INDEX_BUFFER_EXT | VK_INDIRECT_COMMANDS_INPUT_MODE_DXGI_INDEX_BUFFER_EXT,
+    .supportedIndirectCommandsShaderStages = SHADER_STAGES,
+    .supportedIndirectCommandsShaderStagesPipelineBinding = SHADER_STAGES,
+    .supportedIndirectCommandsShaderStagesShaderBinding = SHADER_STAGES,
+    .deviceGeneratedCommandsTransformFeedback = true,
+    .deviceGeneratedCommandsMultiDrawIndirectCount = true,
     .maxCommandBufferNestingLevel = 64, /* Each level takes a little of the stack of the thread that runs it. */
 
     /* Geometry. */
