@@ -6,10 +6,11 @@
 #define OBJECT_COMMANDS(X)                                                                                             \
     X(CreateShadersEXT)                                                                                                \
     X(CmdBindShadersEXT)                                                                                               \
-    X(CmdSetVertexInputEXT) X(CmdSetPolygonModeEXT) X(CmdSetRasterizationSamplesEXT) X(CmdSetSampleMaskEXT)            \
-        X(CmdSetAlphaToCoverageEnableEXT) X(CmdSetColorBlendEnableEXT) X(CmdSetColorBlendEquationEXT)                  \
-            X(CmdSetColorWriteMaskEXT) X(GetDescriptorSetLayoutSizeEXT) X(GetDescriptorSetLayoutBindingOffsetEXT)      \
-                X(GetDescriptorEXT) X(CmdBindDescriptorBuffersEXT) X(CmdSetDescriptorBufferOffsetsEXT)
+    X(CmdSetVertexInputEXT)                                                                                            \
+    X(CmdSetPolygonModeEXT) X(CmdSetRasterizationSamplesEXT) X(CmdSetSampleMaskEXT) X(CmdSetAlphaToCoverageEnableEXT)  \
+        X(CmdSetColorBlendEnableEXT) X(CmdSetColorBlendEquationEXT) X(CmdSetColorWriteMaskEXT)                         \
+            X(GetDescriptorSetLayoutSizeEXT) X(GetDescriptorSetLayoutBindingOffsetEXT) X(GetDescriptorEXT)             \
+                X(CmdBindDescriptorBuffersEXT) X(CmdSetDescriptorBufferOffsetsEXT)
 
 /* What all programs of a scene share. Their sets lie one after another in one buffer. */
 typedef struct {

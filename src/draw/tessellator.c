@@ -44,24 +44,30 @@ static struct draw_division plan_division(enum shader_spacing spacing, float lev
     return (struct draw_division){(float)segments, segments};
 }
 
-/* Fills segments + 1 positions. The two short segments of a fractional level lie next to the middle. */
+/* The point after which the first half of an edge has its short segment. As the level rises, the halves' segments
+ * split one after another, each time that their number has doubled from the first again. */
+static uint32_t split_point(uint32_t segments)
+{
+    const uint32_t older = segments / 2 - 1;
+    return older ? 2 * (older - (1U << util_log2(older))) + 1 : 0;
+}
+
+/* Fills segments + 1 positions. A fractional level blends the even division that has two segments fewer into its own.
+ * Vulkan leaves that open, but GPUs agree on it, and so pictures made on them expect it. */
 static void divide(struct draw_division division, uint32_t *positions)
 {
     const uint32_t segments = division.segments, half = segments / 2;
-    const double length = ONE / (double)division.level;
-
     positions[0] = 0;
-    for (uint32_t i = 1; i < half; i++)
-        positions[i] = (uint32_t)(i * length + 0.5);
-    if (half) {
-        positions[half] = segments % 2 ? (uint32_t)((ONE - length) / 2 + 0.5) : ONE / 2;
-        if (division.level > 1 && positions[half] < positions[half - 1] + SHORTEST_SEGMENT) {
-            if (segments % 2)
-                positions[half] = positions[half - 1] + SHORTEST_SEGMENT;
-            else
-                positions[half - 1] = positions[half] - SHORTEST_SEGMENT;
-        }
+    if (segments > 2) {
+        const uint32_t split = split_point(segments);
+        const double least = division.level > 1 ? (double)segments * SHORTEST_SEGMENT / ONE : 0;
+        const double grown = MAX(((double)division.level - (segments - 2)) / 2, least);
+        const double new_length = grown * ONE / segments, old_length = (1 - grown) * ONE / (segments - 2);
+        for (uint32_t i = 1; i <= half; i++)
+            positions[i] = (uint32_t)(i * new_length + (i - (i > split)) * old_length + 0.5);
     }
+    if (segments % 2 == 0)
+        positions[half] = ONE / 2;
     for (uint32_t i = half + 1; i <= segments; i++)
         positions[i] = ONE - positions[segments - i];
 }

@@ -145,6 +145,28 @@ TEST(spacing_rounds_the_level_up)
     }
 }
 
+/* Each edge is halfway between two even divisions. The points are those of its first half. */
+TEST(a_fractional_level_blends_two_even_divisions)
+{
+    static const struct {
+        enum shader_spacing spacing;
+        float level;
+        double points[4];
+    } cases[] = {
+        {SHADER_FRACTIONAL_ODD, 2, {(0 + 1 / 3.) / 2}},
+        {SHADER_FRACTIONAL_EVEN, 5, {(1 / 4. + 1 / 6.) / 2, (1 / 4. + 2 / 6.) / 2, 0.5}},
+        {SHADER_FRACTIONAL_ODD,
+         8,
+         {(1 / 7. + 1 / 9.) / 2, (2 / 7. + 2 / 9.) / 2, (3 / 7. + 3 / 9.) / 2, (3 / 7. + 4 / 9.) / 2}},
+    };
+    struct mesh *mesh = test_alloc(t, sizeof(*mesh));
+    for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+        tessellate(mesh, (struct draw_domain){SHADER_LINES, cases[i].spacing}, (float[6]){1, cases[i].level});
+        for (uint32_t point = 1; point <= mesh->plan.primitive_count / 2; point++)
+            EXPECT_NEAR(mesh->u[point], cases[i].points[point - 1], 1e-6);
+    }
+}
+
 TEST(only_a_used_outer_level_discards_a_patch)
 {
     const struct draw_domain triangles = {SHADER_TRIANGLES, SHADER_EQUAL}, quads = {SHADER_QUADS, SHADER_EQUAL};
