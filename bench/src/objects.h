@@ -7,7 +7,8 @@
     X(CreateShadersEXT)                                                                                                \
     X(CmdBindShadersEXT)                                                                                               \
     X(CmdSetVertexInputEXT)                                                                                            \
-    X(CmdSetPolygonModeEXT) X(CmdSetRasterizationSamplesEXT) X(CmdSetSampleMaskEXT) X(CmdSetAlphaToCoverageEnableEXT)  \
+    X(CmdSetPolygonModeEXT)                                                                                            \
+    X(CmdSetRasterizationSamplesEXT) X(CmdSetSampleMaskEXT) X(CmdSetAlphaToCoverageEnableEXT)                          \
         X(CmdSetColorBlendEnableEXT) X(CmdSetColorBlendEquationEXT) X(CmdSetColorWriteMaskEXT)                         \
             X(GetDescriptorSetLayoutSizeEXT) X(GetDescriptorSetLayoutBindingOffsetEXT) X(GetDescriptorEXT)             \
                 X(CmdBindDescriptorBuffersEXT) X(CmdSetDescriptorBufferOffsetsEXT)

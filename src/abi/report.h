@@ -4,13 +4,25 @@
 
 enum { ABI_MAX_REPORT_ARGUMENTS = 64 };
 
+/* What messages call the pipeline or shader object that a stage came from. */
+struct abi_name {
+    const char *text; /* NULL: it has no debug name. */
+    bool is_shader_object;
+};
+
+static inline const char *abi_name_kind(const struct abi_name *name)
+{
+    return name->is_shader_object ? "shader object" : "pipeline";
+}
+
 /* ABI_SERVICE_REPORT gets one of these, and an array of 64 bits a lane for each argument: an integer extended with
  * zeros, or a double. A print gives a line for each lane, and a fault one for the first lane, once. */
 struct abi_report {
     bool is_fault;
     uint8_t argument_count;
     uint8_t integer_bits[ABI_MAX_REPORT_ARGUMENTS]; /* Zero for a double. */
-    /* As for printf, with %v3f for a vector. %B and %I give the name of the buffer or image at an address. */
+    /* As for printf, with %v3f for a vector. %B and %I give the name of the buffer or image at an address, and
+     * %N that of the struct abi_name at one, which may be null. */
     char format[];
 };
 

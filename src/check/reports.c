@@ -197,6 +197,10 @@ static void append_argument(struct printer *out, const char *options, int option
     char format[32];
     if (conversion == 'B' || conversion == 'I') {
         append_resource(out, conversion == 'B', value);
+    } else if (conversion == 'N') {
+        const struct abi_name *name = (const struct abi_name *)(uintptr_t)value;
+        if (name && name->text)
+            append(out, ", in %s \"%s\"", abi_name_kind(name), name->text);
     } else if (conversion == 'p') {
         append(out, "0x%llx", (unsigned long long)value);
     } else if (conversion == 'c') {
@@ -229,7 +233,7 @@ static const char *append_conversion(struct printer *out, const char *at)
         end += 2;
     }
     end += strspn(end, "hl");
-    if (!*end || !strchr(out->report->is_fault ? "dugxpBI" : "diuoxXcpaAeEfFgG", *end)) {
+    if (!*end || !strchr(out->report->is_fault ? "dugxpBIN" : "diuoxXcpaAeEfFgG", *end)) {
         append(out, "%%");
         return at + (*at == '%');
     }

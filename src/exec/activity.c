@@ -14,7 +14,7 @@ struct exec_stage_use {
     const struct program_shader *shader;
     enum shader_stage stage;
     const char *command;
-    struct exec_name name;
+    struct abi_name name;
 };
 
 static const char *command_name(enum exec_op op, const void *payload)
@@ -181,7 +181,7 @@ void exec_describe(struct exec_queue *queue, char *text, size_t text_bytes)
 {
     pthread_mutex_lock(&queue->activity.lock);
     const struct exec_stage_use *use = running_use(queue);
-    const char *object = use && use->name.is_shader_object ? "shader object" : "pipeline";
+    const char *object = use ? abi_name_kind(&use->name) : NULL;
     if (!use)
         snprintf(text, text_bytes, "%s", queue->activity.command ? queue->activity.command : "no command");
     else if (use->name.text)

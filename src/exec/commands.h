@@ -7,6 +7,7 @@
  *            secondary stream, or a generated sequence, simply runs on its primary's state, pass and queries. */
 #pragma once
 #include "abi/geometry.h"
+#include "abi/report.h"
 #include "exec/query.h"
 #include "exec/tokens.h"
 #include "exec/transfer.h"
@@ -48,17 +49,11 @@ struct exec_cmd_set_resources {
     _Alignas(8) uint8_t bytes[];
 };
 
-/* What messages call the object that a shader came from. */
-struct exec_name {
-    const char *text; /* NULL: it has no debug name. */
-    bool is_shader_object;
-};
-
 /* A pipeline or a shader object: replaces the shaders of some stages, and some rows of the state. */
 struct exec_cmd_bind_shaders {
     uint32_t stage_mask;
     struct program_shader *shaders[SHADER_STAGE_COUNT];
-    struct exec_name name;
+    struct abi_name name;
     const struct state_graphics *state;
     uint64_t row_mask;
 };

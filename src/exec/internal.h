@@ -41,7 +41,9 @@ struct exec_queue {
     struct draw_context *draw;
 
     struct program_shader *shaders[SHADER_STAGE_COUNT];
-    struct exec_name names[SHADER_STAGE_COUNT];
+    struct abi_name names[SHADER_STAGE_COUNT];
+    bool is_checked;               /* SCORIA_CHECK is on. */
+    struct util_arena name_copies; /* Of `names`, for the reports of draws that wait. */
     struct abi_resources resources[SHADER_BIND_POINT_COUNT];
     struct draw_bindings graphics;
     struct exec_cmd_bind_index_buffer indices;

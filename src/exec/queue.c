@@ -12,6 +12,7 @@ struct exec_queue *exec_queue_create(struct program_context *programs, struct ut
         return NULL;
     queue->programs = programs;
     queue->pool = pool;
+    queue->is_checked = util_options()->check;
     queue->activity.is_kept = util_options()->timeout_ms || util_options()->trace_file[0];
     pthread_mutex_init(&queue->activity.lock, NULL);
 
@@ -37,6 +38,7 @@ void exec_queue_destroy(struct exec_queue *queue)
     for (uint32_t seat = 0; queue->workers && seat < util_pool_seats(queue->pool) && queue->workers[seat]; seat++)
         program_worker_destroy(queue->workers[seat]);
     free((void *)queue->workers);
+    util_arena_free(&queue->name_copies);
     util_arena_free(&queue->tally_arena);
     util_arena_free(&queue->activity.arena);
     pthread_mutex_destroy(&queue->activity.lock);
@@ -84,6 +86,15 @@ void exec_do_set_resources(struct exec_queue *queue, const struct exec_cmd_set_r
     exec_write_resources(queue, command->bind_point, command->offset_bytes, command->bytes, command->size_bytes);
 }
 
+/* Without memory, reports only say less. */
+static void share_names(struct exec_queue *queue, uint32_t stage_mask)
+{
+    const uint64_t names = (uintptr_t)util_arena_copy(&queue->name_copies, queue->names, sizeof(queue->names));
+    UTIL_FOR_EACH_BIT(stage, stage_mask)
+        exec_write_resources(queue, shader_stages[stage].bind_point, offsetof(struct abi_resources, names), &names,
+                             sizeof(names));
+}
+
 void exec_do_bind_shaders(struct exec_queue *queue, const struct exec_cmd_bind_shaders *command)
 {
     UTIL_FOR_EACH_BIT(stage, command->stage_mask) {
@@ -94,6 +105,8 @@ void exec_do_bind_shaders(struct exec_queue *queue, const struct exec_cmd_bind_s
     }
     if (command->row_mask)
         queue->graphics.dirty |= state_copy_rows(&queue->graphics.state, command->state, command->row_mask);
+    if (UNLIKELY(queue->is_checked))
+        share_names(queue, command->stage_mask);
     queue->activity.draw_is_noted = false;
 }
 
@@ -182,8 +195,10 @@ void exec_run(struct exec_queue *queue, const struct exec_stream *stream)
     program_begin_work(queue->workers[0]);
     forget_bindings(queue);
     run_stream(queue, stream);
-    /* The draws of a suspended pass still hold their routines. */
-    if (!queue->in_pass)
+    /* The draws of a suspended pass still hold their routines and names. */
+    if (!queue->in_pass) {
         program_end_work(queue->workers[0]);
+        util_arena_reset(&queue->name_copies);
+    }
     util_fp_leave(saved_fp);
 }

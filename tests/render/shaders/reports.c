@@ -77,6 +77,32 @@ TEST_EACH_TIER(check_reports_a_write_past_a_buffer)
                   "(buffer \"particles\"), by invocation (31, 0, 0) of workgroup (0, 0, 0)");
 }
 
+TEST_EACH_TIER(a_report_names_the_one_of_several_pipelines_with_its_shader_that_is_at_fault)
+{
+    static const char fragment[] = GLSL(
+        layout(binding = 0) buffer Data { uint words[]; };
+        layout(push_constant) uniform P { uint at; };
+        void main() { words[at] = 1; });
+    struct bench bench = open_bench(t, "1", false, past_the_buffer);
+    bench.dispatch.name = "physics";
+    expect_fault(t, bench, ", in pipeline \"physics\"");
+
+    struct test_draw draws[3];
+    for (uint32_t i = 0; i < ARRAY_COUNT(draws); i++) {
+        uint32_t *at = test_alloc(t, sizeof(*at));
+        *at = i == 1 ? 32 : i;
+        draws[i] = (struct test_draw){.fragment = fragment,
+                                      .bindings = {bench.dispatch.bindings[0]},
+                                      .push = at,
+                                      .push_bytes = sizeof(*at),
+                                      .name = test_format(t, "layer %u", i)};
+    }
+    test_draw_all(test_target_new(t, VK_FORMAT_R8_UNORM, 4, 4), draws, ARRAY_COUNT(draws));
+    test_capture_begin(t);
+    test_submit(t);
+    EXPECT_CONTAINS(test_capture_end(t), ", in pipeline \"layer 1\"");
+}
+
 TEST(check_reports_an_offset_that_wraps_into_range)
 {
     expect_report(t, GLSL(void main() { data.words[I] = data.words[I + (FAULT << 30)]; }),
@@ -312,7 +338,9 @@ TEST(check_reports_results_that_only_this_driver_defines)
     struct bench bench = open_bench(t, "1", false, "");
     for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
         test_context("%s", cases[i][0]);
-        bench.dispatch.shader = test_format(t, "%s void main() { uint n = FAULT; float x = n; data.words[I] = floatBitsToUint(float(%s)); }", PRELUDE, cases[i][0]);
+        bench.dispatch.shader = test_format(
+            t, "%s void main() { uint n = FAULT; float x = n; data.words[I] = floatBitsToUint(float(%s)); }", PRELUDE,
+            cases[i][0]);
         expect_silence(t, bench, 0);
         EXPECT_CONTAINS(run(t, bench, 1, VK_SUCCESS), test_format(t, "undefined result: %s", cases[i][1]));
     }
@@ -322,7 +350,8 @@ TEST(every_version_of_the_debug_information_gives_lines)
 {
     struct bench bench = open_bench(t, "1", false, "");
     for (uint32_t version = 100; version <= 102; version++) {
-        bench.dispatch.shader = test_format(t,
+        bench.dispatch.shader = test_format(
+            t,
             "OpCapability Shader\n %%debug = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"\n"
             "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %%main \"main\" %%cell\n"
             "OpExecutionMode %%main LocalSize 1 1 1\n %%file = OpString \"blur.comp\"\n %%void = OpTypeVoid\n"
@@ -330,7 +359,8 @@ TEST(every_version_of_the_debug_information_gives_lines)
             "%%source = OpExtInst %%void %%debug DebugSource %%file\n %%pointer = OpTypePointer Workgroup %%uint\n"
             "%%cell = OpVariable %%pointer Workgroup\n %%main = OpFunction %%void None %%fn\n %%entry = OpLabel\n"
             "%%at = OpExtInst %%void %%debug DebugLine %%source %%line %%line %%line %%line\n"
-            "%%x = OpLoad %%uint %%cell\n OpReturn\n OpFunctionEnd\n", version);
+            "%%x = OpLoad %%uint %%cell\n OpReturn\n OpFunctionEnd\n",
+            version);
         const struct test_spirv spirv = test_compile(t, VK_SHADER_STAGE_COMPUTE_BIT, bench.dispatch.shader);
         const size_t size_bytes = spirv.word_count * sizeof(uint32_t);
         uint32_t *words = memcpy(test_alloc(t, size_bytes), spirv.words, size_bytes);

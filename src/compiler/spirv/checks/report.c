@@ -137,6 +137,16 @@ static const char *describe_invocation(struct spirv_parser *p, struct arguments 
     return who->format;
 }
 
+/* Pipelines share equal shaders, so the name is only known when one runs. */
+static struct ir_value *name_address(struct spirv_parser *p)
+{
+    struct ir_builder *b = &p->b;
+    struct ir_value *resources = shader_input(b, SHADER_SLOT_RESOURCES, NULL);
+    struct ir_value *names = ir_load_field(b, IR_U64, resources, offsetof(struct abi_resources, names));
+    struct ir_value *own = ir_iadd(b, names, ir_u64(b, p->shader->info.stage * sizeof(struct abi_name)));
+    return ir_select(b, ir_ine(b, names, ir_u64(b, 0)), own, names);
+}
+
 void spirv_report_fault(struct spirv_parser *p, struct ir_value *condition, struct ir_value *const *values,
                         const char *format, ...)
 {
@@ -158,10 +168,11 @@ void spirv_report_fault(struct spirv_parser *p, struct ir_value *condition, stru
     va_end(list);
 
     const char *who = describe_invocation(p, &arguments);
+    add_argument(p, &arguments, name_address(p), 64);
     if (p->file)
-        snprintf(whole, sizeof(whole), "%s, by %s, at %s:%u", what, who, spirv_quote(p, p->file), p->line);
+        snprintf(whole, sizeof(whole), "%s, by %s, at %s:%u%%N", what, who, spirv_quote(p, p->file), p->line);
     else
-        snprintf(whole, sizeof(whole), "%s, by %s, at word %u of \"%s\"", what, who, p->instr.offset,
+        snprintf(whole, sizeof(whole), "%s, by %s, at word %u of \"%s\"%%N", what, who, p->instr.offset,
                  spirv_quote(p, p->request->entry_point));
     call_report(p, true, whole, &arguments);
     ir_pop(b);
