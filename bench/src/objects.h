@@ -3,15 +3,14 @@
 
 #include "pipeline.h"
 
+/* clang-format off */
 #define OBJECT_COMMANDS(X)                                                                                             \
-    X(CreateShadersEXT)                                                                                                \
-    X(CmdBindShadersEXT)                                                                                               \
-    X(CmdSetVertexInputEXT)                                                                                            \
-    X(CmdSetPolygonModeEXT)                                                                                            \
+    X(CreateShadersEXT) X(CmdBindShadersEXT) X(CmdSetVertexInputEXT) X(CmdSetPolygonModeEXT)                           \
     X(CmdSetRasterizationSamplesEXT) X(CmdSetSampleMaskEXT) X(CmdSetAlphaToCoverageEnableEXT)                          \
-        X(CmdSetColorBlendEnableEXT) X(CmdSetColorBlendEquationEXT) X(CmdSetColorWriteMaskEXT)                         \
-            X(GetDescriptorSetLayoutSizeEXT) X(GetDescriptorSetLayoutBindingOffsetEXT) X(GetDescriptorEXT)             \
-                X(CmdBindDescriptorBuffersEXT) X(CmdSetDescriptorBufferOffsetsEXT)
+    X(CmdSetColorBlendEnableEXT) X(CmdSetColorBlendEquationEXT) X(CmdSetColorWriteMaskEXT)                             \
+    X(GetDescriptorSetLayoutSizeEXT) X(GetDescriptorSetLayoutBindingOffsetEXT) X(GetDescriptorEXT)                     \
+    X(CmdBindDescriptorBuffersEXT) X(CmdSetDescriptorBufferOffsetsEXT)
+/* clang-format on */
 
 /* What all programs of a scene share. Their sets lie one after another in one buffer. */
 typedef struct {

@@ -63,6 +63,12 @@ struct dispatch_sequence {
 };
 enum { DISPATCH_SEQUENCES = 4, SET_SLOTS = 4 };
 
+static const char add_up[] =
+    GLSL(
+    layout(binding = 0) buffer Out { uint sums[]; };
+    layout(push_constant) uniform P { uint value, index; };
+    void main() { atomicAdd(sums[index], FACTOR * value); });
+
 /* Slots 0 and 2 of the set multiply by 1 and by 100. Sequence i adds to word i, once for each workgroup. */
 static const uint32_t *run_dispatches(struct test *t, const struct dispatch_sequence sequences[DISPATCH_SEQUENCES],
                                       uint32_t count, size_t claimed_bytes)
@@ -74,11 +80,7 @@ static const uint32_t *run_dispatches(struct test *t, const struct dispatch_sequ
                                                     VK_PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_EXT};
     VkPipeline pipelines[2];
     for (uint32_t i = 0; i < 2; i++) {
-        const char *source = test_format(
-            t, GLSL(
-            layout(binding = 0) buffer Out { uint sums[]; };
-            layout(push_constant) uniform P { uint value, index; };
-            void main() { atomicAdd(sums[index], value * (% u)); }), i ? 100 : 1);
+        const char *source = test_format(t, "#define FACTOR %u\n%s", i ? 100 : 1, add_up);
         const VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, &flags, 0,
                                                   test_stage_new(t, stage, test_compile(t, stage, source), NULL),
                                                   layout.handle};
