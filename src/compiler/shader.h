@@ -1,6 +1,6 @@
 /* A shader: what the front end makes of one entry point, before any pipeline state is known.
  *
- * The body is straight IR with every call inlined. It reaches its stage through `input` and `output`, a slot of 32
+ * The body is IR with most calls inlined. It reaches its stage through `input` and `output`, a slot of 32
  * bits at a time, and the stage's recipe in lower/ gives those their meaning:
  *
  * - A slot is a U32. A float is its bits, a 16-bit number is widened to 32 bits, a 64-bit number takes two slots, and
@@ -75,6 +75,11 @@ enum shader_slot {
 static inline enum ir_type shader_slot_type(uint32_t slot)
 {
     return slot == SHADER_SLOT_RESOURCES || slot == SHADER_SLOT_SHARED_MEMORY ? IR_U64 : IR_U32;
+}
+
+static inline bool shader_slot_is_uniform(uint32_t slot)
+{
+    return slot >= SHADER_SLOT_RESOURCES && slot < SHADER_SLOT_FIRST_VARYING;
 }
 
 struct shader_slots {
@@ -167,9 +172,18 @@ struct shader_site {
     struct shader_descriptor image, sampler;
 };
 
+/* How the frame of a call starts. The rest is between the caller and the callee. */
+struct shader_frame {
+    uint64_t resources;
+};
+
 struct shader {
     struct shader_info info;
     struct ir_function *body;
+    /* What ABI_SERVICE_CALL runs, on the caller's lanes and with the frame as its arguments. These share the body's
+     * sites. Their only `input` is SHADER_SLOT_RESOURCES, and they have no outputs or barriers. */
+    struct ir_function **functions;
+    uint32_t function_count;
     const struct shader_site *sites;
     uint32_t site_count;
 };
@@ -178,6 +192,22 @@ struct shader {
 struct ir_value *shader_input(struct ir_builder *b, uint32_t slot, struct ir_value *vertex);
 void shader_output(struct ir_builder *b, uint32_t slot, struct ir_value *vertex, struct ir_value *value);
 
-/* Optimizes a body that the front end has finished, and fills the parts of `info` that can be read from it: inputs,
+/* Optimizes the code that the front end has finished, and fills the parts of `info` that can be read from it: inputs,
  * outputs, has_barrier, has_unbounded_loop and length. */
 void shader_finish(struct shader *shader);
+
+/* A shader's code as pointer-free bytes, from which one function can be read without the others. The body has the
+ * number zero, and `functions` follow. */
+struct shader_code {
+    uint32_t count;
+    struct shader_code_entry {
+        uint32_t offset_bytes, size_bytes; /* Of what ir_serialize() made. */
+        uint32_t instr_count;
+    } entries[];
+};
+
+/* The result is in the body's arena. */
+struct shader_code *shader_save_code(const struct shader *shader, size_t *size_bytes);
+struct ir_function *shader_open_code(struct util_arena *arena, const struct shader_code *code, uint32_t number);
+/* Fills `body` and `functions`, from any bytes at all. Returns false unless they are code for the shader's `info`. */
+MUST_USE bool shader_load_code(struct util_arena *arena, const void *bytes, size_t size_bytes, struct shader *shader);

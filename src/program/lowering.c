@@ -64,7 +64,7 @@ const struct ir_flat *program_lower(struct util_arena *arena, const struct progr
     const uint64_t traced = util_trace_begin();
     struct shader *shader = NULL, bodiless = {0};
     if (has_body(source)) {
-        shader = program_shader_open(source->shader, arena);
+        shader = program_shader_open(source->shader, program_code_number(source->recipe, source->key), arena);
     } else if (source->shader) {
         bodiless.info = source->shader->info;
         shader = &bodiless;

@@ -74,17 +74,20 @@ static struct program_routine *find_within_cap(program_link *chain, struct wish 
     return find(chain, wish, &variant_count);
 }
 
-static uint32_t guess_instr_count(const struct program_shader *shader)
+static uint32_t guess_instr_count(const struct wish *wish)
 {
-    return INSTRS_PER_RECIPE + (shader ? shader->instr_count : 0);
+    const uint32_t number = program_code_number(wish->recipe, wish->key);
+    if (number)
+        return wish->shader->code->entries[number].instr_count;
+    return INSTRS_PER_RECIPE + (wish->shader ? wish->shader->instr_count : 0);
 }
 
-/* The lock is held. */
+/* The lock is held. A routine that calls functions has one key at each site, which it hands on to them. */
 static bool take_on_keys(struct program_routine *routine, const struct wish *wish)
 {
-    const uint64_t whole = guess_instr_count(wish->shader);
+    const uint64_t whole = guess_instr_count(wish);
     uint64_t growth = 0;
-    if (routine->met_count != PROGRAM_UNSETTLED)
+    if (routine->met_count != PROGRAM_UNSETTLED || (wish->shader && wish->shader->code->count > 1))
         return false;
     for (uint32_t i = 0; i < wish->bound_count; i++) {
         if (program_keys_have(&routine->bound_keys[i], &wish->bound_keys[i]))
@@ -130,7 +133,7 @@ static struct program_routine *make(struct program_store *store, const struct wi
         .site_keys = (struct lower_image_site_keys *)(tail + key_bytes + bound_bytes),
         .size_bytes = size_bytes,
         .due_ns = UINT64_MAX,
-        .instr_count = guess_instr_count(shader),
+        .instr_count = guess_instr_count(wish),
     };
     for (uint32_t i = 0; i < wish->bound_count; i++)
         program_keys_add(&routine->bound_keys[i], &wish->bound_keys[i]);
@@ -156,20 +159,10 @@ static struct program_routine *add(struct program_store *store, program_link *ch
     return routine;
 }
 
-struct program_routine *program_routine(struct program_context *context, const struct lower_recipe *recipe,
-                                        const void *key, struct program_shader *shader,
-                                        const struct abi_resources *resources)
+static struct program_routine *grant(struct program_context *context, struct wish wish)
 {
     struct program_store *store = context->store;
-    struct lower_image_key bound_keys[PROGRAM_MAX_BOUND_SITES];
-    struct wish wish = {recipe, key, shader, util_digest(key, recipe->key_bytes), bound_keys};
-    if (shader && resources && util_options()->tier != UTIL_TIER_INTERP)
-        wish.bound_count = MIN(shader->site_count, (uint32_t)PROGRAM_MAX_BOUND_SITES);
-    for (uint32_t i = 0; i < wish.bound_count; i++) {
-        if (!lower_image_site_key(&shader->sites[i], resources, &bound_keys[i]))
-            memset(&bound_keys[i], 0, sizeof(bound_keys[i]));
-    }
-
+    struct program_shader *shader = wish.shader;
     program_link *chain = shader ? &shader->routines[wish.key_digest.low % PROGRAM_SHADER_BUCKETS]
                                  : &store->routines[wish.key_digest.low % PROGRAM_STORE_BUCKETS];
     struct program_routine *routine = find_within_cap(chain, &wish);
@@ -183,6 +176,32 @@ struct program_routine *program_routine(struct program_context *context, const s
     if (RELAXED_LOAD(routine->used_epoch) != epoch)
         RELAXED_STORE(routine->used_epoch, epoch);
     return routine;
+}
+
+struct program_routine *program_routine(struct program_context *context, const struct lower_recipe *recipe,
+                                        const void *key, struct program_shader *shader,
+                                        const struct abi_resources *resources)
+{
+    struct lower_image_key bound_keys[PROGRAM_MAX_BOUND_SITES];
+    struct wish wish = {recipe, key, shader, util_digest(key, recipe->key_bytes), bound_keys};
+    if (shader && resources && util_options()->tier != UTIL_TIER_INTERP)
+        wish.bound_count = MIN(shader->site_count, (uint32_t)PROGRAM_MAX_BOUND_SITES);
+    for (uint32_t i = 0; i < wish.bound_count; i++) {
+        if (!lower_image_site_key(&shader->sites[i], resources, &bound_keys[i]))
+            memset(&bound_keys[i], 0, sizeof(bound_keys[i]));
+    }
+
+    return grant(context, wish);
+}
+
+struct program_routine *program_callee(struct program_context *context, const struct program_routine *caller,
+                                       uint32_t number)
+{
+    struct lower_image_key bound_keys[PROGRAM_MAX_BOUND_SITES];
+    for (uint32_t i = 0; i < caller->bound_count; i++)
+        bound_keys[i] = caller->bound_keys[i].keys[0];
+    return grant(context, (struct wish){&lower_function_recipe, &number, caller->shader,
+                                        util_digest(&number, sizeof(number)), bound_keys, caller->bound_count});
 }
 
 void program_routine_free(struct program_routine *routine)

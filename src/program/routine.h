@@ -51,6 +51,10 @@ struct program_routine {
     atomic_uint_fast64_t heat_before_job_ns;
 };
 
+/* As program_routine(), for a function of the caller's shader, with the same images. */
+MUST_USE struct program_routine *program_callee(struct program_context *context, const struct program_routine *caller,
+                                                uint32_t number);
+
 /* It is in no chain or list, and nobody runs it. The lock is held. */
 void program_routine_free(struct program_routine *routine);
 void program_free_chains(program_link *chains, uint32_t count);

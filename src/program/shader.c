@@ -3,10 +3,10 @@
 #include "program/tiering.h"
 #include <stdlib.h>
 
-/* What a saved shader starts with. Its sites and its body follow. */
+/* What a saved shader starts with. Its sites and its code follow. */
 struct saved_shader {
     uint64_t checksum; /* Of all that follows it. */
-    uint32_t site_count, body_bytes;
+    uint32_t site_count, code_bytes;
     struct shader_info info;
 };
 
@@ -46,9 +46,7 @@ static struct program_shader *publish(struct program_shader *shader)
 static bool survey(struct program_shader *shader, const struct shader *source)
 {
     static const struct abi_resources nothing_bound;
-    IR_FOR_EACH(instr, source->body) {
-        shader->instr_count++;
-    }
+    shader->instr_count = shader->code->entries[0].instr_count;
     if (!shader->site_count)
         return true;
     uint32_t *instr_counts = calloc(shader->site_count, sizeof(*instr_counts));
@@ -70,23 +68,23 @@ static bool survey(struct program_shader *shader, const struct shader *source)
 
 static struct program_shader *keep(struct program_store *store, struct util_digest digest, const struct shader *source)
 {
-    size_t body_bytes, sites_bytes = source->site_count * sizeof(struct shader_site);
-    const void *body = ir_serialize(source->body, source->body->arena, &body_bytes);
-    struct program_shader *shader = malloc(sizeof(*shader) + sites_bytes + body_bytes);
+    size_t code_bytes, sites_bytes = source->site_count * sizeof(struct shader_site);
+    const struct shader_code *code = shader_save_code(source, &code_bytes);
+    struct program_shader *shader = malloc(sizeof(*shader) + sites_bytes + code_bytes);
     if (!shader)
         return NULL;
     *shader = (struct program_shader){.store = store,
                                       .digest = digest,
-                                      .body = (uint8_t *)(shader + 1) + sites_bytes,
-                                      .body_bytes = (uint32_t)body_bytes,
+                                      .code = (struct shader_code *)((uint8_t *)(shader + 1) + sites_bytes),
+                                      .code_bytes = (uint32_t)code_bytes,
                                       .site_count = source->site_count,
                                       .sites = (struct shader_site *)(shader + 1)};
     memcpy(&shader->info, &source->info, sizeof(shader->info));
-    memcpy(shader->body, body, body_bytes);
+    memcpy(shader->code, code, code_bytes);
     if (sites_bytes)
         memcpy(shader->sites, source->sites, sites_bytes);
     const struct util_digest content[] = {util_digest(&shader->info, sizeof(shader->info)),
-                                          util_digest(shader->sites, sites_bytes), util_digest(body, body_bytes)};
+                                          util_digest(shader->sites, sites_bytes), util_digest(code, code_bytes)};
     shader->content = util_digest(content, sizeof(content));
     if (survey(shader, source))
         return publish(shader);
@@ -168,11 +166,11 @@ const struct shader_info *program_shader_info(const struct program_shader *shade
     return &shader->info;
 }
 
-struct shader *program_shader_open(const struct program_shader *shader, struct util_arena *arena)
+struct shader *program_shader_open(const struct program_shader *shader, uint32_t number, struct util_arena *arena)
 {
     struct shader *opened = UTIL_NEW(arena, struct shader, 1);
-    *opened = (struct shader){shader->info, ir_deserialize(arena, shader->body, shader->body_bytes), shader->sites,
-                              shader->site_count};
+    *opened = (struct shader){shader->info, shader_open_code(arena, shader->code, number), .sites = shader->sites,
+                              .site_count = shader->site_count};
     assert(opened->body);
     return opened;
 }
@@ -189,28 +187,17 @@ static uint64_t checksum(const uint8_t *bytes, size_t size_bytes)
 
 void *program_shader_save(const struct program_shader *shader, size_t *size_bytes)
 {
-    size_t tail_bytes = shader->site_count * sizeof(struct shader_site) + shader->body_bytes;
+    size_t tail_bytes = shader->site_count * sizeof(struct shader_site) + shader->code_bytes;
     *size_bytes = sizeof(struct saved_shader) + tail_bytes;
     struct saved_shader *saved = calloc(1, *size_bytes);
     if (!saved)
         return NULL;
     saved->site_count = shader->site_count;
-    saved->body_bytes = shader->body_bytes;
+    saved->code_bytes = shader->code_bytes;
     memcpy(&saved->info, &shader->info, sizeof(saved->info));
     memcpy(saved + 1, shader->sites, tail_bytes);
     saved->checksum = checksum((const uint8_t *)saved, *size_bytes);
     return saved;
-}
-
-static bool slots_are_valid(const struct ir_function *body, const struct shader_info *info)
-{
-    IR_FOR_EACH(instr, body) {
-        bool is_output = instr->op == IR_OP_output || instr->op == IR_OP_read_back;
-        const struct shader_slots *slots = is_output ? &info->outputs : instr->op == IR_OP_input ? &info->inputs : NULL;
-        if (slots && (instr->imm.bits >= SHADER_SLOT_COUNT || !util_bit_test(slots->bits, (uint32_t)instr->imm.bits)))
-            return false;
-    }
-    return true;
 }
 
 static void restore(struct util_arena *arena, void *context)
@@ -220,9 +207,9 @@ static void restore(struct util_arena *arena, void *context)
     memcpy(&saved, c->input, sizeof(saved));
     const uint8_t *sites = (const uint8_t *)c->input + sizeof(saved);
     size_t sites_bytes = saved.site_count * sizeof(struct shader_site);
-    struct shader source = {saved.info, ir_deserialize(arena, sites + sites_bytes, saved.body_bytes),
-                            util_arena_copy(arena, sites, sites_bytes), saved.site_count};
-    if (source.body && slots_are_valid(source.body, &source.info))
+    struct shader source = {saved.info, .sites = util_arena_copy(arena, sites, sites_bytes),
+                            .site_count = saved.site_count};
+    if (shader_load_code(arena, sites + sites_bytes, saved.code_bytes, &source))
         c->shader = keep(c->store, c->digest, &source);
 }
 
@@ -234,7 +221,7 @@ struct program_shader *program_shader_load(struct program_context *context, stru
     if (c.shader || size_bytes < sizeof(saved))
         return c.shader;
     memcpy(&saved, bytes, sizeof(saved));
-    if (size_bytes == sizeof(saved) + saved.site_count * sizeof(struct shader_site) + saved.body_bytes &&
+    if (size_bytes == sizeof(saved) + saved.site_count * sizeof(struct shader_site) + saved.code_bytes &&
         saved.checksum == checksum(bytes, size_bytes))
         program_with_arena(restore, &c);
     return c.shader;

@@ -66,9 +66,9 @@ struct program_shader {
     struct util_digest content; /* Of all that its code is built from. */
     uint32_t references;
     struct shader_info info;
-    /* The body is kept serialized: that is a fraction of its size, and a compile reads its own copy. */
-    uint8_t *body;
-    uint32_t body_bytes, site_count;
+    /* The code is kept serialized: that is a fraction of its size, and a compile reads its own copy. */
+    struct shader_code *code;
+    uint32_t code_bytes, site_count;
     uint32_t instr_count; /* A guess at the body's with its images inlined. */
     struct shader_site *sites;
     struct program_site *site_facts;
@@ -93,4 +93,11 @@ static inline void program_drop_bytes(struct program_store *store, size_t size_b
 void program_begin_building(struct program_worker *worker);
 void program_end_building(struct program_worker *worker);
 
-struct shader *program_shader_open(const struct program_shader *shader, struct util_arena *arena);
+/* The number, in its shader's code, of what a recipe builds around. `recipe` may be NULL. */
+static inline uint32_t program_code_number(const struct lower_recipe *recipe, const void *key)
+{
+    return recipe == &lower_function_recipe ? *(const uint32_t *)key : 0;
+}
+
+/* The result has that code as its body. */
+struct shader *program_shader_open(const struct program_shader *shader, uint32_t number, struct util_arena *arena);

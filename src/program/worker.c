@@ -104,6 +104,7 @@ void program_run_lanes(struct program_routine *routine, struct program_worker *w
 void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments)
 {
     worker->running = routine;
+    worker->run_count++;
     RELAXED_STORE(worker->running_shader, routine->shader);
     if (UNLIKELY(worker->is_traced))
         program_run_for_trace(routine, worker, arguments);
@@ -162,6 +163,18 @@ static uint64_t run_body(struct abi_worker *abi, uint64_t frame, uint64_t unused
     return 0;
 }
 
+static uint64_t call_function(struct abi_worker *abi, uint64_t frame, uint64_t index, uint32_t lanes)
+{
+    struct program_worker *worker = CONTAINER_OF(abi, struct program_worker, base.abi);
+    struct program_callee_entry *entry = &worker->callees[index % PROGRAM_CACHED_CALLEES];
+    if (UNLIKELY(entry->run != worker->run_count || entry->index != index))
+        *entry = (struct program_callee_entry){worker->run_count, index,
+                                               program_callee(worker->context, worker->running, (uint32_t)index + 1)};
+    if (entry->routine)
+        program_run_lanes(entry->routine, worker, (const void *)(uintptr_t)frame, lanes);
+    return RELAXED_LOAD(*abi->cancel);
+}
+
 static uint64_t decode_blocks(struct abi_worker *abi, uint64_t fetch, uint64_t format_and_taps, uint32_t lanes)
 {
     format_fetch_texels(&CONTAINER_OF(abi, struct program_worker, base.abi)->blocks, fetch, format_and_taps, lanes);
@@ -179,6 +192,7 @@ struct program_worker *program_worker_create(struct program_context *context)
     if (!worker)
         return NULL;
     worker->base.abi.services[ABI_SERVICE_RUN_BODY] = run_body;
+    worker->base.abi.services[ABI_SERVICE_CALL] = call_function;
     worker->base.abi.services[ABI_SERVICE_IMAGE] = program_image_service;
     worker->base.abi.services[ABI_SERVICE_DECODE_BLOCKS] = decode_blocks;
     worker->base.abi.services[ABI_SERVICE_CLOCK] = read_clock;

@@ -3,7 +3,7 @@
 #include "format/block_cache.h"
 #include "program/routine.h"
 
-enum { PROGRAM_CACHED_SITES = 64, PROGRAM_KEYS_PER_SITE = 4 };
+enum { PROGRAM_CACHED_SITES = 64, PROGRAM_KEYS_PER_SITE = 4, PROGRAM_CACHED_CALLEES = 32 };
 
 struct program_worker {
     struct check_worker base;
@@ -21,6 +21,13 @@ struct program_worker {
 
     struct program_worker *next;     /* In the store's list. */
     atomic_uint_fast64_t work_epoch; /* The store's at program_begin_work(); zero after program_end_work(). */
+
+    /* The functions that `running` has called, by their index. An entry holds for one run. */
+    uint64_t run_count;
+    struct program_callee_entry {
+        uint64_t run, index;
+        struct program_routine *routine;
+    } callees[PROGRAM_CACHED_CALLEES];
 
     struct format_block_cache blocks;
     /* The image routines that each site called last, the latest first. They hold for one epoch. */

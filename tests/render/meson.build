@@ -32,6 +32,7 @@ render_tests = {
   'shaders': files(
     'shaders/aggregates.c',
     'shaders/amd.c',
+    'shaders/calls.c',
     'shaders/fragments.c',
     'shaders/language.c',
     'shaders/ranges.c',

@@ -64,6 +64,10 @@ void tool_dump(const struct tool_options *options)
         tool_translate(tool_prepare(module, tool_choose_entry(module, options->entry), options));
     struct dump dump = {options->after ? options->after : "parsing"};
     observe(shader->body, "parsing", &dump);
+    for (uint32_t i = 0; dump.is_done && i < shader->function_count; i++) {
+        printf("; function %u\n", i);
+        ir_print(shader->functions[i], stdout);
+    }
     if (!dump.is_done)
         dump_routine(&dump, shader);
 

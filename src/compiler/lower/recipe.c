@@ -10,11 +10,6 @@ struct frame {
     struct ir_value *address;
 };
 
-static bool is_uniform_slot(uint32_t slot)
-{
-    return slot >= SHADER_SLOT_RESOURCES && slot < SHADER_SLOT_FIRST_VARYING;
-}
-
 static uint32_t input_offset(const struct shader_info *info, uint32_t slot)
 {
     return ROW_BYTES * util_bit_rank(info->inputs.bits, slot);
@@ -47,7 +42,7 @@ static bool connect_to_frame(struct ir_builder *b, const struct ir_value *instr,
 {
     const struct frame *frame = context;
     uint32_t slot = (uint32_t)instr->imm.bits;
-    if (instr->op == IR_OP_input && is_uniform_slot(slot))
+    if (instr->op == IR_OP_input && shader_slot_is_uniform(slot))
         results[0] = ir_load_field(b, instr->type, frame->address, input_offset(frame->info, slot));
     else if (instr->op == IR_OP_input)
         results[0] = ir_load_lanes(b, instr->type, frame->address, input_offset(frame->info, slot));
@@ -63,7 +58,7 @@ static void call_body(struct ir_builder *b, const struct shader_info *info, stru
         if (!util_bit_test(info->inputs.bits, slot))
             continue;
         struct ir_value *value = input_value(b, io, slot), *offset = ir_u32(b, input_offset(info, slot));
-        if (is_uniform_slot(slot))
+        if (shader_slot_is_uniform(slot))
             ir_store(b, (struct ir_address){.base = frame, .offset = offset, .flags = IR_OWNED}, value);
         else
             ir_store_all_lanes(b, frame, input_offset(info, slot), value);
@@ -90,3 +85,24 @@ void lower_body_routine(struct ir_builder *b, const struct shader *shader)
     ir_inline(b, shader->body, connect_to_frame,
               &(struct frame){&shader->info, ir_parameter(b, ABI_PARAMETER_ARGUMENTS)});
 }
+
+static bool connect_to_caller(struct ir_builder *b, const struct ir_value *instr, struct ir_value *const *sources,
+                              struct ir_value **results, void *context)
+{
+    if (instr->op == IR_OP_input)
+        results[0] = ir_load_field(b, IR_U64, ir_parameter(b, ABI_PARAMETER_ARGUMENTS),
+                                   offsetof(struct shader_frame, resources));
+    return instr->op == IR_OP_input;
+}
+
+static void build_function(struct ir_builder *b, const struct lower_job *job)
+{
+    b->fn->masked_entry = true;
+    ir_inline(b, job->shader->body, connect_to_caller, NULL);
+}
+
+const struct lower_recipe lower_function_recipe = {
+    .name = "function",
+    .key_bytes = sizeof(uint32_t),
+    .build = build_function,
+};

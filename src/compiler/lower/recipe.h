@@ -31,3 +31,6 @@ void lower_run_body(struct ir_builder *b, const struct lower_job *job, struct lo
 
 /* The first tier's other half: the body as a routine whose arguments are the frame that lower_run_body() fills. */
 void lower_body_routine(struct ir_builder *b, const struct shader *shader);
+
+/* One of a shader's functions. The key is its number in struct shader_code, and the job has it in place of the body. */
+extern const struct lower_recipe lower_function_recipe;

@@ -52,8 +52,9 @@ struct spirv_id {
     enum spirv_id_kind kind;
     uint32_t offset; /* Of the instruction that defines it, or zero. */
     struct spirv_decoration *decorations;
-    const char *name;                /* From OpName, or the text of an OpString. */
-    struct spirv_variable *variable; /* The one that it is, or points into. */
+    const char *name;                   /* From OpName, or the text of an OpString. */
+    const struct ir_function *bound_in; /* For a value that is not global. */
+    struct spirv_variable *variable;    /* The one that it is, or points into. */
     /* What the survey finds out about a large aggregate. */
     bool is_large, outlives_write;
     uint32_t writes_before, use_count;
@@ -103,6 +104,9 @@ struct spirv_parser {
     UTIL_ARRAY(struct spirv_variable *) outputs;
     struct ir_value *helper, *discarded; /* Variables of a fragment shader. */
     bool may_discard;
+    UTIL_ARRAY(struct ir_function *) functions; /* Those that are finished, beside the body. */
+    uint32_t global_value_count;                /* The body's values below this id were made before the entry point. */
+    uint32_t call_count;
     struct ir_value *function_scope;         /* Of the call that is being walked, or NULL. */
     uint32_t private_bytes, temporary_bytes; /* For each invocation, in that call and those around it. */
     uint32_t declared_shared_bytes;

@@ -14,7 +14,7 @@ enum {
     SPIRV_MAX_ID_BOUND = 1 << 22,
     SPIRV_MAX_NESTING = 1024,            /* Of control flow and calls together. */
     SPIRV_MAX_TYPE_DEPTH = 255,          /* Of structs and arrays. */
-    SPIRV_MAX_INLINED_SIZE = 1 << 21,    /* Scalar operations, once every call is inlined. */
+    SPIRV_MAX_INLINED_SIZE = 1 << 21,    /* Scalar operations, once calls are inlined. */
     SPIRV_MAX_PRIVATE_BYTES = 1 << 20,   /* For each invocation. */
     SPIRV_MAX_TEMPORARY_BYTES = 4 << 20, /* Likewise, for copies of large aggregates. */
     SPIRV_MAX_WORKGROUP_INVOCATIONS = 1024,

@@ -12,6 +12,7 @@ static const struct spirv_id *operand_id(struct spirv_parser *p, uint32_t index)
     SPIRV_REQUIRE(p,
                   entry->kind == SPIRV_ID_VALUE || entry->kind == SPIRV_ID_CONSTANT || entry->kind == SPIRV_ID_GLOBAL,
                   "id %u is not a value that is defined before this use", id);
+    SPIRV_REQUIRE(p, !entry->bound_in || entry->bound_in == p->b.fn, "id %u belongs to another function", id);
     return entry;
 }
 
@@ -88,6 +89,7 @@ static struct spirv_value *bind_result(struct spirv_parser *p, struct spirv_valu
     struct spirv_id *entry = spirv_id(p, spirv_word(p, 2));
     SPIRV_REQUIRE(p, entry->kind == SPIRV_ID_UNSET || entry->kind == SPIRV_ID_VALUE, "its id is also a type");
     entry->kind = SPIRV_ID_VALUE;
+    entry->bound_in = p->b.fn;
     entry->value = value;
     return &entry->value;
 }

@@ -154,17 +154,49 @@ TEST(nesting_has_a_limit)
     expect_refusal(translate_nested(t, SPIRV_MAX_NESTING), "limit on nesting");
 }
 
-TEST(calls_that_double_at_each_level_reach_the_limit_on_inlined_size)
+static uint32_t instruction_count(const struct ir_function *fn)
+{
+    uint32_t count = 0;
+    IR_FOR_EACH(instr, fn) {
+        count++;
+    }
+    return count;
+}
+
+static struct outcome translate_doubling(struct test *t, uint32_t depth, const char *leaf)
 {
     const char *functions =
-        repeated(t, 40,
+        repeated(t, depth,
                  "%%f%1$u = OpFunction %%void None %%fn\n %%l%1$u = OpLabel\n"
                  "%%a%1$u = OpFunctionCall %%void %%f%2$u\n %%b%1$u = OpFunctionCall %%void %%f%2$u\n" END);
-    expect_refusal(translate(t, test_format(t,
-                                            "%s %%x = OpFunctionCall %%void %%f0\n %s %s %%f40 = OpFunction %%void "
-                                            "None %%fn\n %%l40 = OpLabel\n %s",
-                                            HEAD TYPES MAIN, END, functions, END)),
-                   "limit on inlined size");
+    return translate(t, test_format(t,
+                                    "%s %%x = OpFunctionCall %%void %%f0\n %s %s %%f%u = OpFunction %%void None %%fn\n "
+                                    "%%leaf = OpLabel\n %s %s",
+                                    HEAD TYPES
+                                    "%workgroup = OpConstant %uint 2\n %zero = OpConstant %uint 0\n %pointer = "
+                                    "OpTypePointer Workgroup %uint\n %cell = OpVariable %pointer Workgroup\n" MAIN,
+                                    END, functions, depth, leaf, END));
+}
+
+TEST(calls_that_double_at_each_level_give_code_that_grows_linearly)
+{
+    for (uint32_t depth = 40; depth <= 160; depth *= 2) {
+        const struct outcome outcome = translate_doubling(
+            t, depth, "%old = OpLoad %uint %cell\n %new = OpIAdd %uint %old %one\n OpStore %cell %new\n");
+        EXPECT_MSG(outcome.shader, "%s", outcome.error.message);
+        uint32_t count = instruction_count(outcome.shader->body);
+        for (uint32_t i = 0; i < outcome.shader->function_count; i++)
+            count += instruction_count(outcome.shader->functions[i]);
+        EXPECT_MSG(count < 500 * depth, "%u instructions at a depth of %u", count, depth);
+    }
+}
+
+TEST(a_function_with_a_barrier_is_inlined_up_to_the_limit)
+{
+    static const char barrier[] = "OpControlBarrier %workgroup %workgroup %zero\n";
+    const struct shader *shader = translate_doubling(t, 14, barrier).shader;
+    EXPECT(shader && !shader->function_count && machine_count(shader->body, IR_OP_barrier) == 1 << 14);
+    expect_refusal(translate_doubling(t, 40, barrier), "limit on inlined size");
 }
 
 TEST(the_other_limits_are_named)
@@ -278,21 +310,14 @@ TEST(small_and_constant_arrays_need_no_scratch)
 #define FRAG_COORD(body)                                                                                               \
     "OpCapability Shader\n OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %main \"main\" %coord\n"             \
     "OpExecutionMode %main LocalSize 1 1 1\n OpDecorate %coord BuiltIn FragCoord\n" TYPES                              \
-    "%vector = OpTypeVector %float 4\n %input = OpTypePointer Input %vector\n %coord = OpVariable %input Input\n" MAIN body END
+    "%vector = OpTypeVector %float 4\n %input = OpTypePointer Input %vector\n %coord = OpVariable %input Input\n" MAIN \
+        body END
 
 TEST(a_built_in_of_another_stage_may_be_listed_but_not_used)
 {
     body_of(t, FRAG_COORD(""));
-    expect_refusal(translate(t, FRAG_COORD("%x = OpLoad %vector %coord\n")), "(FragCoord) is not supported in this stage");
-}
-
-static uint32_t instruction_count(const struct ir_function *fn)
-{
-    uint32_t count = 0;
-    IR_FOR_EACH(instr, fn) {
-        count++;
-    }
-    return count;
+    expect_refusal(translate(t, FRAG_COORD("%x = OpLoad %vector %coord\n")),
+                   "(FragCoord) is not supported in this stage");
 }
 
 TEST(the_code_for_an_aggregate_does_not_grow_with_its_length)

@@ -234,13 +234,20 @@ static bool lower_instruction(struct ir_builder *b, const struct ir_value *instr
     return true;
 }
 
+static void lower_function(struct pass *pass, struct ir_function **fn)
+{
+    struct util_arena *arena = (*fn)->arena;
+    pass->notes = UTIL_NEW(arena, struct note, (*fn)->value_count);
+    if (survey(pass, *fn))
+        *fn = ir_rewrite(arena, *fn, lower_instruction, pass);
+}
+
 void lower_descriptors(struct shader *shader, const struct lower_layout *layout)
 {
-    struct util_arena *arena = shader->body->arena;
-    struct pass pass = {layout, UTIL_NEW(arena, struct note, shader->body->value_count)};
-    if (!survey(&pass, shader->body))
-        return;
-    shader->body = ir_rewrite(arena, shader->body, lower_instruction, &pass);
+    struct pass pass = {layout};
+    lower_function(&pass, &shader->body);
+    for (uint32_t i = 0; i < shader->function_count; i++)
+        lower_function(&pass, &shader->functions[i]);
     shader->sites = pass.sites.items;
     shader->site_count = pass.sites.count;
 }

@@ -1,4 +1,7 @@
 core_sources += files(
+  'calls.c',
   'carriers.c',
+  'closure.c',
+  'plan.c',
   'walk.c',
 )

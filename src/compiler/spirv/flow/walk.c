@@ -5,7 +5,7 @@
  *     selection   if { ... } else { ... }
  *     loop        loop { block { body } continue construct }
  *     switch      block { if (case 0) { ... } if (case 1, or fallen into) { ... } }
- *     call        block { the callee }
+ *     call        block { the callee }, unless that stays a function (calls.h)
  *
  * Each open construct has a `follow`: the block that is reached by running off the end of its scope. A branch is then
  * one of three things: to the follow, which needs no code; to the exit of an outer construct, which is a break; or to
@@ -14,6 +14,7 @@
  * Phis are variables, set on each edge. Open constructs are kept in an array, so deep nesting needs no stack. */
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/checks/report.h"
+#include "compiler/spirv/flow/calls.h"
 #include "compiler/spirv/flow/carriers.h"
 #include "compiler/spirv/flow/flow.h"
 #include "compiler/spirv/memory/memory.h"
@@ -43,9 +44,9 @@ struct call {
     struct call *caller;
     struct spirv_function *function;
     struct spirv_instr instr;
-    struct ir_value *scope;
-    const struct spirv_type *type;
-    struct spirv_carrier carrier; /* For the result, when there are several returns or it is large. */
+    struct ir_value *scope, *outer_scope;
+    const struct spirv_type *type; /* NULL for the entry point. */
+    struct spirv_carrier carrier;  /* For the result, when there are several returns or it is large. */
     struct spirv_value result;
     uint32_t private_bytes, temporary_bytes; /* The caller's. */
 };
@@ -54,8 +55,7 @@ struct walk {
     struct spirv_parser *p;
     UTIL_ARRAY(struct construct) open;
     struct call *call;
-    struct ir_value *invocation; /* The scope around everything. */
-    uint32_t call_count;
+    struct spirv_unit *unit;
     struct spirv_block *block;
     uint32_t next_offset; /* Zero at the end of a scope. */
 };
@@ -392,7 +392,9 @@ static void emit_switch(struct walk *w)
 
 /* Calls. */
 
-static void bind_parameters(struct spirv_parser *p, const struct spirv_function *function)
+/* Without `arguments`, they are the operands of the current instruction. */
+static void bind_parameters(struct spirv_parser *p, const struct spirv_function *function,
+                            const struct spirv_value *arguments)
 {
     const struct spirv_instr call = p->instr;
     uint32_t argument = 4;
@@ -403,19 +405,22 @@ static void bind_parameters(struct spirv_parser *p, const struct spirv_function 
         if (instr.op != SpvOpFunctionParameter)
             continue;
         SPIRV_REQUIRE(p, call.op == SpvOpFunctionCall, "an entry point has no parameters");
-        const struct spirv_value value = spirv_any_operand(p, argument++);
+        SPIRV_REQUIRE(p, argument < call.count, "an argument is missing");
+        const struct spirv_value value = arguments ? arguments[argument - 4] : spirv_any_operand(p, argument);
+        argument++;
         p->instr = instr;
         spirv_define_value(p, value);
         p->instr = call;
     }
 }
 
-static void open_call(struct walk *w, struct spirv_function *function, const struct spirv_type *type)
+static void open_call(struct walk *w, struct spirv_function *function, const struct spirv_type *type,
+                      const struct spirv_value *arguments)
 {
     struct spirv_parser *p = w->p;
     SPIRV_REQUIRE(p, function->entry, "the function has no body");
     SPIRV_REQUIRE(p, !function->call, "recursion is not allowed");
-    bind_parameters(p, function);
+    bind_parameters(p, function, arguments);
 
     struct call *call = UTIL_NEW(p->arena, struct call, 1);
     *call = (struct call){w->call, function, p->instr, .type = type, .private_bytes = p->private_bytes};
@@ -423,8 +428,9 @@ static void open_call(struct walk *w, struct spirv_function *function, const str
         call->carrier = spirv_new_carrier(p, type);
     open_construct(w, (struct construct){CALL, w->block, .call = call});
     call->temporary_bytes = p->temporary_bytes;
+    call->outer_scope = p->function_scope;
     p->function_scope = call->scope = ir_push_block(&p->b);
-    function->call = ++w->call_count;
+    function->call = ++p->call_count;
     w->call = call;
     enter(w, function->entry);
 }
@@ -455,8 +461,8 @@ static void close_call(struct walk *w, const struct construct *construct)
     p->private_bytes = call->private_bytes;
     p->temporary_bytes = call->temporary_bytes;
     w->call = call->caller;
-    p->function_scope = w->call ? w->call->scope : NULL;
-    if (!w->call)
+    p->function_scope = call->outer_scope;
+    if (!call->type)
         return;
 
     p->instr = call->instr;
@@ -468,6 +474,13 @@ static void close_call(struct walk *w, const struct construct *construct)
         spirv_define(p, spirv_zero_parts(p, call->type), call->type->part_count);
     w->block = construct->header;
     w->next_offset = call->instr.offset + call->instr.count;
+}
+
+static void emit_call(struct walk *w)
+{
+    struct spirv_function *function = spirv_id_of_kind(w->p, 3, SPIRV_ID_FUNCTION)->function;
+    if (!spirv_emit_real_call(w->p, w->unit, function))
+        open_call(w, function, spirv_result_type(w->p), NULL);
 }
 
 /* The walk. */
@@ -553,16 +566,14 @@ static void emit_instruction(struct walk *w)
     case SpvOpBranch: branch(w, w->block, label(w, 1)); break;
     case SpvOpBranchConditional: emit_conditional(w); break;
     case SpvOpSwitch: emit_switch(w); break;
-    case SpvOpFunctionCall:
-        open_call(w, spirv_id_of_kind(p, 3, SPIRV_ID_FUNCTION)->function, spirv_result_type(p));
-        break;
+    case SpvOpFunctionCall: emit_call(w); break;
     case SpvOpReturn:
     case SpvOpReturnValue:
     case SpvOpUnreachable: emit_return(w); break;
     case SpvOpKill:
     case SpvOpTerminateInvocation:
         spirv_emit_stage(p);
-        ir_break(&p->b, w->invocation);
+        spirv_terminate(p, w->unit);
         w->next_offset = 0;
         break;
     case SpvOpExtInst:
@@ -579,19 +590,38 @@ static void emit_instruction(struct walk *w)
     }
 }
 
-void spirv_emit_entry(struct spirv_parser *p, struct spirv_function *entry)
+static void walk(struct walk *w)
 {
-    struct walk w = {.p = p};
-    open_call(&w, entry, NULL);
-    w.invocation = w.call->scope;
-    while (w.open.count) {
+    struct spirv_parser *p = w->p;
+    while (w->open.count) {
         spirv_charge(p, 1);
-        if (!w.next_offset) {
-            end_scope(&w);
+        if (!w->next_offset) {
+            end_scope(w);
             continue;
         }
-        p->instr = spirv_instr_at(p, w.next_offset);
-        w.next_offset += p->instr.count;
-        emit_instruction(&w);
+        p->instr = spirv_instr_at(p, w->next_offset);
+        w->next_offset += p->instr.count;
+        emit_instruction(w);
     }
+}
+
+void spirv_walk_callee(struct spirv_parser *p, struct spirv_unit *unit, struct spirv_function *function,
+                       const struct spirv_value *arguments)
+{
+    struct walk w = {p, .unit = unit};
+    open_call(&w, function, spirv_result_type(p), arguments);
+    walk(&w);
+}
+
+void spirv_emit_entry(struct spirv_parser *p, struct spirv_function *entry)
+{
+    struct spirv_unit unit = {0};
+    struct walk w = {p, .unit = &unit};
+    p->global_value_count = p->b.fn->value_count;
+    spirv_plan_calls(p, entry);
+    open_call(&w, entry, NULL, NULL);
+    unit.scope = w.call->scope;
+    walk(&w);
+    p->shader->functions = p->functions.items;
+    p->shader->function_count = p->functions.count;
 }

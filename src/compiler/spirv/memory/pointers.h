@@ -2,6 +2,7 @@
 #pragma once
 #include "compiler/spirv/memory/variables.h"
 
+/* flow/calls.c passes these to functions, and knows each member. */
 struct spirv_pointer {
     enum spirv_space space;
     const struct spirv_type *type; /* What it points to. */

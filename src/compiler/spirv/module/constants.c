@@ -77,6 +77,7 @@ static void mark_constant(struct spirv_parser *p)
     for (uint32_t i = 0; entry->value.parts && i < type->part_count; i++)
         SPIRV_REQUIRE(p, ir_is_constant(entry->value.parts[i]), "its value is not constant");
     entry->kind = SPIRV_ID_CONSTANT;
+    entry->bound_in = NULL;
 
     const struct spirv_decorations decorations = spirv_decorations(p, id);
     if (decorations.flags & SPIRV_HAS_BUILT_IN && decorations.built_in == SpvBuiltInWorkgroupSize) {

@@ -6,7 +6,8 @@ struct spirv_function {
     uint32_t offset; /* Of the instruction after OpFunction. */
     struct spirv_block *entry;
     uint32_t return_count;
-    uint32_t call; /* While it is being inlined, a number that no other call has. Otherwise zero. */
+    struct spirv_plan *plan; /* NULL until it is found to be called; see flow/calls.h. */
+    uint32_t call;           /* While it is being inlined, a number that no other call has. Otherwise zero. */
     void *dialect_data;
 };
 
