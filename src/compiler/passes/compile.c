@@ -22,8 +22,10 @@ struct ir_flat *ir_compile_observed(struct ir_function *fn, enum ir_effort effor
     after(observer, "lowering", fn);
     if (effort >= IR_EFFORT_QUICK)
         fn = after(observer, "optimizing", ir_optimize(fn));
-    if (effort == IR_EFFORT_FULL)
-        fn = after(observer, "unrolling", ir_optimize(ir_unroll_loops(fn)));
+    if (effort == IR_EFFORT_FULL) {
+        struct ir_function *unrolled = ir_unroll_loops(fn);
+        fn = after(observer, "unrolling", unrolled == fn ? fn : ir_optimize(unrolled));
+    }
     if (effort >= IR_EFFORT_QUICK)
         ir_hoist_invariants(fn);
 

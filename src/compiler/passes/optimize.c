@@ -31,6 +31,12 @@ struct change {
     struct ir_value *value;
 };
 
+struct undo {
+    struct variable *variable;
+    struct ir_value *value;
+    const struct construct *trailed_in;
+};
+
 struct edge {
     struct edge *next;
     struct ir_value *before; /* Where its sets go: a break, or the marker that closes `closed`. */
@@ -51,9 +57,9 @@ struct optimizer {
     struct util_arena *arena;
     struct ir_builder b;
     struct ir_cloner cloner;
-    void **facts;                    /* By id: a struct variable or a struct construct. */
-    UTIL_ARRAY(struct change) trail; /* Old values, to go back to when a path ends. */
-    struct construct *innermost;     /* Of those with a copy. */
+    void **facts;                  /* By id: a struct variable or a struct construct. */
+    UTIL_ARRAY(struct undo) trail; /* Old values, to go back to when a path ends. */
+    struct construct *innermost;   /* Of those with a copy. */
     bool reachable;
 };
 
@@ -102,7 +108,7 @@ static void assign(struct optimizer *o, struct variable *variable, struct ir_val
 {
     const struct construct *innermost = o->innermost;
     if (innermost && variable->declared_at < innermost->opened_at && variable->trailed_in != innermost) {
-        UTIL_PUSH(o->arena, &o->trail) = (struct change){variable, variable->value};
+        UTIL_PUSH(o->arena, &o->trail) = (struct undo){variable, variable->value, variable->trailed_in};
         variable->trailed_in = innermost;
     }
     variable->value = value;
@@ -111,9 +117,9 @@ static void assign(struct optimizer *o, struct variable *variable, struct ir_val
 static void go_back_to_entry(struct optimizer *o, const struct construct *construct)
 {
     while (o->trail.count > construct->trail_start) {
-        struct change old = o->trail.items[--o->trail.count];
+        struct undo old = o->trail.items[--o->trail.count];
         old.variable->value = old.value;
-        old.variable->trailed_in = NULL;
+        old.variable->trailed_in = old.trailed_in;
     }
 }
 

@@ -6,13 +6,15 @@
  * the exception, since only the lanes that went round read it.
  *
  * Variables start with no shape and only ever get less regular, and constructs only ever start to diverge, so
- * sweeping until nothing changes ends, and gives the most regular solution. */
+ * sweeping until nothing changes ends, and gives the most regular solution. A loop is settled before the sweep goes on,
+ * or else a row of loops that feed each other would take a sweep each. */
 #include "compiler/passes/steps.h"
 
 struct analysis {
     uint8_t *divergence;
     uint32_t *set_counts;
-    bool changed;
+    uint32_t *changes_at_top; /* By a loop's id. */
+    uint32_t change_count;
 };
 
 static struct ir_shape make_shape(uint32_t run, int64_t stride, enum ir_type type)
@@ -110,7 +112,7 @@ static struct ir_shape shape_of(const struct ir_value *instr)
 
 static void note(struct analysis *a, const struct ir_value *instr, enum ir_divergence fact)
 {
-    a->changed |= !(a->divergence[instr->id] & fact);
+    a->change_count += !(a->divergence[instr->id] & fact);
     a->divergence[instr->id] |= fact;
 }
 
@@ -152,30 +154,41 @@ static void visit_set(struct analysis *a, const struct ir_value *set)
         shape = IR_VARYING;
     }
     variable->shape = old.run ? meet(old, shape) : shape;
-    a->changed |= old.run && (old.run != variable->shape.run || old.stride != variable->shape.stride);
+    a->change_count += old.run && (old.run != variable->shape.run || old.stride != variable->shape.stride);
+}
+
+/* Returns the next instruction to visit. */
+static struct ir_value *visit(struct analysis *a, struct ir_value *instr)
+{
+    if (instr->op == IR_OP_variable)
+        a->set_counts[instr->id] = 0;
+    else if (instr->op == IR_OP_set)
+        visit_set(a, instr);
+    else if (instr->op == IR_OP_break)
+        visit_break(a, instr);
+    else if (instr->op == IR_OP_if && !ir_shape_is_uniform(instr->src[0]->shape))
+        a->divergence[instr->id] |= IR_DIVERGES;
+    else
+        instr->shape = shape_of(instr);
+
+    if (instr->op == IR_OP_loop)
+        a->changes_at_top[instr->id] = a->change_count;
+    const bool ends_loop = instr->op == IR_OP_end && instr->scope->op == IR_OP_loop;
+    return ends_loop && a->changes_at_top[instr->scope->id] != a->change_count ? instr->scope : instr->next;
 }
 
 uint8_t *ir_find_shapes(struct ir_function *fn)
 {
-    struct analysis a = {UTIL_NEW(fn->arena, uint8_t, fn->value_count), UTIL_NEW(fn->arena, uint32_t, fn->value_count)};
+    struct analysis a = {UTIL_NEW(fn->arena, uint8_t, fn->value_count), UTIL_NEW(fn->arena, uint32_t, fn->value_count),
+                         UTIL_NEW(fn->arena, uint32_t, fn->value_count)};
     IR_FOR_EACH(instr, fn) {
         if (instr->op == IR_OP_variable)
             instr->shape = instr->imm.bits == IR_VARIABLE_PLAIN ? IR_UNIFORM : (struct ir_shape){0};
     }
-    do {
-        a.changed = false;
-        IR_FOR_EACH(instr, fn) {
-            if (instr->op == IR_OP_variable)
-                a.set_counts[instr->id] = 0;
-            else if (instr->op == IR_OP_set)
-                visit_set(&a, instr);
-            else if (instr->op == IR_OP_break)
-                visit_break(&a, instr);
-            else if (instr->op == IR_OP_if && !ir_shape_is_uniform(instr->src[0]->shape))
-                a.divergence[instr->id] |= IR_DIVERGES;
-            else
-                instr->shape = shape_of(instr);
-        }
-    } while (a.changed);
+    for (uint32_t before = UINT32_MAX; before != a.change_count;) {
+        before = a.change_count;
+        for (struct ir_value *instr = fn->first; instr;)
+            instr = visit(&a, instr);
+    }
     return a.divergence;
 }
