@@ -108,6 +108,9 @@ enum shader_spacing { SHADER_SPACING_UNSET, SHADER_EQUAL, SHADER_FRACTIONAL_EVEN
 enum shader_winding { SHADER_WINDING_UNSET, SHADER_CLOCKWISE, SHADER_COUNTER_CLOCKWISE };
 enum shader_depth { SHADER_DEPTH_ANY, SHADER_DEPTH_GREATER, SHADER_DEPTH_LESS, SHADER_DEPTH_UNCHANGED };
 
+/* Which invocations of a workgroup form a quad: four in the order of their index, or a square. */
+enum shader_quads { SHADER_NO_QUADS, SHADER_LINEAR_QUADS, SHADER_SQUARE_QUADS };
+
 /* How a body compares with the fixed function around it: about as long, several times as long, or ten times. */
 enum shader_length { SHADER_SHORT, SHADER_LONG, SHADER_VERY_LONG };
 
@@ -131,6 +134,8 @@ struct shader_info {
     struct {
         uint32_t size[3];
         uint32_t shared_bytes; /* The stage zeroes them for each workgroup. */
+        uint32_t quads;        /* enum shader_quads */
+        uint32_t unused;
     } workgroup;
     struct {
         /* Either stage may declare each of these. */

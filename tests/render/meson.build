@@ -33,6 +33,7 @@ render_tests = {
     'shaders/aggregates.c',
     'shaders/amd.c',
     'shaders/calls.c',
+    'shaders/extensions.c',
     'shaders/fragments.c',
     'shaders/language.c',
     'shaders/ranges.c',

@@ -1,4 +1,5 @@
 core_sources += files(
+  'atomic.c',
   'integer.c',
   'math.c',
   'subgroup.c',

@@ -50,8 +50,8 @@ static struct ir_value *local_id(struct ir_builder *b, const struct invocation *
 static bool prefers_stamps(const struct shader *shader)
 {
     const struct shader_info *info = &shader->info;
-    if (info->uses_subgroups || info->workgroup.shared_bytes || info->workgroup.size[0] % FORMAT_STAMP_SIZE ||
-        info->workgroup.size[1] % FORMAT_STAMP_SIZE)
+    if (info->uses_subgroups || info->workgroup.quads || info->workgroup.shared_bytes ||
+        info->workgroup.size[0] % FORMAT_STAMP_SIZE || info->workgroup.size[1] % FORMAT_STAMP_SIZE)
         return false;
     uint32_t image_count = 0, buffer_count = 0;
     IR_FOR_EACH(instr, shader->body) {
@@ -59,6 +59,12 @@ static bool prefers_stamps(const struct shader *shader)
         buffer_count += instr->op == IR_OP_store || (instr->op == IR_OP_load && !ir_is_pure(instr));
     }
     return image_count > buffer_count;
+}
+
+static void index_from_ids(struct ir_builder *b, const uint32_t size[3], struct invocation *in)
+{
+    struct ir_value *row = ir_iadd(b, ir_imul_imm(b, in->local_id[2], size[1]), in->local_id[1]);
+    in->local_index = ir_iadd(b, ir_imul_imm(b, row, size[0]), in->local_id[0]);
 }
 
 static void place_in_stamps(struct ir_builder *b, const uint32_t size[3], struct invocation *in)
@@ -79,8 +85,20 @@ static void place_in_stamps(struct ir_builder *b, const uint32_t size[3], struct
         stamp = ir_udiv_imm(b, stamp, stamps);
     }
     in->local_id[2] = size[2] > 1 ? stamp : ir_u32(b, 0);
-    struct ir_value *row = ir_iadd(b, ir_imul_imm(b, in->local_id[2], size[1]), in->local_id[1]);
-    in->local_index = ir_iadd(b, ir_imul_imm(b, row, size[0]), in->local_id[0]);
+    index_from_ids(b, size, in);
+}
+
+/* Each four lanes are a square, as in a fragment shader, and the squares are in the order of their rows. */
+static void place_in_quads(struct ir_builder *b, const uint32_t size[3], struct invocation *in)
+{
+    struct ir_value *quad = ir_ushr_imm(b, in->local_index, 2);
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        struct ir_value *first = ir_imul_imm(b, ir_umod_imm(b, quad, size[axis] / 2), 2);
+        in->local_id[axis] = ir_iadd(b, first, ir_ubits(b, ir_lane_index(b), axis, 1));
+        quad = ir_udiv_imm(b, quad, size[axis] / 2);
+    }
+    in->local_id[2] = quad;
+    index_from_ids(b, size, in);
 }
 
 static bool give_input(struct ir_builder *b, const struct ir_value *instr, struct ir_value *const *sources,
@@ -140,6 +158,8 @@ static void build_workgroup(struct ir_builder *b, const struct shader *shader, s
         in->local_id[axis] = local_id(b, in, step, size[axis], invocations);
     if (prefers_stamps(shader))
         place_in_stamps(b, size, in);
+    else if (shader->info.workgroup.quads == SHADER_SQUARE_QUADS)
+        place_in_quads(b, size, in);
 
     const bool partial = invocations % ABI_LANES != 0;
     if (partial)

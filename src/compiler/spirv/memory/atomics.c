@@ -2,6 +2,7 @@
  *
  * A workgroup runs on one thread, in program order. So only an order that reaches beyond the workgroup, for memory
  * that does too, needs a fence. */
+#include "compiler/lower/numbers/atomic.h"
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/dialect.h"
 #include "compiler/spirv/memory/memory.h"
@@ -39,17 +40,32 @@ static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t inde
 {
     struct spirv_pointer pointer = p->dialect ? p->dialect->atomic_pointer(p, index) : spirv_pointer_to(p, index, type);
     SPIRV_REQUIRE(p, pointer.space == SPIRV_SPACE_MEMORY, "its pointer is not to a buffer, an image or shared memory");
-    SPIRV_REQUIRE(p, (pointer.type->kind == SPIRV_INT || pointer.type->kind == SPIRV_FLOAT) && pointer.type->bits >= 32,
-                  "its pointer is not to a number of 32 or 64 bits");
+    SPIRV_REQUIRE(p, pointer.type->kind == SPIRV_FLOAT || (pointer.type->kind == SPIRV_INT && pointer.type->bits >= 32),
+                  "its pointer is not to a float, or to an integer of 32 or 64 bits");
     pointer.qualifiers |= SPIRV_COHERENT;
     pointer.is_atomic = true;
     return pointer;
+}
+
+static void emit_float_update(struct spirv_parser *p, enum lower_float_atomic atomic)
+{
+    const struct spirv_pointer pointer = atomic_pointer(p, 3, spirv_result_type(p));
+    SPIRV_REQUIRE(p, pointer.type->kind == SPIRV_FLOAT, "its pointer is not to a float");
+    struct ir_value *value = spirv_parts(p, 6, pointer.type)[0];
+    spirv_check_indices(p, &pointer, true);
+    fence(p, 4, RELEASES);
+    struct ir_value **old = spirv_new_parts(p, 1);
+    *old = lower_float_atomic(&p->b, atomic, spirv_address(p, &pointer, true), value);
+    spirv_note_atomic(p, true, true);
+    fence(p, 4, ACQUIRES);
+    spirv_define(p, old, 1);
 }
 
 static void emit_update(struct spirv_parser *p, enum ir_atomic atomic)
 {
     struct ir_builder *b = &p->b;
     const struct spirv_pointer pointer = atomic_pointer(p, 3, spirv_result_type(p));
+    SPIRV_REQUIRE(p, pointer.type->bits >= 32, "it does not work on halves");
     const enum ir_type type = pointer.type->bits == 64 ? IR_U64 : IR_U32;
     struct ir_value *value = NULL, *comparand = NULL;
     if (p->instr.op == SpvOpAtomicIIncrement || p->instr.op == SpvOpAtomicIDecrement) {
@@ -109,7 +125,15 @@ bool spirv_emit_atomic(struct spirv_parser *p)
     case SpvOpAtomicAnd: emit_update(p, IR_ATOMIC_AND); break;
     case SpvOpAtomicOr: emit_update(p, IR_ATOMIC_OR); break;
     case SpvOpAtomicXor: emit_update(p, IR_ATOMIC_XOR); break;
-    case SpvOpAtomicExchange: emit_update(p, IR_ATOMIC_EXCHANGE); break;
+    case SpvOpAtomicFAddEXT: emit_float_update(p, LOWER_FLOAT_ADD); break;
+    case SpvOpAtomicFMinEXT: emit_float_update(p, LOWER_FLOAT_MIN); break;
+    case SpvOpAtomicFMaxEXT: emit_float_update(p, LOWER_FLOAT_MAX); break;
+    case SpvOpAtomicExchange:
+        if (spirv_is_half(spirv_result_type(p)))
+            emit_float_update(p, LOWER_FLOAT_EXCHANGE);
+        else
+            emit_update(p, IR_ATOMIC_EXCHANGE);
+        break;
     case SpvOpAtomicCompareExchange:
     case SpvOpAtomicCompareExchangeWeak: emit_update(p, IR_ATOMIC_COMPARE_EXCHANGE); break;
     case SpvOpControlBarrier: emit_control_barrier(p); break;

@@ -3,6 +3,7 @@
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/memory/descriptors.h"
 #include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/stage/stage.h"
 #include "compiler/spirv/values.h"
 
 enum { HAS_DREF = 1 << 0, PROJECTIVE = 1 << 1 };
@@ -140,10 +141,8 @@ static void finish(struct spirv_parser *p, const struct operation *op, uint32_t 
     struct spirv_numbers x = {.count = spirv_result_type(p)->part_count};
     SPIRV_REQUIRE(p, x.count <= result_count && (scalar->kind == SPIRV_INT || scalar->bits <= 32),
                   "the result has the wrong type");
-    if ((r->op == LOWER_IMAGE_SAMPLE || r->op == LOWER_IMAGE_QUERY_LOD) && !r->lod && !r->ddx[0]) {
-        SPIRV_REQUIRE(p, spirv_stage_has(p, SHADER_HAS_QUADS), "this stage has no derivatives");
-        p->shader->info.fragment.needs_helpers = true;
-    }
+    if ((r->op == LOWER_IMAGE_SAMPLE || r->op == LOWER_IMAGE_QUERY_LOD) && !r->lod && !r->ddx[0])
+        spirv_require_quads(p);
     spirv_check_image(p, r, op->resource);
     lower_image(b, r, x.at);
     for (uint32_t i = 0; i < x.count; i++) {

@@ -42,8 +42,12 @@ static bool apply_geometry(struct spirv_parser *p, uint32_t mode, struct shader_
     case SpvExecutionModeOutputPoints: info->geometry.output = SHADER_POINTS; return true;
     case SpvExecutionModeOutputLineStrip: info->geometry.output = SHADER_LINES; return true;
     case SpvExecutionModeOutputTriangleStrip: info->geometry.output = SHADER_TRIANGLES; return true;
-    case SpvExecutionModeInvocations: info->geometry.invocations = (uint8_t)read_count(p, MAX_GEOMETRY_INVOCATIONS); return true;
-    case SpvExecutionModeOutputVertices: info->geometry.max_vertices = (uint16_t)read_count(p, MAX_GEOMETRY_VERTICES); return true;
+    case SpvExecutionModeInvocations:
+        info->geometry.invocations = (uint8_t)read_count(p, MAX_GEOMETRY_INVOCATIONS);
+        return true;
+    case SpvExecutionModeOutputVertices:
+        info->geometry.max_vertices = (uint16_t)read_count(p, MAX_GEOMETRY_VERTICES);
+        return true;
     default: return false;
     }
 }
@@ -66,6 +70,12 @@ static bool apply_fragment(uint32_t mode, struct shader_info *info)
 
 static bool apply_workgroup(struct spirv_parser *p, uint32_t mode, struct shader_info *info)
 {
+    if (info->stage == SHADER_COMPUTE &&
+        (mode == SpvExecutionModeDerivativeGroupQuadsKHR || mode == SpvExecutionModeDerivativeGroupLinearKHR)) {
+        info->workgroup.quads =
+            mode == SpvExecutionModeDerivativeGroupQuadsKHR ? SHADER_SQUARE_QUADS : SHADER_LINEAR_QUADS;
+        return true;
+    }
     if (mode != SpvExecutionModeLocalSize && mode != SpvExecutionModeLocalSizeId)
         return false;
     for (uint32_t i = 0; i < 3; i++)
@@ -101,6 +111,10 @@ void spirv_check_workgroup(struct spirv_parser *p)
     SPIRV_REQUIRE(p, invocations && invocations <= SPIRV_MAX_WORKGROUP_INVOCATIONS,
                   "a workgroup of %ux%ux%u is empty, or passes the limit of %u invocations", info->workgroup.size[0],
                   info->workgroup.size[1], info->workgroup.size[2], SPIRV_MAX_WORKGROUP_INVOCATIONS);
+    const uint32_t odd = info->workgroup.quads == SHADER_SQUARE_QUADS
+                             ? (info->workgroup.size[0] | info->workgroup.size[1]) % 2
+                             : invocations % 4;
+    SPIRV_REQUIRE(p, !info->workgroup.quads || !odd, "the workgroup does not divide into quads");
 }
 
 void spirv_apply_modes(struct spirv_parser *p)

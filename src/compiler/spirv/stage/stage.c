@@ -2,8 +2,8 @@
 #include "compiler/spirv/stage/stage.h"
 #include "compiler/lower/fragment/interpolate.h"
 #include "compiler/spirv/memory/memory.h"
+#include "compiler/spirv/numbers/numbers.h"
 #include "compiler/spirv/stage/interface.h"
-#include "compiler/spirv/values.h"
 #include <spirv/unified1/GLSL.std.450.h>
 
 static void require_stage(struct spirv_parser *p, enum shader_stage stage)
@@ -21,11 +21,17 @@ static struct ir_value *difference(struct ir_builder *b, struct ir_value *x, uin
     return ir_fsub(b, far, ir_swizzle_bits(b, x, keep, 0));
 }
 
+void spirv_require_quads(struct spirv_parser *p)
+{
+    struct shader_info *info = &p->shader->info;
+    SPIRV_REQUIRE(p, spirv_stage_has(p, SHADER_HAS_QUADS) || info->workgroup.quads, "this stage has no derivatives");
+    info->fragment.needs_helpers = spirv_stage_has(p, SHADER_HAS_QUADS);
+}
+
 static void emit_derivative(struct spirv_parser *p, uint32_t axes, bool coarse)
 {
     struct ir_builder *b = &p->b;
-    SPIRV_REQUIRE(p, spirv_stage_has(p, SHADER_HAS_QUADS), "this stage has no derivatives");
-    p->shader->info.fragment.needs_helpers = true;
+    spirv_require_quads(p);
     struct spirv_numbers x = spirv_read(p, 3, SPIRV_AS_FLOAT);
     for (uint32_t i = 0; i < x.count; i++) {
         if (axes != (ALONG_X | ALONG_Y)) {
@@ -57,6 +63,14 @@ static void emit_geometry(struct spirv_parser *p, enum ir_op op, uint32_t stream
     ir_emit(&p->b, op, IR_VOID, (union ir_immediate){.bits = stream}, 0, NULL);
 }
 
+/* One clock serves both scopes. It counts nanoseconds. */
+static void emit_clock(struct spirv_parser *p)
+{
+    struct ir_value *time = ir_call(&p->b, ABI_SERVICE_CLOCK, NULL, NULL);
+    const uint32_t bits = spirv_result_type(p)->kind == SPIRV_VECTOR ? 32 : 64;
+    spirv_define(p, spirv_repack(p, &time, 64, 64, bits), 64 / bits);
+}
+
 bool spirv_emit_stage(struct spirv_parser *p)
 {
     switch (p->instr.op) {
@@ -77,6 +91,7 @@ bool spirv_emit_stage(struct spirv_parser *p)
         p->shader->info.fragment.asks_for_helpers = true;
         spirv_write_scalar(p, ir_get(&p->b, p->helper));
         break;
+    case SpvOpReadClockKHR: emit_clock(p); break;
     case SpvOpEmitVertex: emit_geometry(p, IR_OP_emit, 0); break;
     case SpvOpEndPrimitive: emit_geometry(p, IR_OP_cut, 0); break;
     case SpvOpEmitStreamVertex: emit_geometry(p, IR_OP_emit, spirv_read_constant(p, 1)); break;

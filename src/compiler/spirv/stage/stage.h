@@ -8,3 +8,6 @@ bool spirv_emit_glsl_interpolation(struct spirv_parser *p, uint32_t instruction)
 
 /* The first operand of an interpolating instruction: a pointer to a fragment shader's input. */
 struct spirv_pointer spirv_interpolant(struct spirv_parser *p);
+
+/* For an instruction that takes derivatives. */
+void spirv_require_quads(struct spirv_parser *p);
