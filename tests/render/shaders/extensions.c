@@ -153,7 +153,7 @@ TEST_EACH_TIER(composites_replicate_among_annotations_and_forward_references)
                 "%notes = OpExtInstImport \"NonSemantic.Notes\"\n",
                 "OpDecorateString %index UserSemantic \"SV_GroupIndex\"\n OpDecorateString %data UserTypeGOOGLE "
                 "\"rwbyteaddressbuffer\"\n",
-                "%note = OpExtInstWithForwardRefsKHR %void %notes 1 %length\n %length = OpConstant %uint 500\n"
+                "%note = OpExtInstWithForwardRefsKHR %void %notes 1 %later\n %later = OpExtInst %void %notes 2\n %length = OpConstant %uint 500\n"
                 "%large = OpTypeArray %uint %length\n %forties = OpConstantCompositeReplicateEXT %list %forty\n",
                 "%indices = OpCompositeConstructReplicateEXT %large %i\n %x = OpCompositeExtract %uint %indices 499\n"
                 "%y = OpCompositeExtract %uint %forties 39\n %result = OpIAdd %uint %x %y\n")),
@@ -167,7 +167,8 @@ TEST_EACH_TIER(an_untyped_pointer_takes_the_type_of_each_access)
                                      "%untyped = OpTypeUntypedPointerKHR StorageBuffer\n %float = OpTypeFloat 32\n",
                                      "%at = OpUntypedAccessChainKHR %untyped %block %data %zero %i\n %bits = OpBitcast "
                                      "%float %i\n OpStore %at %bits\n"
-                                     "%length = OpUntypedArrayLengthKHR %uint %block %data 0\n %old = OpAtomicIAdd "
+                                     "%whole = OpUntypedAccessChainKHR %untyped %block %data\n"
+"%length = OpUntypedArrayLengthKHR %uint %block %whole 0\n %old = OpAtomicIAdd "
                                      "%uint %at %one %zero %length\n"
                                      "%typed = OpBitcast %pointer %at\n %result = OpLoad %uint %typed\n")),
                 plus_forty);
