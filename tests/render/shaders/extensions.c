@@ -150,10 +150,11 @@ TEST_EACH_TIER(composites_replicate_among_annotations_and_forward_references)
                 "OpCapability ReplicatedCompositesEXT\n OpExtension \"SPV_EXT_replicated_composites\"\n"
                 "OpExtension \"SPV_GOOGLE_decorate_string\"\n OpExtension \"SPV_GOOGLE_hlsl_functionality1\"\n"
                 "OpExtension \"SPV_GOOGLE_user_type\"\n OpExtension \"SPV_KHR_relaxed_extended_instruction\"\n"
-                "%notes = OpExtInstImport \"NonSemantic.Notes\"\n",
+                "%notes = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"\n",
                 "OpDecorateString %index UserSemantic \"SV_GroupIndex\"\n OpDecorateString %data UserTypeGOOGLE "
                 "\"rwbyteaddressbuffer\"\n",
-                "%note = OpExtInstWithForwardRefsKHR %void %notes 1 %later\n %later = OpExtInst %void %notes 2\n %length = OpConstant %uint 500\n"
+                "%note = OpExtInstWithForwardRefsKHR %void %notes DebugTypeFunction %zero %later\n %later = OpExtInst "
+                "%void %notes DebugInfoNone\n %length = OpConstant %uint 500\n"
                 "%large = OpTypeArray %uint %length\n %forties = OpConstantCompositeReplicateEXT %list %forty\n",
                 "%indices = OpCompositeConstructReplicateEXT %large %i\n %x = OpCompositeExtract %uint %indices 499\n"
                 "%y = OpCompositeExtract %uint %forties 39\n %result = OpIAdd %uint %x %y\n")),
@@ -168,8 +169,8 @@ TEST_EACH_TIER(an_untyped_pointer_takes_the_type_of_each_access)
                                      "%at = OpUntypedAccessChainKHR %untyped %block %data %zero %i\n %bits = OpBitcast "
                                      "%float %i\n OpStore %at %bits\n"
                                      "%whole = OpUntypedAccessChainKHR %untyped %block %data\n"
-"%length = OpUntypedArrayLengthKHR %uint %block %whole 0\n %old = OpAtomicIAdd "
+                                     "%length = OpUntypedArrayLengthKHR %uint %block %whole 0\n %old = OpAtomicIAdd "
                                      "%uint %at %one %zero %length\n"
-                                     "%typed = OpBitcast %pointer %at\n %result = OpLoad %uint %typed\n")),
+                                     "%result = OpLoad %uint %at\n")),
                 plus_forty);
 }
