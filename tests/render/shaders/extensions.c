@@ -154,7 +154,7 @@ TEST_EACH_TIER(composites_replicate_among_annotations_and_forward_references)
                 "OpDecorateString %index UserSemantic \"SV_GroupIndex\"\n OpDecorateString %data UserTypeGOOGLE "
                 "\"rwbyteaddressbuffer\"\n",
                 "%note = OpExtInstWithForwardRefsKHR %void %notes DebugTypeFunction %zero %later\n %later = OpExtInst "
-                "%void %notes DebugInfoNone\n %length = OpConstant %uint 500\n"
+                "%void %notes DebugTypeFunction %zero %void\n %length = OpConstant %uint 500\n"
                 "%large = OpTypeArray %uint %length\n %forties = OpConstantCompositeReplicateEXT %list %forty\n",
                 "%indices = OpCompositeConstructReplicateEXT %large %i\n %x = OpCompositeExtract %uint %indices 499\n"
                 "%y = OpCompositeExtract %uint %forties 39\n %result = OpIAdd %uint %x %y\n")),
