@@ -60,6 +60,24 @@ TEST_EACH_TIER(workgroup_blocks_share_their_bytes)
         }), NULL), own_index);
 }
 
+TEST(workgroup_blocks_that_are_not_aliased_stay_apart)
+{
+    const uint32_t *results = run_assembly(
+        t,
+        "OpCapability Shader\n OpCapability UntypedPointersKHR\n OpCapability WorkgroupMemoryExplicitLayoutKHR\n"
+        "OpExtension \"SPV_KHR_untyped_pointers\"\n OpExtension \"SPV_KHR_workgroup_memory_explicit_layout\"\n"
+        "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %main \"main\" %data %a %b\n"
+        "OpExecutionMode %main LocalSize 1 1 1\n OpDecorate %block Block\n OpMemberDecorate %block 0 Offset 0\n"
+        "OpDecorate %data DescriptorSet 0\n OpDecorate %data Binding 0\n %void = OpTypeVoid\n"
+        "%fn = OpTypeFunction %void\n %uint = OpTypeInt 32 0\n %one = OpConstant %uint 1\n %two = OpConstant %uint 2\n"
+        "%block = OpTypeStruct %uint\n %shared = OpTypeUntypedPointerKHR Workgroup\n"
+        "%buffer = OpTypeUntypedPointerKHR StorageBuffer\n %data = OpUntypedVariableKHR %buffer StorageBuffer %block\n"
+        "%a = OpUntypedVariableKHR %shared Workgroup %block\n %b = OpUntypedVariableKHR %shared Workgroup %block\n"
+        "%main = OpFunction %void None %fn\n %entry = OpLabel\n OpStore %a %one\n OpStore %b %two\n"
+        "%x = OpLoad %uint %a\n OpStore %data %x\n OpReturn\n OpFunctionEnd\n");
+    EXPECT_EQ(results[0], 1);
+}
+
 TEST_EACH_TIER(clocks_do_not_go_back)
 {
     expect_each(run(t, NEEDS(ARB_shader_clock) NEEDS(EXT_shader_realtime_clock) GLSL(uint f(uint i) {

@@ -9,8 +9,13 @@ uint32_t spirv_take_shared(struct spirv_parser *p, uint32_t size_bytes, uint32_t
     return offset;
 }
 
-/* Variables of a Block type all start at the same byte, in memory as large as the largest that the entry point lists.
- */
+static bool is_aliased_block(const struct spirv_variable *variable)
+{
+    return variable->storage == SpvStorageClassWorkgroup && variable->type->flags & SPIRV_BLOCK &&
+           variable->decorations.flags & SPIRV_ALIASED;
+}
+
+/* Those all start at the same byte, in memory as large as the largest that the entry point lists. */
 static struct spirv_variable *shared_blocks(struct spirv_parser *p, struct spirv_variable *variable)
 {
     if (p->shared_blocks)
@@ -22,8 +27,7 @@ static struct spirv_variable *shared_blocks(struct spirv_parser *p, struct spirv
     spirv_string(p, 3, &first);
     for (uint32_t i = first; i < p->instr.count; i++) {
         struct spirv_variable *other = spirv_id(p, spirv_word(p, i))->variable;
-        if (other && other->storage == SpvStorageClassWorkgroup && other->type->flags & SPIRV_BLOCK &&
-            other->type->size_bytes > largest->type->size_bytes)
+        if (other && is_aliased_block(other) && other->type->size_bytes > largest->type->size_bytes)
             largest = other;
     }
     p->instr = current;
@@ -36,7 +40,7 @@ struct spirv_pointer spirv_shared_pointer(struct spirv_parser *p, struct spirv_v
     struct ir_builder *b = &p->b;
     SPIRV_REQUIRE(p, spirv_stage_has(p, SHADER_HAS_WORKGROUP), "a %s shader has no workgroup memory",
                   shader_stages[p->shader->info.stage].name);
-    const bool is_block = variable->type->flags & SPIRV_BLOCK;
+    const bool is_block = is_aliased_block(variable);
     struct spirv_variable *home = is_block ? shared_blocks(p, variable) : variable;
     const uint32_t size_bytes = home->type->size_bytes;
     if (!home->has_shared_offset) {
