@@ -199,7 +199,7 @@ static uint32_t add_quad_border_point(struct writer *writer, uint32_t side, uint
     return add_point(writer, u[side], v[side]);
 }
 
-static void tessellate_quad(struct writer *writer, const struct draw_patch_plan *plan)
+static void tessellate_quad(struct writer *writer, enum shader_spacing spacing, const struct draw_patch_plan *plan)
 {
     uint32_t outer_positions[4][MAX_ROW_POINTS];
     struct row border[4];
@@ -239,11 +239,14 @@ static void tessellate_quad(struct writer *writer, const struct draw_patch_plan 
         stitch(writer, &border[side], &inner);
     }
 
-    /* Diagonals point at the centre, as those in the border's corners do, so a patch looks the same from all sides. */
+    /* Diagonals point at the centre, as those in the border's corners do, so a patch looks the same from all sides.
+     * With odd spacing the centre's own falls, as on GPUs. */
     for (uint32_t y = 0; y + 1 < rows; y++) {
         for (uint32_t x = 0; x + 1 < columns; x++) {
             const uint32_t at = grid + y * columns + x, above = at + columns;
-            const bool rising = (2 * x + 2 < columns) == (2 * y + 2 < rows);
+            const bool is_centre = 2 * x + 2 == columns && 2 * y + 2 == rows;
+            const bool rising =
+                is_centre ? spacing != SHADER_FRACTIONAL_ODD : (2 * x + 2 < columns) == (2 * y + 2 < rows);
             add_triangle(writer, at, at + 1, above + rising);
             add_triangle(writer, at + !rising, above + 1, above);
         }
@@ -317,7 +320,7 @@ void draw_tessellate(const struct draw_domain *domain, const struct draw_patch_p
         .reversed = domain->reversed,
     };
     if (domain->primitive == SHADER_QUADS)
-        tessellate_quad(&writer, plan);
+        tessellate_quad(&writer, domain->spacing, plan);
     else if (domain->primitive == SHADER_LINES)
         tessellate_isolines(&writer, plan);
     else

@@ -167,6 +167,19 @@ TEST(a_fractional_level_blends_two_even_divisions)
     }
 }
 
+TEST(the_centre_of_an_odd_quad_has_the_falling_diagonal)
+{
+    struct mesh *mesh = test_alloc(t, sizeof(*mesh));
+    tessellate(mesh, (struct draw_domain){SHADER_QUADS, SHADER_FRACTIONAL_ODD}, (float[6]){3, 3, 3, 3, 3, 3});
+    uint32_t falling = 0;
+    for (uint32_t i = 0; i < 3 * mesh->plan.primitive_count; i++) {
+        const uint32_t a = mesh->indices[i], b = mesh->indices[i - i % 3 + (i + 1) % 3];
+        const bool crosses_centre = fabsf(mesh->u[a] + mesh->u[b] - 1) + fabsf(mesh->v[a] + mesh->v[b] - 1) < 1e-6F;
+        falling += crosses_centre && fabsf(mesh->u[a] - mesh->v[a]) > 0.3F;
+    }
+    EXPECT_EQ(falling, 2);
+}
+
 TEST(only_a_used_outer_level_discards_a_patch)
 {
     const struct draw_domain triangles = {SHADER_TRIANGLES, SHADER_EQUAL}, quads = {SHADER_QUADS, SHADER_EQUAL};
