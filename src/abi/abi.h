@@ -40,7 +40,7 @@ struct abi_worker;
 
 /* The calls from shader code back into the driver. Each gets two words and the active lanes. */
 enum abi_service {
-    ABI_SERVICE_RUN_BODY, /* First tier: runs the shader's body on the frame that the first word points to. */
+    ABI_SERVICE_RUN_BODY, /* Unfused code: runs the shader's body on the frame that the first word points to. */
     ABI_SERVICE_CALL,  /* Runs the shader's function with the second word's index on a frame. Nonzero if cancelled. */
     ABI_SERVICE_IMAGE, /* Does the image operation that the first word points to. */
     ABI_SERVICE_DECODE_BLOCKS, /* Reads texels of a compressed format through the worker's cache. */

@@ -29,7 +29,7 @@ bool gallivm_fail(struct gallivm_output *output, const char *format, ...)
     return false;
 }
 
-static void patch_bits(uint8_t *at, uint32_t first_bit, uint32_t bit_count, uint64_t value)
+static void set_bits(uint8_t *at, uint32_t first_bit, uint32_t bit_count, uint64_t value)
 {
     uint32_t word, mask = (uint32_t)((UINT64_C(1) << bit_count) - 1) << first_bit;
     memcpy(&word, at, sizeof(word));
@@ -37,25 +37,25 @@ static void patch_bits(uint8_t *at, uint32_t first_bit, uint32_t bit_count, uint
     memcpy(at, &word, sizeof(word));
 }
 
-static bool patch(uint8_t *image, uint32_t type, uint64_t place, uint64_t target)
+static bool fill_in(uint8_t *image, uint32_t type, uint64_t place, uint64_t target)
 {
     uint8_t *at = image + place;
     switch (type) {
 #ifdef __x86_64__
     case R_X86_64_PC32:
-    case R_X86_64_PLT32: patch_bits(at, 0, 32, target - place); return true;
+    case R_X86_64_PLT32: set_bits(at, 0, 32, target - place); return true;
 #else
-    case R_AARCH64_PREL32: patch_bits(at, 0, 32, target - place); return true;
+    case R_AARCH64_PREL32: set_bits(at, 0, 32, target - place); return true;
     case R_AARCH64_ADR_PREL_PG_HI21:
-        patch_bits(at, 29, 2, (target >> 12) - (place >> 12));
-        patch_bits(at, 5, 19, ((target >> 12) - (place >> 12)) >> 2);
+        set_bits(at, 29, 2, (target >> 12) - (place >> 12));
+        set_bits(at, 5, 19, ((target >> 12) - (place >> 12)) >> 2);
         return true;
     case R_AARCH64_ADD_ABS_LO12_NC:
-    case R_AARCH64_LDST8_ABS_LO12_NC: patch_bits(at, 10, 12, target & 0xfff); return true;
-    case R_AARCH64_LDST16_ABS_LO12_NC: patch_bits(at, 10, 12, (target & 0xfff) >> 1); return true;
-    case R_AARCH64_LDST32_ABS_LO12_NC: patch_bits(at, 10, 12, (target & 0xfff) >> 2); return true;
-    case R_AARCH64_LDST64_ABS_LO12_NC: patch_bits(at, 10, 12, (target & 0xfff) >> 3); return true;
-    case R_AARCH64_LDST128_ABS_LO12_NC: patch_bits(at, 10, 12, (target & 0xfff) >> 4); return true;
+    case R_AARCH64_LDST8_ABS_LO12_NC: set_bits(at, 10, 12, target & 0xfff); return true;
+    case R_AARCH64_LDST16_ABS_LO12_NC: set_bits(at, 10, 12, (target & 0xfff) >> 1); return true;
+    case R_AARCH64_LDST32_ABS_LO12_NC: set_bits(at, 10, 12, (target & 0xfff) >> 2); return true;
+    case R_AARCH64_LDST64_ABS_LO12_NC: set_bits(at, 10, 12, (target & 0xfff) >> 3); return true;
+    case R_AARCH64_LDST128_ABS_LO12_NC: set_bits(at, 10, 12, (target & 0xfff) >> 4); return true;
 #endif
     default: return false;
     }
@@ -76,7 +76,7 @@ static bool relocate(const struct linker *linker, const Elf64_Shdr *relocations)
 
         uint32_t type = ELF64_R_TYPE(relocation.r_info);
         uint64_t target = linker->places[symbol.st_shndx] + symbol.st_value + (uint64_t)relocation.r_addend;
-        if (!patch(linker->output->bytes, type, linker->places[relocations->sh_info] + relocation.r_offset, target))
+        if (!fill_in(linker->output->bytes, type, linker->places[relocations->sh_info] + relocation.r_offset, target))
             return gallivm_fail(linker->output, "the code has a relocation of type %u", type);
     }
     return true;

@@ -1,4 +1,4 @@
-/* interp: the first tier. Flat IR as bytecode, 16 lanes an instruction.
+/* interp: the lowest tier. Flat IR as bytecode, 16 lanes an instruction.
  *
  * Ownership: code is one block of the driver's own memory, and keeps nothing of the blob.
  * Threads:   code never changes, so any number of threads may run it at once, each with registers of its own. */

@@ -49,7 +49,7 @@ extern const VkAllocationCallbacks vk_default_allocator;
 MUST_USE void *vk_host_alloc(const VkAllocationCallbacks *allocator, size_t size_bytes, VkSystemAllocationScope scope);
 void vk_host_free(const VkAllocationCallbacks *allocator, void *memory); /* Accepts NULL. */
 
-/* The same for an object's parts. `allocator` may be NULL, which means the device's. */
+/* The same for an object's arrays. `allocator` may be NULL, which means the device's. */
 MUST_USE void *vk_alloc_array(struct vk_device *device, const VkAllocationCallbacks *allocator, size_t count,
                               size_t item_bytes);
 void vk_free(struct vk_device *device, const VkAllocationCallbacks *allocator, void *memory);
@@ -71,7 +71,7 @@ static inline size_t vk_reserve(size_t *size_bytes, size_t count, size_t item_by
     return offset_bytes;
 }
 
-static inline void *vk_part(void *object, size_t offset_bytes)
+static inline void *vk_at(void *object, size_t offset_bytes)
 {
     return (uint8_t *)object + offset_bytes;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Every instruction of OpenCL.std, on both tiers. The second argument is the set's grammar."""
+"""Every instruction of OpenCL.std, on every tier. The second argument is the set's grammar."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-/* The `dump` command. It takes the steps that the second tier takes, and stops after the one that was asked for. */
+/* The `dump` command. It takes the steps that fused code takes, and stops after the one that was asked for. */
 #include "compiler/lower/image/image.h"
 #include "compiler/lower/stage/compute.h"
 #include "compiler/passes/passes.h"

@@ -13,7 +13,7 @@ struct lower_recipe {
     const char *name;
     /* A key is plain bytes with no hidden padding, and holds only what changes the code. */
     uint32_t key_bytes;
-    /* In the first tier the routine calls the body, which is compiled once, whatever the key. Routines are then shared
+    /* Until it is fused, the routine calls the body, which is compiled once, whatever the key. Routines are then shared
      * between all shaders with the same `info`. Other recipes call ir_inline() on the body themselves. */
     bool split;
     /* Emits the routine. Any `image` instructions that it leaves are lowered afterwards. */
@@ -29,7 +29,7 @@ struct lower_io {
 /* Runs a vertex or fragment shader's body on the active lanes. Inactive lanes have their inputs too. */
 void lower_run_body(struct ir_builder *b, const struct lower_job *job, struct lower_io *io);
 
-/* The first tier's other half: the body as a routine whose arguments are the frame that lower_run_body() fills. */
+/* The other piece of unfused code: the body as a routine whose arguments are the frame that lower_run_body() fills. */
 void lower_body_routine(struct ir_builder *b, const struct shader *shader);
 
 /* One of a shader's functions. The key is its number in struct shader_code, and the job has it in place of the body. */

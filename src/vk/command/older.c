@@ -137,8 +137,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueSubmit(VkQueue queue, uint32_t count,
     if (!newer)
         return vk_no_memory(device, "a submission");
 
-    VkSemaphoreSubmitInfo *semaphores = vk_part(newer, semaphores_at);
-    VkCommandBufferSubmitInfo *buffers = vk_part(newer, buffers_at);
+    VkSemaphoreSubmitInfo *semaphores = vk_at(newer, semaphores_at);
+    VkCommandBufferSubmitInfo *buffers = vk_at(newer, buffers_at);
     for (uint32_t i = 0; i < count; i++) {
         newer[i] = newer_submit(&submits[i], &semaphores, buffers);
         buffers += submits[i].commandBufferCount;

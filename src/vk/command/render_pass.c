@@ -55,8 +55,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateRenderPass2(VkDevice device_handle, 
 
     pass->attachment_count = info->attachmentCount;
     pass->subpass_count = info->subpassCount;
-    pass->attachments = vk_part(pass, attachments_at);
-    pass->subpasses = vk_part(pass, subpasses_at);
+    pass->attachments = vk_at(pass, attachments_at);
+    pass->subpasses = vk_at(pass, subpasses_at);
     for (uint32_t i = 0; i < info->attachmentCount; i++) {
         const VkAttachmentDescription2 *source = &info->pAttachments[i];
         pass->attachments[i] = (struct vk_pass_attachment){.flags = source->flags,
@@ -98,7 +98,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateRenderPass(VkDevice device_handle, c
     if (!memory)
         return vk_no_memory(device, "a render pass");
 
-    VkAttachmentDescription2 *attachments = vk_part(memory, attachments_at);
+    VkAttachmentDescription2 *attachments = vk_at(memory, attachments_at);
     for (uint32_t i = 0; i < info->attachmentCount; i++) {
         const VkAttachmentDescription *older = &info->pAttachments[i];
         attachments[i] = (VkAttachmentDescription2){.flags = older->flags,
@@ -109,8 +109,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateRenderPass(VkDevice device_handle, c
     }
 
     const VkRenderPassMultiviewCreateInfo *multiview = VK_FIND(info, VkRenderPassMultiviewCreateInfo);
-    VkSubpassDescription2 *subpasses = vk_part(memory, subpasses_at);
-    VkAttachmentReference2 *next = vk_part(memory, references_at);
+    VkSubpassDescription2 *subpasses = vk_at(memory, subpasses_at);
+    VkAttachmentReference2 *next = vk_at(memory, references_at);
     for (uint32_t i = 0; i < info->subpassCount; i++) {
         const VkSubpassDescription *older = &info->pSubpasses[i];
         VkSubpassDescription2 *newer = &subpasses[i];

@@ -213,9 +213,9 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateDescriptorSetLayout(VkDevice device_
         return vk_no_memory(device, "a descriptor set layout");
 
     atomic_init(&layout->references, 1);
-    layout->bindings = vk_part(layout, bindings_at);
+    layout->bindings = vk_at(layout, bindings_at);
     layout->has_variable_count = census.variable && census.variable->descriptorCount;
-    gather_bindings(layout, info, vk_part(layout, samplers_at));
+    gather_bindings(layout, info, vk_at(layout, samplers_at));
     place_bindings(layout);
     *out = vk_set_layout_to_handle(layout);
     return VK_SUCCESS;
@@ -290,7 +290,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreatePipelineLayout(VkDevice device_handl
     if (!layout)
         return vk_no_memory(device, "a pipeline layout");
 
-    layout->bindings = vk_part(layout, bindings_at);
+    layout->bindings = vk_at(layout, bindings_at);
     for (uint32_t i = 0; i < set_count; i++) {
         if (info->pSetLayouts[i])
             add_set(layout, i, vk_set_layout_from_handle(info->pSetLayouts[i]));

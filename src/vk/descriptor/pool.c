@@ -46,9 +46,9 @@ static VkResult set_new(struct vk_device *device, struct vk_descriptor_pool *poo
 
     /* From the start of a cache line, so that an image descriptor needs only one. */
     data_at += -((uintptr_t)set + data_at) & (VK_MEMORY_ALIGNMENT - 1);
-    vk_prefer_huge_pages(vk_part(set, data_at), data_bytes);
+    vk_prefer_huge_pages(vk_at(set, data_at), data_bytes);
     set->contents =
-        (struct vk_descriptors){vk_set_layout_ref(layout), vk_part(set, data_at), data_bytes, vk_part(set, dynamic_at)};
+        (struct vk_descriptors){vk_set_layout_ref(layout), vk_at(set, data_at), data_bytes, vk_at(set, dynamic_at)};
     vk_descriptors_write_immutable_samplers(&set->contents);
     set->next = pool->sets;
     set->link = &pool->sets;

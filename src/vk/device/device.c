@@ -97,7 +97,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateDevice(VkPhysicalDevice physical, co
 
     device->instance = instance;
     device->allocator = *allocator;
-    device->queues = vk_part(device, queues_at);
+    device->queues = vk_at(device, queues_at);
     memcpy(device->extensions, extensions, sizeof(extensions));
     device_init(device, info);
     device->programs = program_context_create();

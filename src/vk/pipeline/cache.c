@@ -164,7 +164,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_GetPipelineCacheData(VkDevice device, VkPi
         if (entry_bytes > room_bytes - *size_bytes)
             return VK_INCOMPLETE;
         if (data)
-            memcpy(vk_part(data, *size_bytes), (const uint8_t *)entry + offsetof(struct entry, record), entry_bytes);
+            memcpy(vk_at(data, *size_bytes), (const uint8_t *)entry + offsetof(struct entry, record), entry_bytes);
         *size_bytes += entry_bytes;
     }
     return VK_SUCCESS;

@@ -26,9 +26,9 @@ static struct vk_batch *batch_new(size_t waits, size_t streams, size_t signals)
     size_t streams_at = vk_reserve(&size_bytes, streams, sizeof(struct exec_stream *));
     struct vk_batch *batch = malloc(size_bytes);
     if (batch)
-        *batch = (struct vk_batch){.waits = vk_part(batch, waits_at),
-                                   .signals = vk_part(batch, signals_at),
-                                   .streams = (const struct exec_stream **)vk_part(batch, streams_at)};
+        *batch = (struct vk_batch){.waits = vk_at(batch, waits_at),
+                                   .signals = vk_at(batch, signals_at),
+                                   .streams = (const struct exec_stream **)vk_at(batch, streams_at)};
     return batch;
 }
 

@@ -25,7 +25,7 @@ static bool allocate_small(struct vk_memory *memory)
     memory->heap_block = calloc(1, memory->size_bytes + VK_MEMORY_ALIGNMENT + VK_MEMORY_SLACK_BYTES);
     if (!memory->heap_block)
         return false;
-    memory->data = vk_part(memory->heap_block, -(uintptr_t)memory->heap_block & (VK_MEMORY_ALIGNMENT - 1));
+    memory->data = vk_at(memory->heap_block, -(uintptr_t)memory->heap_block & (VK_MEMORY_ALIGNMENT - 1));
     return true;
 }
 

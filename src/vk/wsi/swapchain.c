@@ -109,7 +109,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateSwapchainKHR(VkDevice device_handle,
     swapchain->platform = platform;
     swapchain->mode = info->presentMode;
     swapchain->image_count = info->minImageCount;
-    swapchain->window = vk_part(swapchain, window_at);
+    swapchain->window = vk_at(swapchain, window_at);
     *swapchain->window = (struct wsi_window){info->imageFormat, info->imageExtent, info->compositeAlpha};
 
     swapchain->window_name = platform->name(surface);

@@ -2,7 +2,7 @@
 #include "model.h"
 #include <math.h>
 
-/* Runs on both tiers. The diagonal passes through pixel centres, and 67 ends inside a stamp of a second tile. */
+/* Runs on every tier. The diagonal passes through pixel centres, and 67 ends inside a stamp of a second tile. */
 TEST_EACH_TIER(shared_edge_is_drawn_exactly_once)
 {
     struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, 67, 67);
