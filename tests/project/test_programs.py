@@ -1,6 +1,7 @@
 """Usage: test_programs.py BUILD  Runs whole programs on the driver: the demo, and the benchmark's scenes."""
 
 import functools
+import itertools
 import json
 import os
 import platform
@@ -43,15 +44,19 @@ def demo_draws_the_picture_in_the_readme(folder: Path) -> None:
     assert errors["mean"] < 0.5 and errors["outliers"] < 0.2, errors
 
 
-def scene_has_one_hash(scene: str, _: Path) -> None:
-    reports = [json.loads(run("bench/vkbench", scene, "--quick", "--time", "0", **each)) for each in SETTINGS]
+def scene_has_one_hash(scene: str, settings: list[dict[str, str]], _: Path) -> None:
+    reports = [json.loads(run("bench/vkbench", scene, "--quick", "--time", "0", **each)) for each in settings]
     assert all(report["status"] == "ok" for report in reports), reports
-    assert len({report["hash"] for report in reports}) == 1, list(zip(SETTINGS, reports, strict=True))
+    assert len({report["hash"] for report in reports}) == 1, list(zip(settings, reports, strict=True))
 
 
 if __name__ == "__main__":
     scenes = run("bench/vkbench", "--help").split("scenes:")[1].split()
+    # The engine scenes come last and are heavy, so each compares the quickest setting with one other, in turn.
+    quickest, others = SETTINGS[2], itertools.cycle(SETTINGS[:2] + SETTINGS[3:])
+    first_heavy = scenes.index("aniso")
+    plan = {scene: SETTINGS if i < first_heavy else [quickest, next(others)] for i, scene in enumerate(scenes)}
     tap.run(
         {"demo_draws_the_picture_in_the_readme": demo_draws_the_picture_in_the_readme}
-        | {f"{scene}_has_one_hash": functools.partial(scene_has_one_hash, scene) for scene in scenes}
+        | {f"{scene}_has_one_hash": functools.partial(scene_has_one_hash, scene, plan[scene]) for scene in scenes}
     )

@@ -15,7 +15,7 @@ enum way { RENDER_PASS, RENDER_PASS_SECONDARIES, DYNAMIC, DYNAMIC_SECONDARIES, S
 
 enum reader {
     INPUT_ATTACHMENT,
-    FEEDBACK_LOOP,
+    FEEDBACK_LOOP, /* In the general layout, as VK_KHR_unified_image_layouts allows. */
     /* Mistakes that work on other CPU drivers. */
     SAMPLED,
     SAMPLED_WITHOUT_BARRIERS,
@@ -219,11 +219,12 @@ static void execute_step(const struct scene *s, uint32_t step)
 
 static void begin_rendering(const struct scene *s, VkRenderingFlags flags)
 {
+    const VkAttachmentFeedbackLoopInfoEXT loop = {STYPE(ATTACHMENT_FEEDBACK_LOOP_INFO_EXT), NULL, true};
     VkRenderingAttachmentInfo attachments[2];
     for (uint32_t i = 0; i < 2; i++)
         attachments[i] =
             (VkRenderingAttachmentInfo){STYPE(RENDERING_ATTACHMENT_INFO),
-                                        NULL,
+                                        i && s->reader == FEEDBACK_LOOP ? &loop : NULL,
                                         i ? s->source->view : s->result->view,
                                         VK_IMAGE_LAYOUT_GENERAL,
                                         .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
