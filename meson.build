@@ -35,7 +35,7 @@ else
     endif
     include_dirs += wrap.get_variable('root') / 'include'
   endforeach
-  vk_xml = include_dirs[0] / '../registry/vk.xml'
+  vk_xml = subproject('vulkan-headers').get_variable('registry')
 endif
 spirv_grammar_dir = include_dirs[-1] / 'spirv/unified1'
 header_args = []

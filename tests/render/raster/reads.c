@@ -185,7 +185,7 @@ static void record_step(const struct scene *s, VkCommandBuffer commands, uint32_
         vkCmdPipelineBarrier(commands, writing_stages, writing_stages, VK_DEPENDENCY_BY_REGION_BIT, 1, &barrier, 0,
                              NULL, 0, NULL);
     if (s->way == DYNAMIC || s->way == SUSPENDED)
-        vkCmdSetRenderingInputAttachmentIndices(commands, &s->indices);
+        TEST_PROC(s->t, vkCmdSetRenderingInputAttachmentIndices)(commands, &s->indices);
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, step % 2 ? s->writing[step / 2] : s->reading);
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, s->layout.handle, 0, 1, &s->layout.set, 0, NULL);
     vkCmdPushConstants(commands, s->layout.handle, VK_SHADER_STAGE_ALL, 0, sizeof(pushed), &pushed);
@@ -257,7 +257,7 @@ static void record_pass(const struct scene *s)
     else
         begin_rendering(s, secondaries ? VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT : 0);
     if (s->way == DYNAMIC_SECONDARIES)
-        vkCmdSetRenderingInputAttachmentIndices(commands, &s->indices);
+        TEST_PROC(s->t, vkCmdSetRenderingInputAttachmentIndices)(commands, &s->indices);
 
     for (uint32_t step = 0; step < STEPS; step++) {
         if (s->way == SUSPENDED) {

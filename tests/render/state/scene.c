@@ -292,7 +292,7 @@ void scene_draw(const struct scene *scene, const struct scene_settings *settings
     const VkRenderingAttachmentLocationInfo locations = {VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_LOCATION_INFO, NULL,
                                                          SCENE_COLORS, settings->locations};
     if (settings->locations[0] != 0)
-        vkCmdSetRenderingAttachmentLocations(commands, &locations);
+        TEST_PROC(scene->test, vkCmdSetRenderingAttachmentLocations)(commands, &locations);
     vkCmdPushConstants(commands, scene->layout.handle, VK_SHADER_STAGE_ALL, 0, 4, &settings->viewport_count);
     vkCmdDrawIndexed(commands, SCENE_INDICES, 1, 0, 0, 0);
 }
