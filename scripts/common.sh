@@ -2,6 +2,7 @@
 # What the scripts share: where the checkout is, and how tools get installed.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034 # for the scripts that source this
 deps=$root/.deps
 
 die() {

@@ -50,8 +50,13 @@ def unreached_runs(lines: Lines) -> Iterable[str]:
 def main() -> int:
     build = Path(sys.argv[1]).resolve()
     files = read_counts(build)
-    gaps = sorted((path for path in files if not all(files[path].values())), key=lambda path: sum(files[path].values()) - len(files[path]))
-    (build / "unreached.txt").write_text("".join(f"src/{path}: {' '.join(unreached_runs(files[path]))}\n" for path in gaps))
+    gaps = sorted(
+        (path for path in files if not all(files[path].values())),
+        key=lambda path: sum(files[path].values()) - len(files[path]),
+    )
+    (build / "unreached.txt").write_text(
+        "".join(f"src/{path}: {' '.join(unreached_runs(files[path]))}\n" for path in gaps)
+    )
 
     for path in gaps[:SHOWN_FILES]:
         report(str(path), [files[path]])

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import tap
+
 from opencl import CLANG, LLVM_SPIRV, Launch, compile_module, run_on_scoria
 
 BUILD = Path(sys.argv[1]).resolve()

@@ -14,13 +14,17 @@ import tap
 BUILD = Path(sys.argv[1]).resolve()
 RUN = BUILD / "scoria-run"
 SCENE: list[str | Path] = [BUILD / "bench/vkbench", "startup"]
-AWKWARD = "it's a \"b\" $(c) \\n"
+AWKWARD = 'it\'s a "b" $(c) \\n'
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith(("VK_", "SCORIA_"))}
 CLEAN |= {"SCORIA_CACHE": "off", "VK_LOADER_LAYERS_DISABLE": "~implicit~"}
 
 
-def run(*words: str | Path, cwd: Path | None = None, stdin: str = "", **variables: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(words, cwd=cwd, env=CLEAN | variables, input=stdin, capture_output=True, text=True, check=False)
+def run(
+    *words: str | Path, cwd: Path | None = None, stdin: str = "", **variables: str
+) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(
+        words, cwd=cwd, env=CLEAN | variables, input=stdin, capture_output=True, text=True, check=False
+    )
 
 
 def output(*words: str | Path, cwd: Path | None = None) -> str:
@@ -30,7 +34,9 @@ def output(*words: str | Path, cwd: Path | None = None) -> str:
 
 
 def test_arguments_streams_and_the_status_pass_unchanged(_: Path) -> None:
-    result = run(RUN, "sh", "-c", 'printf "%s|" "$@"; cat; echo warned >&2; exit 42', "sh", AWKWARD, "", "--help", stdin="in")
+    result = run(
+        RUN, "sh", "-c", 'printf "%s|" "$@"; cat; echo warned >&2; exit 42', "sh", AWKWARD, "", "--help", stdin="in"
+    )
     assert (result.returncode, result.stdout) == (42, f"{AWKWARD}||--help|in"), result
     assert result.stderr.startswith("warned\n")
     assert run(RUN, "--require", "sh", "-c", "kill -USR1 $$").returncode == -signal.SIGUSR1
@@ -41,10 +47,15 @@ def test_arguments_streams_and_the_status_pass_unchanged(_: Path) -> None:
 def test_signals_reach_the_command_and_nothing_is_left(folder: Path) -> None:
     script = "import signal, sys, time; signal.signal(15, lambda *_: sys.exit(7)); print(flush=True); time.sleep(200)"
     command: list[str | Path] = [RUN, sys.executable, "-c", script]
-    for number, status in ((signal.SIGTERM, 7), (signal.SIGHUP, -signal.SIGHUP), (signal.SIGKILL, -signal.SIGKILL)):
+    for number, status in ((signal.SIGTERM, 7), (signal.SIGUSR2, -signal.SIGUSR2), (signal.SIGKILL, -signal.SIGKILL)):
         assert not any(folder.iterdir())
         environment = CLEAN | {"TMPDIR": str(folder)}
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process:  # noqa: PLW1509
+        with subprocess.Popen(
+            command,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ) as process:
             assert process.stdout and process.stdout.readline()
             process.send_signal(number)
             process.communicate(timeout=100)
@@ -55,7 +66,18 @@ def test_a_command_that_made_no_device_is_pointed_out(_: Path) -> None:
     unused = run(RUN, "true")
     assert unused.returncode == 0 and "no process of true made a Vulkan device" in unused.stderr
     assert run(RUN, "--require", "true").returncode == 1
-    used = run(RUN, "--require", RUN, "sh", "-c", '"$@" && true', "sh", *SCENE, VK_DRIVER_FILES="/absent", VK_LOADER_DRIVERS_SELECT="other*")
+    used = run(
+        RUN,
+        "--require",
+        RUN,
+        "sh",
+        "-c",
+        '"$@" && true',
+        "sh",
+        *SCENE,
+        VK_DRIVER_FILES="/absent",
+        VK_LOADER_DRIVERS_SELECT="other*",
+    )
     assert (used.returncode, used.stderr, json.loads(used.stdout)["device"]) == (0, "", "Scoria"), used
 
 
@@ -102,9 +124,14 @@ def test_the_trace_and_the_summary_cover_all_processes(folder: Path) -> None:
     events = json.loads((folder / AWKWARD).read_text())
     assert len({event["pid"] for event in events if event.get("cat") == "queue"}) == 2
     assert result.returncode == 0 and "in 2 processes" in result.stderr, result
-    rows = [[float(cell) for cell in row.split()] for row in re.findall(r"^((?: +\d+\.\d){5})  \S", result.stderr, re.MULTILINE)]
+    rows = [
+        [float(cell) for cell in row.split()]
+        for row in re.findall(r"^((?: +\d+\.\d){5})  \S", result.stderr, re.MULTILINE)
+    ]
     interpreted_us = sum(event["args"]["interp"] for event in events if event.get("cat") == "shader")
-    assert rows and interpreted_us > 0 and abs(sum(row[1] for row in rows) - interpreted_us / 1000) <= 0.1 * len(rows), result
+    assert (
+        rows and interpreted_us > 0 and abs(sum(row[1] for row in rows) - interpreted_us / 1000) <= 0.1 * len(rows)
+    ), result
     assert all(row[2] == row[3] == 0 for row in rows), result
 
 
@@ -112,10 +139,17 @@ def make_packages(folder: Path) -> tuple[Path, Path]:
     """From this build, and without LLVM, which would take long to compress."""
     top = folder / "top"
     (top / "lib").mkdir(parents=True)
-    for built in (RUN, BUILD / "tools/shader/scoria-shader", BUILD / "icd/libvulkan_scoria.so", BUILD / "icd/scoria_icd.json"):
+    for built in (
+        RUN,
+        BUILD / "tools/shader/scoria-shader",
+        BUILD / "icd/libvulkan_scoria.so",
+        BUILD / "icd/scoria_icd.json",
+    ):
         shutil.copy(built, top / "lib")
     (top / "scoria_icd.json").write_text((top / "lib/scoria_icd.json").read_text().replace('"./', '"./lib/'))
-    wheel, npm = output(sys.executable, tap.SOURCE / "tools/packages/make.py", top, "1.2.3", "2.28", folder).splitlines()
+    wheel, npm = output(
+        sys.executable, tap.SOURCE / "tools/packages/make.py", top, "1.2.3", "2.28", folder
+    ).splitlines()
     shutil.rmtree(top)
     return Path(wheel), Path(npm)
 
@@ -137,8 +171,20 @@ def test_the_wheel_works_in_a_new_virtual_environment(folder: Path) -> None:
         tap.skip("pip 22.3 or later is not installed")
     output(sys.executable, "-m", "venv", "--without-pip", environment)
     python = environment / "bin/python"
-    output(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", "--disable-pip-version-check", make_packages(folder)[0])
-    expect_working_package(python.parent, output(python, "-c", "import scoria; print(scoria.manifest_path(), end='')"), folder)
+    output(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--no-index",
+        "--disable-pip-version-check",
+        make_packages(folder)[0],
+    )
+    expect_working_package(
+        python.parent, output(python, "-c", "import scoria; print(scoria.manifest_path(), end='')"), folder
+    )
 
 
 def test_the_npm_package_works_in_a_new_project(folder: Path) -> None:
@@ -147,9 +193,21 @@ def test_the_npm_package_works_in_a_new_project(folder: Path) -> None:
     project = folder / "new project"
     project.mkdir()
     (project / "package.json").write_text("{}")
-    output("npm", "install", "--offline", "--no-audit", "--no-update-notifier", "--cache", folder / "cache", make_packages(folder)[1], cwd=project)
+    output(
+        "npm",
+        "install",
+        "--offline",
+        "--no-audit",
+        "--no-update-notifier",
+        "--cache",
+        folder / "cache",
+        make_packages(folder)[1],
+        cwd=project,
+    )
     script = "import { manifestPath } from 'scoria'; process.stdout.write(manifestPath())"
-    expect_working_package(project / "node_modules/.bin", output("node", "--input-type=module", "-e", script, cwd=project), folder)
+    expect_working_package(
+        project / "node_modules/.bin", output("node", "--input-type=module", "-e", script, cwd=project), folder
+    )
 
 
 if __name__ == "__main__":

@@ -39,7 +39,9 @@ def test_a_skipped_test_is_counted_with_its_reason(folder: Path) -> None:
     skipped = subprocess.check_output([sys.executable, tap.__file__, "the moon is down"], text=True)
     programs = [{"name": "tides", "result": "SKIP", "stdout": skipped}, {"name": "sun", "result": "OK", "stdout": "ok"}]
     (folder / "log").write_text("\n".join(map(json.dumps, programs)))
-    counted = subprocess.check_output([sys.executable, tap.SOURCE / "tools/count_results.py", folder / "log"], text=True)
+    counted = subprocess.check_output(
+        [sys.executable, tap.SOURCE / "tools/count_results.py", folder / "log"], text=True
+    )
     assert counted == "tides: ok - all # SKIP the moon is down\n1 passed, 0 failed, 1 skipped\n", counted
 
 

@@ -2,16 +2,19 @@
 #include "support.h"
 #include <time.h>
 
-static VkResult ask_about_image(struct test *t, VkFormat format, VkImageType type, VkImageUsageFlags usage, VkImageFormatProperties *limits)
+static VkResult ask_about_image(struct test *t, VkFormat format, VkImageType type, VkImageUsageFlags usage,
+                                VkImageFormatProperties *limits)
 {
-    return vkGetPhysicalDeviceImageFormatProperties(test_gpu(t)->physical, format, type, VK_IMAGE_TILING_OPTIMAL, usage, 0, limits);
+    return vkGetPhysicalDeviceImageFormatProperties(test_gpu(t)->physical, format, type, VK_IMAGE_TILING_OPTIMAL, usage,
+                                                    0, limits);
 }
 
 TEST(image_limits_follow_the_type_and_the_format)
 {
     const VkPhysicalDeviceLimits *device = &test_gpu(t)->properties.limits;
     VkImageFormatProperties limits;
-    EXPECT_VK(ask_about_image(t, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_TYPE_2D, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, &limits));
+    EXPECT_VK(
+        ask_about_image(t, VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_TYPE_2D, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, &limits));
     EXPECT(limits.maxExtent.height >= device->maxImageDimension2D && limits.maxExtent.depth == 1);
     EXPECT_EQ(limits.maxMipLevels, util_log2(limits.maxExtent.width) + 1);
     EXPECT_EQ(~limits.sampleCounts & device->framebufferColorSampleCounts, 0);
@@ -22,8 +25,12 @@ TEST(image_limits_follow_the_type_and_the_format)
     EXPECT_VK(ask_about_image(t, VK_FORMAT_R8_UNORM, VK_IMAGE_TYPE_1D, VK_IMAGE_USAGE_SAMPLED_BIT, &limits));
     EXPECT_EQ(limits.maxExtent.height, 1);
 
-    EXPECT_EQ(ask_about_image(t, VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_IMAGE_TYPE_2D, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, &limits), VK_ERROR_FORMAT_NOT_SUPPORTED);
-    EXPECT_EQ(ask_about_image(t, VK_FORMAT_R8_UNORM, VK_IMAGE_TYPE_2D, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, &limits), VK_ERROR_FORMAT_NOT_SUPPORTED);
+    EXPECT_EQ(ask_about_image(t, VK_FORMAT_BC1_RGB_UNORM_BLOCK, VK_IMAGE_TYPE_2D, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
+                              &limits),
+              VK_ERROR_FORMAT_NOT_SUPPORTED);
+    EXPECT_EQ(
+        ask_about_image(t, VK_FORMAT_R8_UNORM, VK_IMAGE_TYPE_2D, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, &limits),
+        VK_ERROR_FORMAT_NOT_SUPPORTED);
 }
 
 TEST(every_format_that_can_be_copied_to_can_be_so_indirectly)
@@ -44,19 +51,25 @@ TEST(every_format_that_can_be_copied_to_can_be_so_indirectly)
 TEST(opaque_descriptors_can_be_exported_and_imported)
 {
     VkPhysicalDevice physical = test_gpu(t)->physical;
-    const VkPhysicalDeviceExternalBufferInfo buffer_info = {STYPE(PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO), NULL, 0, VK_BUFFER_USAGE_TRANSFER_SRC_BIT, VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT};
+    const VkPhysicalDeviceExternalBufferInfo buffer_info = {STYPE(PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO), NULL, 0,
+                                                            VK_BUFFER_USAGE_TRANSFER_SRC_BIT,
+                                                            VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT};
     VkExternalBufferProperties buffer = {STYPE(EXTERNAL_BUFFER_PROPERTIES)};
     vkGetPhysicalDeviceExternalBufferProperties(physical, &buffer_info, &buffer);
-    EXPECT_EQ(buffer.externalMemoryProperties.externalMemoryFeatures, VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT);
+    EXPECT_EQ(buffer.externalMemoryProperties.externalMemoryFeatures,
+              VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT);
 
-    const VkPhysicalDeviceExternalFenceInfo fence_info = {STYPE(PHYSICAL_DEVICE_EXTERNAL_FENCE_INFO), NULL, VK_EXTERNAL_FENCE_HANDLE_TYPE_OPAQUE_FD_BIT};
+    const VkPhysicalDeviceExternalFenceInfo fence_info = {STYPE(PHYSICAL_DEVICE_EXTERNAL_FENCE_INFO), NULL,
+                                                          VK_EXTERNAL_FENCE_HANDLE_TYPE_OPAQUE_FD_BIT};
     VkExternalFenceProperties fence = {STYPE(EXTERNAL_FENCE_PROPERTIES)};
     vkGetPhysicalDeviceExternalFenceProperties(physical, &fence_info, &fence);
-    EXPECT_EQ(fence.externalFenceFeatures, VK_EXTERNAL_FENCE_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_FENCE_FEATURE_IMPORTABLE_BIT);
+    EXPECT_EQ(fence.externalFenceFeatures,
+              VK_EXTERNAL_FENCE_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_FENCE_FEATURE_IMPORTABLE_BIT);
 
     /* A sync file has no counter to stand for a timeline. */
     const VkSemaphoreTypeCreateInfo timeline = {STYPE(SEMAPHORE_TYPE_CREATE_INFO), NULL, VK_SEMAPHORE_TYPE_TIMELINE};
-    VkPhysicalDeviceExternalSemaphoreInfo semaphore_info = {STYPE(PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO), &timeline, VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT};
+    VkPhysicalDeviceExternalSemaphoreInfo semaphore_info = {STYPE(PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO), &timeline,
+                                                            VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT};
     VkExternalSemaphoreProperties semaphore = {STYPE(EXTERNAL_SEMAPHORE_PROPERTIES)};
     vkGetPhysicalDeviceExternalSemaphoreProperties(physical, &semaphore_info, &semaphore);
     EXPECT_EQ(semaphore.compatibleHandleTypes, semaphore_info.handleType);
@@ -75,7 +88,9 @@ TEST(the_one_device_is_a_group_whose_first_family_does_everything)
     VkQueueFamilyGlobalPriorityProperties priorities = {STYPE(QUEUE_FAMILY_GLOBAL_PRIORITY_PROPERTIES)};
     VkQueueFamilyProperties2 family = {STYPE(QUEUE_FAMILY_PROPERTIES_2), &priorities};
     vkGetPhysicalDeviceQueueFamilyProperties2(gpu->physical, &(uint32_t){1}, &family);
-    EXPECT_EQ(~family.queueFamilyProperties.queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT), 0);
+    EXPECT_EQ(~family.queueFamilyProperties.queueFlags &
+                  (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT),
+              0);
     EXPECT(priorities.priorityCount == 4 && priorities.priorities[1] == VK_QUEUE_GLOBAL_PRIORITY_MEDIUM);
 }
 

@@ -7,21 +7,23 @@ static void expect_true(struct test *t, const char *const *claims, size_t count)
     const char *body = "";
     for (size_t i = 0; i < count; i++)
         body = test_format(t, "%sif (!(%s)) failed = %zu;\n", body, claims[i], i + 1);
-    const char *shader = test_format(t,
-        "#extension GL_KHR_shader_subgroup_vote : require\n"
-        "#extension GL_KHR_shader_subgroup_ballot : require\n"
-        "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
-        "#extension GL_KHR_shader_subgroup_shuffle : require\n"
-        "#extension GL_KHR_shader_subgroup_shuffle_relative : require\n"
-        "#extension GL_KHR_shader_subgroup_clustered : require\n"
-        "#extension GL_KHR_shader_subgroup_quad : require\n"
-        "#extension GL_KHR_shader_subgroup_rotate : require\n"
-        "#define NEAR(x, y) (distance(x, y) < 1e-3)\n"
-        "layout(local_size_x = 16) in;\n"
-        "layout(binding = 0) buffer Block { uint U, failed, finished; };\n"
-        "void main() {\n"
-        "int I = int(U), low, high; float F = U, whole; uint L = gl_SubgroupInvocationID, first, second;\n"
-        "%s atomicAdd(finished, 1); }", body);
+    const char *shader =
+        test_format(t,
+                    "#extension GL_KHR_shader_subgroup_vote : require\n"
+                    "#extension GL_KHR_shader_subgroup_ballot : require\n"
+                    "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                    "#extension GL_KHR_shader_subgroup_shuffle : require\n"
+                    "#extension GL_KHR_shader_subgroup_shuffle_relative : require\n"
+                    "#extension GL_KHR_shader_subgroup_clustered : require\n"
+                    "#extension GL_KHR_shader_subgroup_quad : require\n"
+                    "#extension GL_KHR_shader_subgroup_rotate : require\n"
+                    "#define NEAR(x, y) (distance(x, y) < 1e-3)\n"
+                    "layout(local_size_x = 16) in;\n"
+                    "layout(binding = 0) buffer Block { uint U, failed, finished; };\n"
+                    "void main() {\n"
+                    "int I = int(U), low, high; float F = U, whole; uint L = gl_SubgroupInvocationID, first, second;\n"
+                    "%s atomicAdd(finished, 1); }",
+                    body);
     struct test_buffer *buffer = test_buffer_new(t, 3 * sizeof(uint32_t), (uint32_t[]){1, 0, 0});
     test_dispatch(t, &(struct test_dispatch){shader, .bindings = {{.buffer = buffer}}});
     const uint32_t *words = buffer->data;
@@ -97,7 +99,8 @@ TEST_EACH_TIER(subgroup_functions_give_their_values)
         "subgroupBallotBitCount(uvec4(0x9249 * U, 0, 0, 0)) == 6",
         "subgroupBallotInclusiveBitCount(uvec4(0x9249 * U, 0, 0, 0)) == L / 3 + 1",
         "subgroupBallotExclusiveBitCount(uvec4(0x9249 * U, 0, 0, 0)) == (L + 2) / 3",
-        "subgroupBallotFindLSB(uvec4(0x0128 * U, 0, 0, 0)) == 3 && subgroupBallotFindMSB(uvec4(0x0128 * U, 0, 0, 0)) == 8",
+        "subgroupBallotFindLSB(uvec4(0x0128 * U, 0, 0, 0)) == 3 && subgroupBallotFindMSB(uvec4(0x0128 * U, 0, 0, 0)) "
+        "== 8",
         "gl_SubgroupEqMask.x == 1 << L && gl_SubgroupLtMask.x == (1 << L) - 1 && gl_SubgroupLeMask.x == (2 << L) - 1",
         "gl_SubgroupGeMask.x == 0x10000 - (1 << L) && gl_SubgroupGtMask.x == 0x10000 - (2 << L)",
         "subgroupBroadcast(3 * L, 5) == 15 && (L < 6 || subgroupBroadcastFirst(L) == 6)",
@@ -108,7 +111,8 @@ TEST_EACH_TIER(subgroup_functions_give_their_values)
         "subgroupRotate(L, 3 * U) == (L + 3) % 16 && subgroupClusteredRotate(L, U, 4) == (L & 12 | (L + 1) % 4)",
         "subgroupQuadBroadcast(L, 2) == (L & 12 | 2) && subgroupQuadSwapHorizontal(L) == (L ^ 1)",
         "subgroupQuadSwapVertical(L) == (L ^ 2) && subgroupQuadSwapDiagonal(L) == (L ^ 3)",
-        "subgroupAdd(L) == 120 && subgroupInclusiveAdd(F * L) == L * (L + 1) / 2 && subgroupExclusiveMul(2 * U) == 1 << L",
+        "subgroupAdd(L) == 120 && subgroupInclusiveAdd(F * L) == L * (L + 1) / 2 && subgroupExclusiveMul(2 * U) == 1 "
+        "<< L",
         "subgroupMin(3 - int(L)) == -12 && subgroupMax(F * L) == 15 && subgroupClusteredAdd(L, 4) == (L & 12) * 4 + 6",
         "subgroupOr(1 << L) == 0xffff && subgroupAnd(L | 32) == 32 && subgroupXor(L == 3)",
         "L % 2 == 0 || subgroupAdd(L) == 64",
