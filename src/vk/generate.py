@@ -48,6 +48,7 @@ class Offer:
     name: str
     guard: str = ""
     lacks: list[str] = field(default_factory=list)
+    extra_commands: list[str] = field(default_factory=list)
 
 
 def read_offers(path: Path) -> dict[str, Offer]:
@@ -55,6 +56,8 @@ def read_offers(path: Path) -> dict[str, Offer]:
     for word in re.sub(r"#.*", "", path.read_text()).split():
         if word.startswith("-"):
             offers[-1].lacks.append(word[1:])
+        elif word.startswith("+"):
+            offers[-1].extra_commands.append(word[1:])
         elif word.startswith("if="):
             offers[-1].guard = word[3:]
         else:
@@ -123,6 +126,8 @@ class Registry:
     def require(self, provider: str, element: Element) -> None:
         if provider not in self.offers:
             return
+        for name in self.offers[provider].extra_commands:
+            self.providers.setdefault(name, []).append(provider)
         for block in for_vulkan(element.findall("require")):
             if not self.is_met(block.get("depends", "")):
                 continue

@@ -33,9 +33,9 @@ render_tests = {
   'shaders': files(
     'shaders/aggregates.c',
     'shaders/amd.c',
+    'shaders/built_in_functions.c',
     'shaders/calls.c',
     'shaders/extensions.c',
-    'shaders/built_in_functions.c',
     'shaders/fragments.c',
     'shaders/language.c',
     'shaders/ranges.c',

@@ -110,3 +110,8 @@ TEST(the_device_s_clock_is_the_monotonic_one)
     EXPECT_VK(read_clocks(test_gpu(t)->device, 1, &info, &stamp_ns, &deviation_ns));
     EXPECT(before_ns <= stamp_ns && stamp_ns <= monotonic_ns());
 }
+
+TEST(shader_objects_bring_the_command_that_turns_sample_locations_off)
+{
+    EXPECT(vkGetDeviceProcAddr(test_gpu(t)->device, "vkCmdSetSampleLocationsEnableEXT"));
+}
