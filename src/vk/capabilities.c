@@ -56,14 +56,25 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL scoria_GetDeviceProcAddr(VkDevice devic
     return is_enabled(row, device->instance, device) ? row->function : NULL;
 }
 
-static VkResult list_extensions(bool of_instance, const char *layer, uint32_t *count, VkExtensionProperties *extensions)
+/* Programs written for Vulkan 1.3 take internally synchronized queues as soon as they see them, and then share their
+ * device with libraries that cannot find such queues. So only an instance of 1.4 has them in its list. */
+static bool is_listed(enum vk_extension extension, const struct vk_instance *instance)
+{
+    if (extension == VK_EXTENSION_KHR_internally_synchronized_queues)
+        return instance && instance->api_version >= VK_API_VERSION_1_4;
+    return vk_extension_rows[extension].of_instance == !instance;
+}
+
+/* Without an instance, those that one may have; with it, its device's. */
+static VkResult list_extensions(const struct vk_instance *instance, const char *layer, uint32_t *count,
+                                VkExtensionProperties *extensions)
 {
     if (layer)
         return VK_ERROR_LAYER_NOT_PRESENT;
     struct vk_list list = VK_LIST(extensions, count);
     for (uint32_t i = 0; i < VK_EXTENSION_COUNT; i++) {
         const struct vk_extension_row *row = &vk_extension_rows[i];
-        VkExtensionProperties *item = row->of_instance == of_instance ? vk_list_add(&list) : NULL;
+        VkExtensionProperties *item = is_listed(i, instance) ? vk_list_add(&list) : NULL;
         if (item) {
             *item = (VkExtensionProperties){.specVersion = row->version};
             memcpy(item->extensionName, row->name, strlen(row->name) + 1);
@@ -75,14 +86,14 @@ static VkResult list_extensions(bool of_instance, const char *layer, uint32_t *c
 VKAPI_ATTR VkResult VKAPI_CALL scoria_EnumerateInstanceExtensionProperties(const char *layer, uint32_t *count,
                                                                            VkExtensionProperties *extensions)
 {
-    return list_extensions(true, layer, count, extensions);
+    return list_extensions(NULL, layer, count, extensions);
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer,
                                                                          uint32_t *count,
                                                                          VkExtensionProperties *extensions)
 {
-    return list_extensions(false, layer, count, extensions);
+    return list_extensions(vk_physical_device_from_handle(physical)->instance, layer, count, extensions);
 }
 
 VkResult vk_enable_extensions(struct vk_instance *instance, bool of_instance, const char *const *names, uint32_t count,

@@ -101,6 +101,32 @@ static uint64_t monotonic_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+static bool lists_extension(struct test *t, uint32_t api_version, const char *name)
+{
+    const VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = api_version};
+    const VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
+    VkInstance instance;
+    VkPhysicalDevice physical;
+    uint32_t count = 512;
+    VkExtensionProperties *extensions = test_alloc(t, count * sizeof(*extensions));
+    EXPECT_VK(vkCreateInstance(&info, NULL, &instance));
+    EXPECT_VK(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &physical));
+    EXPECT_VK(vkEnumerateDeviceExtensionProperties(physical, NULL, &count, extensions));
+    vkDestroyInstance(instance, NULL);
+    bool found = false;
+    for (uint32_t i = 0; i < count; i++)
+        found |= !strcmp(extensions[i].extensionName, name);
+    return found;
+}
+
+TEST(internally_synchronized_queues_are_listed_from_vulkan_1_4_on)
+{
+    test_gpu(t);
+    EXPECT(lists_extension(t, VK_API_VERSION_1_4, VK_KHR_INTERNALLY_SYNCHRONIZED_QUEUES_EXTENSION_NAME));
+    EXPECT(!lists_extension(t, VK_API_VERSION_1_3, VK_KHR_INTERNALLY_SYNCHRONIZED_QUEUES_EXTENSION_NAME));
+    EXPECT(lists_extension(t, VK_API_VERSION_1_3, VK_KHR_MAINTENANCE_10_EXTENSION_NAME));
+}
+
 TEST(the_device_s_clock_is_the_monotonic_one)
 {
     const VkCalibratedTimestampInfoKHR info = {STYPE(CALIBRATED_TIMESTAMP_INFO_KHR), NULL, VK_TIME_DOMAIN_DEVICE_KHR};
