@@ -92,7 +92,8 @@ static void write_outlines(float *out, Rng *rng)
     for (int outline = 0; outline < OUTLINES; outline++) {
         float lobes = 2 + rng_below(rng, 6), dent = rng_range(rng, 0.1f, 0.45f);
         for (int i = 0; i < 3 * PATH_EDGES; i++) {
-            float angle = i % 3 ? TAU * (i / 3 + i % 3 - 1) / PATH_EDGES : 0;
+            uint32_t corner = i / 3 + i % 3 - 1;
+            float angle = i % 3 ? TAU * corner / PATH_EDGES : 0;
             float radius = 0.99f - dent * (1 + sinf(lobes * angle));
             *out++ = radius * cosf(angle);
             *out++ = radius * sinf(angle);

@@ -95,7 +95,7 @@ static Image create_probe(Bench *bench, ImageDesc desc)
         uint32_t size = level_size(desc.width, level);
         for (uint32_t i = 0; i < size * size * slices; i++) {
             float x = (float)(i % size) / size, y = (float)(i / size % size) / size,
-                  z = (float)(i / size / size) / slices;
+                  z = floorf((float)i / (float)(size * size)) / slices;
             Vec3 color = hue(phase + x + 2 * y + z + 0.1f * level);
             *out++ = pack_half(color.x);
             *out++ = pack_half(color.y);
@@ -230,7 +230,7 @@ static void skinning_frame(Bench *bench, void *state, Frame frame)
     for (int i = 0; i < CHARACTERS * BONES; i++) {
         int character = i / BONES;
         float across = 2.2f * (character % 8 - 3.5f), bend = 0.2f * sinf(frame.time + TAU * i / BONES + character);
-        Vec3 at = {across * cosf(bearing), 2.1f * (character / 8 - 2), -across * sinf(bearing)};
+        Vec3 at = {across * cosf(bearing), 2.1f * (floorf((float)character / 8) - 2), -across * sinf(bearing)};
         ((Mat4 *)s->storage.data)[i] = mat4_place(at, (Vec3){1, 1, 1}, bearing + bend, 1.4f + bend);
     }
     VkCommandBuffer cmd = begin_view(bench, s, frame.time);

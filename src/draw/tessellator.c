@@ -178,7 +178,7 @@ static void close_ring(struct row *ring, uint32_t sides)
 
 static void tessellate_isolines(struct writer *writer, const struct draw_patch_plan *plan)
 {
-    uint32_t v[MAX_ROW_POINTS], u[MAX_ROW_POINTS];
+    uint32_t v[MAX_ROW_POINTS] = {0}, u[MAX_ROW_POINTS] = {0};
     divide(plan->outer[0], v);
     divide(plan->outer[1], u);
     for (uint32_t line = 0; line < plan->outer[0].segments; line++) {

@@ -47,8 +47,10 @@ void exec_do_set_label(struct exec_queue *queue, const struct exec_cmd_set_label
             append(activity->labels, sizeof(activity->labels), " / ", command->text);
         }
         activity->label_count++;
-    } else if (activity->label_count && --activity->label_count < EXEC_MAX_LABELS) {
-        activity->labels[activity->label_starts[activity->label_count]] = '\0';
+    } else if (activity->label_count) {
+        activity->label_count--;
+        if (activity->label_count < EXEC_MAX_LABELS)
+            activity->labels[activity->label_starts[activity->label_count]] = '\0';
     }
 }
 

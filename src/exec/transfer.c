@@ -62,6 +62,7 @@ static void copy_memory_band(const void *job, uint32_t surface, uint32_t first_r
     const struct exec_memory_copy *copy = job;
     uint64_t start = (uint64_t)first_row * MEMORY_ROW_BYTES;
     uint64_t end = MIN((uint64_t)end_row * MEMORY_ROW_BYTES, copy->size_bytes);
+    assert(copy->target && copy->source);
     memmove((uint8_t *)copy->target + start, (const uint8_t *)copy->source + start, end - start);
 }
 

@@ -374,7 +374,8 @@ static wide_color interpolate(struct format_ramp ramp, uint32_t weight, bool srg
     return 4 * (rounded_sum - 32 * EACH_CHANNEL) + (srgb ? 128 * EACH_CHANNEL : rounded_sum >> 6 & FORMAT_SPREAD_BYTES);
 }
 
-static void decode_colors(format_bits bits, uint32_t width, uint32_t height, bool srgb, wide_color *colors)
+/* Returns how many there are. */
+static uint32_t decode_colors(format_bits bits, uint32_t width, uint32_t height, bool srgb, wide_color *colors)
 {
     const uint32_t texel_count = width * height;
     struct header header;
@@ -382,7 +383,7 @@ static void decode_colors(format_bits bits, uint32_t width, uint32_t height, boo
         wide_color color = is_void_extent(bits) ? void_extent_color(bits) : WIDE_ERROR_COLOR;
         for (uint32_t i = 0; i < texel_count; i++)
             colors[i] = color;
-        return;
+        return texel_count;
     }
 
     struct format_ramp ramps[MAX_PARTITIONS];
@@ -402,6 +403,7 @@ static void decode_colors(format_bits bits, uint32_t width, uint32_t height, boo
         for (uint32_t i = 0; i < texel_count; i++)
             colors[i] = (colors[i] & ~mask) | (interpolate(ramps[partitions[i]], weights[1][i], srgb) & mask);
     }
+    return texel_count;
 }
 
 static uint32_t to_bytes(wide_color color)
@@ -441,10 +443,9 @@ static uint32_t to_shared_exponent(wide_color color)
 
 void format_decode_astc(const struct format_info *format, const uint8_t *block, void *texels)
 {
-    const uint32_t texel_count = format->block_width * format->block_height;
     wide_color colors[FORMAT_MAX_BLOCK_TEXELS];
-    decode_colors(format_load_bits(block), format->block_width, format->block_height, format->numeric == FORMAT_SRGB,
-                  colors);
+    const uint32_t texel_count = decode_colors(format_load_bits(block), format->block_width, format->block_height,
+                                               format->numeric == FORMAT_SRGB, colors);
     if (format->decoded == VK_FORMAT_R16G16B16A16_SFLOAT) {
         for (uint32_t i = 0; i < texel_count; i++)
             ((uint64_t *)texels)[i] = to_halves(colors[i]);

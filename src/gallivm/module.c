@@ -219,6 +219,7 @@ static void *run_guarded(void *argument)
         pthread_once(&started, start_llvm);
         current->is_done = generate(current->flat, current->target, current->form, current->output);
     }
+    current = NULL;
     return NULL;
 }
 

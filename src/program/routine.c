@@ -76,10 +76,10 @@ static struct program_routine *find_within_cap(program_link *chain, struct wish 
 
 static uint32_t guess_instr_count(const struct wish *wish)
 {
+    if (!wish->shader)
+        return INSTRS_PER_RECIPE;
     const uint32_t number = program_code_number(wish->recipe, wish->key);
-    if (number)
-        return wish->shader->code->entries[number].instr_count;
-    return INSTRS_PER_RECIPE + (wish->shader ? wish->shader->instr_count : 0);
+    return number ? wish->shader->code->entries[number].instr_count : INSTRS_PER_RECIPE + wish->shader->instr_count;
 }
 
 /* The lock is held. A routine that calls functions has one key at each site, which it hands on to them. */

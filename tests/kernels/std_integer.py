@@ -10,6 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import kit
+
 from opencl import Launch
 
 # The bits, and whether there is a sign.

@@ -14,6 +14,7 @@ from typing import Any
 
 import kit
 import mpfr
+
 from opencl import Launch
 
 RANDOM_COUNT = int(os.environ.get("TEST_MATH_SAMPLES", "600"))

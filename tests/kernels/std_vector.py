@@ -6,8 +6,9 @@ from array import array
 from pathlib import Path
 
 import kit
-from opencl import Launch, run_on_scoria
 from std_integer import ROUNDINGS, float_samples, round_to_float
+
+from opencl import Launch, run_on_scoria
 
 GEOMETRY = """
 kernel void geometry_T(global T *out, global T4 *in)

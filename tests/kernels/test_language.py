@@ -7,6 +7,7 @@ from pathlib import Path
 
 import kit
 import tap
+
 from opencl import Launch, Local
 
 MASK = 0xFFFFFFFF

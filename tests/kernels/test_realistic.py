@@ -7,6 +7,7 @@ from pathlib import Path
 import compare_kernels
 import kit
 import tap
+
 from opencl import Pocl, compile_module, run_on_scoria
 
 LAUNCHES = compare_kernels.launches(64, seed=2)

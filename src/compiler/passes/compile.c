@@ -59,7 +59,8 @@ static struct ir_function *flatten_literally(struct ir_function *fn)
     return ir_flatten(fn, true);
 }
 
-static const struct ir_flat *run_all(struct arenas *arenas, struct ir_function *fn, enum ir_effort effort, const struct ir_observer *observer)
+static const struct ir_flat *run_all(struct arenas *arenas, struct ir_function *fn, enum ir_effort effort,
+                                     const struct ir_observer *observer)
 {
     after(observer, "lowering", fn);
     if (effort >= IR_EFFORT_QUICK)

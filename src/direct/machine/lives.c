@@ -26,8 +26,8 @@ struct loops {
 static void enter_loop(struct loops *loops, const struct direct_label *label)
 {
     /* A loop that goes round from inside another one lasts as long as that does. */
-    for (uint32_t i = loops->depth; i-- && loops->open[i].end < label->loop_end;)
-        loops->open[i].end = label->loop_end;
+    for (uint32_t i = loops->depth; i && loops->open[i - 1].end < label->loop_end; i--)
+        loops->open[i - 1].end = label->loop_end;
     loops->open[loops->depth++] = (struct loop){label->place, label->loop_end};
 }
 
@@ -36,8 +36,8 @@ static void note_use(const struct loops *loops, struct direct_life *life, uint32
     if (life->end > place)
         return;
     life->end = place;
-    for (uint32_t i = loops->depth; i-- && loops->open[i].top > life->start;)
-        life->end = loops->open[i].end;
+    for (uint32_t i = loops->depth; i && loops->open[i - 1].top > life->start; i--)
+        life->end = loops->open[i - 1].end;
 }
 
 static void find_ends(struct direct_list *list)

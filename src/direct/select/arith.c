@@ -222,6 +222,7 @@ const struct direct_value *direct_arith(struct direct_selector *s, enum ir_op op
                                         struct direct_sources sources)
 {
     enum ir_type type = ir_op_infos[op].result;
+    assert(op != IR_OP_select || (sources.b && sources.c));
     if (type == IR_T)
         type = op == IR_OP_select ? sources.b->type : sources.a->type;
     if (op >= IR_OP_as_f32 && op <= IR_OP_as_u64)

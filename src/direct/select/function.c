@@ -240,7 +240,7 @@ static const struct direct_value *select_instr(struct sweep *w, uint32_t at)
     }
     const struct direct_value *result =
         direct_arith(s, instr->op, instr->shape, (struct direct_sources){sources[0], sources[1], sources[2]});
-    bool has_addend = instr->op == IR_OP_iadd && sources[1]->bits && sources[1]->bits <= SOA_MAX_ADDEND;
+    bool has_addend = instr->op == IR_OP_iadd && sources[1] && sources[1]->bits && sources[1]->bits <= SOA_MAX_ADDEND;
     return has_addend ? with_addend(w, result, numbers[0], (uint32_t)sources[1]->bits) : result;
 }
 

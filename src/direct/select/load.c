@@ -6,7 +6,8 @@ typedef struct direct_value *item_list[SOA_MAX_ITEMS];
 static void new_items(struct direct_selector *s, const struct direct_access *access, struct ir_shape shape,
                       item_list items)
 {
-    for (uint32_t item = 0; item < access->ir.count; item++)
+    items[0] = direct_new_value(s, access->type, shape);
+    for (uint32_t item = 1; item < access->ir.count; item++)
         items[item] = direct_new_value(s, access->type, shape);
 }
 

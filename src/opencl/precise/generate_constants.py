@@ -106,7 +106,8 @@ def main() -> None:
     words = (hex(bits >> 32 * i & 0xFFFFFFFF) for i in reversed(range(TWO_OVER_PI_WORDS)))
 
     lines = ["/* Generated. */", "#pragma once"]
-    lines += (f"#define OPENCL_{name} ((struct opencl_wide_constant){braces(split(x))})" for name, x in constants.items())
+    for name, x in constants.items():
+        lines.append(f"#define OPENCL_{name} ((struct opencl_wide_constant){braces(split(x))})")
     lines += (f"#define OPENCL_{name} {braces(values)}" for name, values in lists.items())
     lines += [f"#define OPENCL_ERFC_PIVOT {ERFC_PIVOT}", f"#define OPENCL_ERFC_END {ERFC_END}"]
     lines += ["#define OPENCL_TWO_OVER_PI_WORDS {" + ", ".join(words) + "}", ""]

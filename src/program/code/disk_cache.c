@@ -203,9 +203,10 @@ struct listing {
 
 static bool list_files(DIR *shard, struct listing *listing)
 {
-    for (const struct dirent *entry; (entry = readdir(shard));) {
+    const int folder = dirfd(shard);
+    for (const struct dirent *entry; folder >= 0 && (entry = readdir(shard));) {
         struct stat status;
-        if (strlen(entry->d_name) >= NAME_BYTES || fstatat(dirfd(shard), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
+        if (strlen(entry->d_name) >= NAME_BYTES || fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
             !S_ISREG(status.st_mode))
             continue;
         if (listing->count == listing->capacity) {

@@ -30,6 +30,7 @@ static struct order read_order(struct vk_stage_order common, const VkGraphicsPip
                                const VkComputePipelineCreateInfo *compute)
 {
     static const VkPipelineLibraryCreateInfoKHR no_libraries;
+    assert(graphics || compute);
     struct order order = {common, .graphics = graphics};
     order.common.chain = graphics ? graphics->pNext : compute->pNext;
     order.common.flags = graphics ? graphics->flags : compute->flags;

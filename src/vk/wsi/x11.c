@@ -206,7 +206,7 @@ static struct wsi_window_name name_window(const VkIcdSurfaceBase *surface)
     const int fd = target.connection ? core.xcb_get_file_descriptor(target.connection) : -1;
     struct sockaddr_storage address = {0};
     struct ucred peer = {0};
-    if (getpeername(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}))
+    if (fd < 0 || getpeername(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}))
         return (struct wsi_window_name){(uintptr_t)target.connection, target.id};
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
     return (struct wsi_window_name){util_hash(&address, sizeof(address)) ^ (uint32_t)peer.pid, target.id};

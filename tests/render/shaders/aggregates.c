@@ -95,15 +95,19 @@ static uint32_t swapped(uint32_t i)
 /* Two arrays change places in each round, and `%x` lives on after values have been made from it. */
 TEST_EACH_TIER(large_values_keep_their_contents_through_phis_and_insertions)
 {
-    expect_each(run_assembly(t, ASSEMBLY(LARGE,
-        "%x = OpCompositeInsert %large %i %null 499\n %y0 = OpCompositeInsert %large %one %x 499\n"
-        "%y = OpCompositeInsert %large %forty %y0 7\n OpBranch %loop\n %loop = OpLabel\n"
-        "%a = OpPhi %large %x %entry %b %loop\n %b = OpPhi %large %y %entry %a %loop\n"
-        "%k = OpPhi %uint %zero %entry %next %loop\n %next = OpIAdd %uint %k %one\n %there = OpIEqual %bool %k %i\n"
-        "OpLoopMerge %done %loop None\n OpBranchConditional %there %done %loop\n %done = OpLabel\n"
-        "%both = OpCompositeConstruct %pair %b %a\n %chosen = OpCompositeExtract %large %both 1\n"
-        "%last = OpCompositeExtract %uint %chosen 499\n %early = OpCompositeExtract %uint %both 1 7\n"
-        "%result = OpIAdd %uint %last %early\n")), swapped);
+    expect_each(
+        run_assembly(
+            t, ASSEMBLY(LARGE,
+                        "%x = OpCompositeInsert %large %i %null 499\n %y0 = OpCompositeInsert %large %one %x 499\n"
+                        "%y = OpCompositeInsert %large %forty %y0 7\n OpBranch %loop\n %loop = OpLabel\n"
+                        "%a = OpPhi %large %x %entry %b %loop\n %b = OpPhi %large %y %entry %a %loop\n"
+                        "%k = OpPhi %uint %zero %entry %next %loop\n %next = OpIAdd %uint %k %one\n %there = OpIEqual "
+                        "%bool %k %i\n"
+                        "OpLoopMerge %done %loop None\n OpBranchConditional %there %done %loop\n %done = OpLabel\n"
+                        "%both = OpCompositeConstruct %pair %b %a\n %chosen = OpCompositeExtract %large %both 1\n"
+                        "%last = OpCompositeExtract %uint %chosen 499\n %early = OpCompositeExtract %uint %both 1 7\n"
+                        "%result = OpIAdd %uint %last %early\n")),
+        swapped);
 }
 
 static uint32_t own_index(uint32_t i)
@@ -113,12 +117,20 @@ static uint32_t own_index(uint32_t i)
 
 TEST_EACH_TIER(a_loaded_array_is_not_changed_by_a_later_store)
 {
-    expect_each(run_assembly(t, ASSEMBLY(LARGE "%unary = OpTypeFunction %uint %uint\n",
-        "%result = OpFunctionCall %uint %overwrite %i\n") 
-        "%overwrite = OpFunction %uint None %unary\n %n = OpFunctionParameter %uint\n %start = OpLabel\n"
-        "%variable = OpVariable %to_large Function %null\n %word = OpAccessChain %to_word %variable %forty\n"
-        "OpStore %word %n\n %old = OpLoad %large %variable\n OpStore %word %one\n"
-        "%kept = OpCompositeExtract %uint %old 40\n OpReturnValue %kept\n OpFunctionEnd\n"), own_index);
+    expect_each(
+        run_assembly(
+            t,
+            ASSEMBLY(
+                LARGE "%unary = OpTypeFunction %uint %uint\n",
+                "%result = OpFunctionCall %uint %overwrite %i\n") "%overwrite = OpFunction %uint None %unary\n %n = "
+                                                                  "OpFunctionParameter %uint\n %start = OpLabel\n"
+                                                                  "%variable = OpVariable %to_large Function %null\n "
+                                                                  "%word = OpAccessChain %to_word %variable %forty\n"
+                                                                  "OpStore %word %n\n %old = OpLoad %large %variable\n "
+                                                                  "OpStore %word %one\n"
+                                                                  "%kept = OpCompositeExtract %uint %old 40\n "
+                                                                  "OpReturnValue %kept\n OpFunctionEnd\n"),
+        own_index);
 }
 
 static uint32_t reversed(uint32_t i)

@@ -99,8 +99,8 @@ TEST_EACH_TIER(subgroup_functions_give_their_values)
         "subgroupBallotBitCount(uvec4(0x9249 * U, 0, 0, 0)) == 6",
         "subgroupBallotInclusiveBitCount(uvec4(0x9249 * U, 0, 0, 0)) == L / 3 + 1",
         "subgroupBallotExclusiveBitCount(uvec4(0x9249 * U, 0, 0, 0)) == (L + 2) / 3",
-        "subgroupBallotFindLSB(uvec4(0x0128 * U, 0, 0, 0)) == 3 && subgroupBallotFindMSB(uvec4(0x0128 * U, 0, 0, 0)) "
-        "== 8",
+        "subgroupBallotFindLSB(uvec4(0x0128 * U, 0, 0, 0)) == 3",
+        "subgroupBallotFindMSB(uvec4(0x0128 * U, 0, 0, 0)) == 8",
         "gl_SubgroupEqMask.x == 1 << L && gl_SubgroupLtMask.x == (1 << L) - 1 && gl_SubgroupLeMask.x == (2 << L) - 1",
         "gl_SubgroupGeMask.x == 0x10000 - (1 << L) && gl_SubgroupGtMask.x == 0x10000 - (2 << L)",
         "subgroupBroadcast(3 * L, 5) == 15 && (L < 6 || subgroupBroadcastFirst(L) == 6)",
@@ -111,8 +111,8 @@ TEST_EACH_TIER(subgroup_functions_give_their_values)
         "subgroupRotate(L, 3 * U) == (L + 3) % 16 && subgroupClusteredRotate(L, U, 4) == (L & 12 | (L + 1) % 4)",
         "subgroupQuadBroadcast(L, 2) == (L & 12 | 2) && subgroupQuadSwapHorizontal(L) == (L ^ 1)",
         "subgroupQuadSwapVertical(L) == (L ^ 2) && subgroupQuadSwapDiagonal(L) == (L ^ 3)",
-        "subgroupAdd(L) == 120 && subgroupInclusiveAdd(F * L) == L * (L + 1) / 2 && subgroupExclusiveMul(2 * U) == 1 "
-        "<< L",
+        "subgroupAdd(L) == 120 && subgroupInclusiveAdd(F * L) == L * (L + 1) / 2",
+        "subgroupExclusiveMul(2 * U) == 1 << L",
         "subgroupMin(3 - int(L)) == -12 && subgroupMax(F * L) == 15 && subgroupClusteredAdd(L, 4) == (L & 12) * 4 + 6",
         "subgroupOr(1 << L) == 0xffff && subgroupAnd(L | 32) == 32 && subgroupXor(L == 3)",
         "L % 2 == 0 || subgroupAdd(L) == 64",

@@ -29,7 +29,8 @@ TEST_EACH_TIER(functions_of_floats_keep_their_ranges)
     const struct test_buffer *input = test_buffer_new(t, COUNT * sizeof(float), NULL);
     float *numbers = input->data;
     for (uint32_t i = 0; i < COUNT; i++)
-        numbers[i] = i < ARRAY_COUNT(named) ? named[i] : util_float_from_bits(test_random_below(t, 0x7f800000) | i << 31);
+        numbers[i] =
+            i < ARRAY_COUNT(named) ? named[i] : util_float_from_bits(test_random_below(t, 0x7f800000) | i << 31);
     expect_each(run(t, OUT_OF_RANGE("float", "1.57079637", "3.14159274") GLSL(
         layout(binding = 1) buffer Input { float numbers[]; };
         layout(constant_id = 0) const float CLOCK = 1.7e9;

@@ -2,7 +2,7 @@
 
 #define EXTENSIONS                                                                                                     \
     "#extension GL_EXT_shader_explicit_arithmetic_types : require\n"                                                   \
-    "#extension GL_EXT_null_initializer : require\n" \
+    "#extension GL_EXT_null_initializer : require\n"                                                                   \
     "#extension GL_EXT_scalar_block_layout : require\n"                                                                \
     "#extension GL_EXT_buffer_reference : require\n"                                                                   \
     "#extension GL_KHR_shader_subgroup_arithmetic : require\n"                                                         \
@@ -40,4 +40,3 @@ const uint32_t *run_assembly(struct test *t, const char *shader)
     test_dispatch(t, &(struct test_dispatch){shader, .bindings = {{.buffer = output}}});
     return output->data;
 }
-

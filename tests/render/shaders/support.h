@@ -18,15 +18,15 @@ typedef uint32_t uint;
 
 /* The body gives %result for the index %i. */
 #define ASSEMBLY(declarations, body) ASSEMBLY_WITH("", "", declarations, body)
-#define ASSEMBLY_WITH(capabilities, decorations, declarations, body)                                                                                   \
-    "OpCapability Shader\n OpCapability SignedZeroInfNanPreserve\n OpCapability VariablePointersStorageBuffer\n"       \
-    capabilities "%glsl = OpExtInstImport \"GLSL.std.450\"\n"                                                                       \
+#define ASSEMBLY_WITH(capabilities, decorations, declarations, body)                                                   \
+    "OpCapability Shader\n OpCapability SignedZeroInfNanPreserve\n OpCapability "                                      \
+    "VariablePointersStorageBuffer\n" capabilities "%glsl = OpExtInstImport \"GLSL.std.450\"\n"                        \
     "OpMemoryModel Logical GLSL450\n OpEntryPoint GLCompute %main \"main\" %data %index %cells\n"                      \
     "OpExecutionMode %main LocalSize 40 1 1\n OpExecutionMode %main SignedZeroInfNanPreserve 32\n"                     \
     "OpDecorate %index BuiltIn LocalInvocationIndex\n OpDecorate %array ArrayStride 4\n OpDecorate %block Block\n"     \
     "OpDecorate %pointer ArrayStride 4\n"                                                                              \
-    "OpMemberDecorate %block 0 Offset 0\n OpDecorate %data DescriptorSet 0\n OpDecorate %data Binding 0\n"             \
-    decorations "%void = OpTypeVoid\n %fn = OpTypeFunction %void\n %bool = OpTypeBool\n %uint = OpTypeInt 32 0\n"                  \
+    "OpMemberDecorate %block 0 Offset 0\n OpDecorate %data DescriptorSet 0\n OpDecorate %data Binding 0\n" decorations \
+    "%void = OpTypeVoid\n %fn = OpTypeFunction %void\n %bool = OpTypeBool\n %uint = OpTypeInt 32 0\n"                  \
     "%zero = OpConstant %uint 0\n %one = OpConstant %uint 1\n %forty = OpConstant %uint 40\n"                          \
     "%array = OpTypeRuntimeArray %uint\n %block = OpTypeStruct %array\n %list = OpTypeArray %uint %forty\n"            \
     "%to_block = OpTypePointer StorageBuffer %block\n %pointer = OpTypePointer StorageBuffer %uint\n"                  \

@@ -110,8 +110,10 @@ TEST_EACH_TIER(every_routine_is_dumped_and_named_for_perf)
     setenv("SCORIA_DUMP", folder, 1);
     setenv("SCORIA_PERF", "1", 1);
     draw_with_key(t, test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, 4, 4), one_texel(t), 0);
-    const bool is_direct = !strcmp(getenv("SCORIA_TIER"), "direct");
-    if (!strcmp(getenv("SCORIA_TIER"), "interp")) {
+    const char *tier = getenv("SCORIA_TIER");
+    EXPECT(tier);
+    const bool is_direct = !strcmp(tier, "direct");
+    if (!strcmp(tier, "interp")) {
         EXPECT(access(map, F_OK));
         return;
     }

@@ -169,8 +169,8 @@ TEST(a_cache_that_is_restored_open_to_others_says_so_and_takes_new_entries_every
     setenv("TMPDIR", test_directory(t), true);
     setenv("SCORIA_LOG", "warning", true);
     if (test_is_child()) {
-        const int saved = dup(STDERR_FILENO);
-        EXPECT(dup2(creat(log, 0600), STDERR_FILENO) >= 0);
+        const int saved = dup(STDERR_FILENO), file = creat(log, 0600);
+        EXPECT(saved >= 0 && file >= 0 && dup2(file, STDERR_FILENO) >= 0);
         store(cache, 0, ENTRY_BYTES);
         open_to_group(t, test_format(t, "%s/*/*", cache->cache_dir));
         const bool is_taken = is_cached(cache, 0, ENTRY_BYTES);

@@ -146,7 +146,7 @@ void lower_depth_stencil(struct lower_fragments *f, struct ir_value *depth, stru
         struct depth_sample sample = {.passes = ir_bool(b, true)};
         if (key->depth_format)
             sample = test_depth(f, i, depth);
-        if (key->ranked)
+        if (key->depth_format && key->ranked)
             settle_ties(f, i, &sample);
         if (key->depth_format && key->depth_bounds)
             lower_keep_sample(f, i, within_bounds(b, &sample));

@@ -283,8 +283,8 @@ struct ir_value *lower_atanh(struct ir_builder *b, struct ir_value *x)
     return odd_function(b, x, 1.0 / 3, ir_fmul_imm(b, lower_log2(b, ratio), M_LN2 / 2));
 }
 
-/* Remainders. Their formulas round, and so may leave the interval from zero to the divisor: by a hair for a tiny negative
- * number, and by any amount for a large quotient. */
+/* Remainders. Their formulas round, and so may leave the interval from zero to the divisor: by a hair for a tiny
+ * negative number, and by any amount for a large quotient. */
 
 static double just_below_one(uint32_t bits)
 {

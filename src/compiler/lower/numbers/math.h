@@ -30,8 +30,8 @@ struct ir_value *lower_asinh(struct ir_builder *b, struct ir_value *x);
 struct ir_value *lower_acosh(struct ir_builder *b, struct ir_value *x);
 struct ir_value *lower_atanh(struct ir_builder *b, struct ir_value *x);
 
-/* F32 or F64. Each stays short of 1 or of the divisor, also once it is rounded to a float of `bits` bits. The modulo has
- * the sign of y, and the remainder that of x. */
+/* F32 or F64. Each stays short of 1 or of the divisor, also once it is rounded to a float of `bits` bits. The modulo
+ * has the sign of y, and the remainder that of x. */
 struct ir_value *lower_fraction(struct ir_builder *b, struct ir_value *x, uint32_t bits);
 struct ir_value *lower_modulo(struct ir_builder *b, struct ir_value *x, struct ir_value *y, uint32_t bits);
 struct ir_value *lower_remainder(struct ir_builder *b, struct ir_value *x, struct ir_value *y, uint32_t bits);
