@@ -1,7 +1,10 @@
-/* Any bytes as a module. What the front end accepts must be valid IR, and go through every pass to bytecode. */
+/* Any bytes as a module. What the front end accepts must be valid IR, and go through every pass to bytecode and to
+ * machine code. */
 #include "compiler/lower/image/image.h"
 #include "compiler/passes/passes.h"
+#include "direct/direct.h"
 #include "fuzz.h"
+#include "interp/interp.h"
 #include "program/build.h"
 
 /* Stands in for a stage: every slot is a row of the arguments. */
@@ -40,7 +43,9 @@ static void translate(struct util_arena *arena, void *request)
     ir_push_subgroups(&b, 2);
     ir_inline(&b, shader->body, connect, NULL);
     ir_pop(&b);
-    interp_free(interp_translate(ir_compile(lower_images(b.fn, shader, NULL), IR_EFFORT_FULL)));
+    const struct ir_flat *flat = ir_compile(lower_images(b.fn, shader, NULL), IR_EFFORT_FULL);
+    interp_free(interp_translate(flat));
+    direct_compile(arena, flat);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes)

@@ -9,7 +9,15 @@
 
 #define STYPE(name) VK_STRUCTURE_TYPE_##name
 
-enum { WIDTH = 70, HEIGHT = 9, STEPS = 5 };
+/* A lane beyond an image's edge reads the first texel and drops it, which ThreadSanitizer takes for a race with the
+ * tile that writes that texel. So under it, the image is whole stamps. */
+#ifdef __has_feature
+#define WHOLE_STAMPS __has_feature(thread_sanitizer)
+#else
+#define WHOLE_STAMPS false
+#endif
+
+enum { WIDTH = WHOLE_STAMPS ? 72 : 70, HEIGHT = WHOLE_STAMPS ? 12 : 9, STEPS = 5 };
 
 enum way { RENDER_PASS, RENDER_PASS_SECONDARIES, DYNAMIC, DYNAMIC_SECONDARIES, SUSPENDED, WAY_COUNT };
 

@@ -9,7 +9,7 @@ static const char count_groups[] = GLSL(
     void main() {
         atomicAdd(words[at], 1);
         for (uint i = 0; i < 3; i++)
-            words[at + 1 + i] = gl_NumWorkGroups[i];
+            atomicMax(words[at + 1 + i], gl_NumWorkGroups[i]);
     });
 
 static void bind_compute(struct test *t, const char *source, const struct test_layout *layout, const char *name)
