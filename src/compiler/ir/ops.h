@@ -81,6 +81,8 @@ enum ir_access_flag {
     IR_OFTEN_CONTIGUOUS = 1 << 5,
     /* A store that ignores which lanes are active: its own mask alone decides. */
     IR_ALL_LANES = 1 << 6,
+    /* Another hint: the lanes are often within 16 words. */
+    IR_OFTEN_NEAR = 1 << 7,
 };
 
 enum ir_atomic {

@@ -42,8 +42,8 @@ static void print_head(enum ir_op op, enum ir_type type, uint32_t id, uint32_t d
 
 static void print_tail(enum ir_op op, union ir_immediate imm, struct ir_shape shape, FILE *file)
 {
-    static const char *const flag_names[] = {"bounded",  "constant",         "readable", "owned",
-                                             "volatile", "often_contiguous", "all_lanes"};
+    static const char *const flag_names[] = {"bounded",  "constant",         "readable",  "owned",
+                                             "volatile", "often_contiguous", "all_lanes", "often_near"};
     if (op == IR_OP_load || op == IR_OP_store || op == IR_OP_atomic) {
         fprintf(file, " : %ux%u", imm.access.count, imm.access.bytes);
         if (op == IR_OP_atomic)

@@ -222,7 +222,10 @@ static void flatten_masked(struct flattener *f, const struct ir_value *instr)
         if (!ir_shape_is_uniform(instr->src[i]->shape))
             sources[i] = ir_shuffle(b, sources[i], ir_ctz(b, ir_lane_bits(b, f->mask)));
     }
-    ir_clone_with(&f->cloner, instr, sources);
+    if (instr->op == IR_OP_load && ir_suits_window(instr))
+        f->cloner.copies[instr->id] = ir_load_through_window(b, instr, sources);
+    else
+        ir_clone_with(&f->cloner, instr, sources);
 }
 
 static void flatten_instr(struct flattener *f, const struct ir_value *instr)

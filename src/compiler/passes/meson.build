@@ -8,4 +8,5 @@ core_sources += files(
   'optimize.c',
   'shapes.c',
   'unroll.c',
+  'window.c',
 )

@@ -1,5 +1,6 @@
 /* The steps of ir_compile(), in its order. */
 #pragma once
+#include "compiler/ir/builder.h"
 #include "compiler/passes/passes.h"
 
 /* Removes, in place, what no effect depends on. */
@@ -24,6 +25,12 @@ uint8_t *ir_find_shapes(struct ir_function *fn);
 /* Turns divergent control flow into masks. Afterwards every lane runs every instruction that any lane runs.
  * `literal` is the builder's. */
 struct ir_function *ir_flatten(struct ir_function *fn, bool literal);
+
+/* For flattening, once shapes are known: whether a load is worth a test for lanes that are near each other, and that
+ * test with both ways to load, on the copies of its sources. */
+bool ir_suits_window(const struct ir_value *load);
+struct ir_value *ir_load_through_window(struct ir_builder *b, const struct ir_value *load,
+                                        struct ir_value *const *sources);
 
 /* After flattening: keeps what lives across a barrier in its subgroup's own memory. The result has its shapes. */
 struct ir_function *ir_save_across_barriers(struct ir_function *fn);

@@ -105,6 +105,25 @@ static uint32_t narrow_arithmetic(uint32_t i)
            (uint32_t)(x < 5) << 24;
 }
 
+/* The first subgroup's lanes are within 16 words, the second's are not, and the third's run past the array's end. */
+static uint32_t cell_read_by(uint32_t i)
+{
+    const uint32_t cell = i < 16 ? 3 + i * 7 % 16 : i < 32 ? i * 11 % 40 : i + 2 * (i % 3);
+    return cell < INVOCATIONS ? 100 + cell : 0;
+}
+
+TEST_EACH_TIER(shared_words_are_found_whether_the_lanes_are_near_or_far)
+{
+    const char *source = GLSL(
+        shared uint cells[40];
+        uint f(uint i) {
+            cells[i] = 100 + i;
+            barrier();
+            return cells[i < 16 ? 3 + i * 7 % 16 : i < 32 ? i * 11 % 40 : i + 2 * (i % 3)];
+        });
+    expect_each(run(t, source, NULL), cell_read_by);
+}
+
 TEST_EACH_TIER(bytes_wrap_and_keep_their_sign)
 {
     expect_each(run(t, GLSL(uint f(uint i) {

@@ -53,10 +53,11 @@ struct spirv_pointer spirv_shared_pointer(struct spirv_parser *p, struct spirv_v
             size_bytes >= CACHE_LINE_BYTES || is_block ? CACHE_LINE_BYTES : home->type->alignment_bytes);
     }
     struct ir_value *base = ir_iadd_imm(b, shader_input(b, SHADER_SLOT_SHARED_MEMORY, NULL), home->shared_offset_bytes);
-    return (struct spirv_pointer){SPIRV_SPACE_MEMORY,
-                                  variable->type,
-                                  variable,
-                                  {base, .limit = ir_u32(b, size_bytes), .flags = IR_OWNED | IR_READABLE},
-                                  .qualifiers = is_block ? SPIRV_ALIASED : 0,
-                                  .is_shared = true};
+    return (struct spirv_pointer){
+        SPIRV_SPACE_MEMORY,
+        variable->type,
+        variable,
+        {base, .limit = ir_u32(b, size_bytes), .flags = IR_OWNED | IR_READABLE | IR_OFTEN_NEAR},
+        .qualifiers = is_block ? SPIRV_ALIASED : 0,
+        .is_shared = true};
 }
