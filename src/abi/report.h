@@ -28,6 +28,7 @@ struct abi_report {
 
 /* ABI_SERVICE_CHECK_ADDRESSES gets an address for each lane and a size. It returns the lanes outside every buffer. */
 
+UTIL_BYTES_BEGIN
 /* Who last wrote, or read, one byte of shared memory. All zero until someone has. */
 struct abi_shared_use {
     uint16_t invocation;                  /* Its local index, plus one. */
@@ -41,6 +42,7 @@ enum { ABI_SHARED_BY_SUBGROUP = 1, ABI_SHARED_BY_WORKGROUP = 2 };
 struct abi_shared_history {
     struct abi_shared_use write, read;
 };
+UTIL_BYTES_END
 
 /* ABI_SERVICE_CHECK_SHARED gets one of these, and a size with the flags above it. It records the access, and returns
  * the lanes that read unwritten memory in the low ABI_LANES bits, and above those the lanes that race. */

@@ -82,9 +82,11 @@ static inline bool shader_slot_is_uniform(uint32_t slot)
     return slot >= SHADER_SLOT_RESOURCES && slot < SHADER_SLOT_FIRST_VARYING;
 }
 
+UTIL_BYTES_BEGIN
 struct shader_slots {
     uint64_t bits[UTIL_BITSET_WORDS(SHADER_SLOT_COUNT)];
 };
+UTIL_BYTES_END
 
 /* Flags of a fragment shader's input; zero is perspective-correct, at the pixel's centre. */
 enum shader_interpolation {
@@ -114,13 +116,16 @@ enum shader_quads { SHADER_NO_QUADS, SHADER_LINEAR_QUADS, SHADER_SQUARE_QUADS };
 /* How a body compares with the fixed function around it: about as long, several times as long, or ten times. */
 enum shader_length { SHADER_SHORT, SHADER_LONG, SHADER_VERY_LONG };
 
+UTIL_BYTES_BEGIN
 /* Where transform feedback puts one slot. */
 struct shader_xfb_output {
     uint16_t offset_bytes;
     uint8_t buffer;
     bool captured;
 };
+UTIL_BYTES_END
 
+UTIL_BYTES_BEGIN
 /* Plain bytes without pointers, zeroed before they are filled. */
 struct shader_info {
     /* What the optimized body has an `input` for, and an `output` or `read_back`. */
@@ -141,6 +146,7 @@ struct shader_info {
         /* Either stage may declare each of these. */
         uint8_t primitive, spacing, winding, output_vertices;
         bool point_mode;
+        uint8_t unused;
     } tess;
     struct {
         uint8_t input, output; /* enum shader_primitive */
@@ -158,12 +164,15 @@ struct shader_info {
     } fragment;
     struct {
         bool enabled;
+        uint8_t unused;
         uint8_t streams[SHADER_MAX_XFB_BUFFERS];
         uint16_t stride_bytes[SHADER_MAX_XFB_BUFFERS];
         struct shader_xfb_output outputs[SHADER_VERTEX_SLOTS];
     } xfb;
 };
+UTIL_BYTES_END
 
+UTIL_BYTES_BEGIN
 /* Where one descriptor is, if the shader names it by constants. */
 struct shader_descriptor {
     uint32_t set;                     /* SHADER_NO_DESCRIPTOR or SHADER_DYNAMIC_DESCRIPTOR otherwise. */
@@ -176,6 +185,7 @@ struct shader_descriptor {
 struct shader_site {
     struct shader_descriptor image, sampler;
 };
+UTIL_BYTES_END
 
 /* How the frame of a call starts. The rest is between the caller and the callee. */
 struct shader_frame {

@@ -10,6 +10,7 @@
 #define GALLIVM_MODULE_FILE "libscoria_jit.so"
 #define GALLIVM_MODULE_SYMBOL "scoria_jit_module"
 
+UTIL_BYTES_BEGIN
 /* What the code may use. None of it changes a result. Plain bytes, since it is part of a cache key. */
 struct gallivm_target {
     uint8_t isa; /* enum util_isa; not the baseline. */
@@ -17,6 +18,7 @@ struct gallivm_target {
     uint8_t slice_lanes;
     bool gathers; /* The processor's gather is faster than single loads. */
 };
+UTIL_BYTES_END
 
 /* Where the abi_code_fn starts in the code. Sanitizers look for a signature just before a function that they call. */
 enum { GALLIVM_ENTRY_OFFSET = 64 };

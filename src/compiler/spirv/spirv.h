@@ -20,11 +20,13 @@ enum {
     SPIRV_MAX_WORKGROUP_INVOCATIONS = 1024,
 };
 
+UTIL_BYTES_BEGIN
 struct spirv_specialization {
     uint32_t id;
     uint32_t unused; /* Zero. */
     uint64_t bits;   /* The application's bytes, extended with zeros. */
 };
+UTIL_BYTES_END
 
 /* What SCORIA_CHECK reports. A bit is left out where a robustness feature makes that kind of access legal. */
 enum spirv_check {
