@@ -2,8 +2,7 @@
  *
  * Blending is in float, and rounds once. With four UNORM bytes it works in units of their codes, which spares a
  * division for each channel that is read and a multiplication for each that is written. Its error is then below 2^-14
- * of a code, and a blend of 8-bit values is never within 1/510 of a tie, so those are rounded correctly. Where the
- * source is only added, it alone is rounded, and the bytes are added with saturation. */
+ * of a code, and a blend of 8-bit values is never within 1/510 of a tie, so those are rounded correctly. */
 #include "compiler/lower/fragment/internal.h"
 #include "compiler/lower/texel/format.h"
 
@@ -101,33 +100,6 @@ static bool is_mix(struct lower_blend_key key, uint32_t channel)
     return key.op == VK_BLEND_OP_ADD && by_alpha && key.destination == VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
 }
 
-static bool reads_destination(VkBlendFactor factor)
-{
-    return factor == VK_BLEND_FACTOR_DST_COLOR || factor == VK_BLEND_FACTOR_ONE_MINUS_DST_COLOR ||
-           factor == VK_BLEND_FACTOR_DST_ALPHA || factor == VK_BLEND_FACTOR_ONE_MINUS_DST_ALPHA ||
-           factor == VK_BLEND_FACTOR_SRC_ALPHA_SATURATE;
-}
-
-static bool only_adds(struct lower_blend_key key)
-{
-    return key.op == VK_BLEND_OP_ADD && key.destination == VK_BLEND_FACTOR_ONE && !reads_destination(key.source);
-}
-
-/* One channel's code. Without the destination, that is what the source adds to it. */
-static struct ir_value *blend_byte(const struct blend *blend, struct lower_blend_key equation, uint32_t channel)
-{
-    struct ir_builder *b = blend->b;
-    const bool adds = only_adds(equation);
-    if (adds)
-        equation.destination = VK_BLEND_FACTOR_ZERO;
-    struct ir_value *result = blend_channel(blend, equation, channel);
-    if (equation.op != VK_BLEND_OP_ADD)
-        result = ir_fmax_imm(b, result, 0);
-    else if (!adds && !is_mix(equation, channel))
-        result = ir_fmin_imm(b, result, UINT8_MAX);
-    return ir_round2i32(b, result);
-}
-
 static struct ir_value *blend_bytes(struct blend *blend, const struct lower_color_key *key, struct ir_value *old)
 {
     struct ir_builder *b = blend->b;
@@ -140,13 +112,16 @@ static struct ir_value *blend_bytes(struct blend *blend, const struct lower_colo
         blend->destination[i] = ir_i2f32(b, code);
     }
     struct ir_value *word = ir_u32(b, 0);
-    uint32_t added_bits = 0;
     for (uint32_t i = 0; i < 4; i++) {
         struct lower_blend_key equation = i == 3 ? key->alpha : key->color;
-        word = ir_ior(b, word, ir_ishl_imm(b, blend_byte(blend, equation, i), channels[i].shift));
-        added_bits |= only_adds(equation) ? 0xffU << channels[i].shift : 0;
+        struct ir_value *result = blend_channel(blend, equation, i);
+        if (equation.op != VK_BLEND_OP_ADD)
+            result = ir_fmax_imm(b, result, 0);
+        else if (!is_mix(equation, i))
+            result = ir_fmin_imm(b, result, UINT8_MAX);
+        word = ir_ior(b, word, ir_ishl_imm(b, ir_round2i32(b, result), channels[i].shift));
     }
-    return added_bits ? ir_addsat8(b, word, ir_iand_imm(b, old, added_bits)) : word;
+    return word;
 }
 
 static void blend_texel(struct blend *blend, const struct lower_color_key *key, struct ir_value *const *old,
