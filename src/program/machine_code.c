@@ -207,6 +207,7 @@ struct program_outcome program_build_direct(struct util_arena *arena, struct pro
     }
     const uint64_t start_ns = util_time_ns();
     const struct direct_code code = direct_compile(arena, flat);
+    RELAXED_STORE(store->interpreted, UINT32_MAX);
     const bool is_final = flat->instr_count > PROGRAM_MAX_LLVM_INSTRS || !gallivm_optimizes(flat);
     return finish(store, code.bytes, code.size_bytes,
                   (struct trailer){PROGRAM_DIRECT, code.scratch_bytes, flat->instr_count, is_final}, label, start_ns);

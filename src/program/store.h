@@ -27,6 +27,7 @@ struct program_store {
     struct util_map pieces;  /* By digest. */
     struct program_worker *workers;
     atomic_uint job_count;
+    atomic_uint_fast64_t interpreted; /* Instructions, counted only until the direct back end is worth starting. */
 
     size_t budget_bytes;
     atomic_size_t held_bytes;  /* Of routines, pieces and their code. */

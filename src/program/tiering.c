@@ -25,7 +25,10 @@ enum {
     /* The direct back end's time, as what the interpreter does in it: for each instruction, and to map the code. */
     PIECE_CALLS = 100,
     PIECE_FIXED_INSTRS = 5000,
-    PIECE_JOB_ITEMS = 4, /* A job of so many tiles mostly makes that many calls. */
+    CALLS_PER_JOB_ITEM = 25, /* A routine that runs in a pass mostly makes that many for each of its tiles. */
+    /* Its first use in a process also faults in its code and memory: this much time, or as many interpreted
+       instructions. */
+    DIRECT_START_NS = 500000,
 };
 
 enum {
@@ -195,12 +198,20 @@ static uint64_t expected_ns(const struct program_routine *routine, uint64_t lane
     return MIN(lane_groups, UINT32_MAX) * (RELAXED_LOAD(routine->instr_count) * instr_ps / 1000);
 }
 
+/* Once the interpreter has spent as much, the start is paid for, whichever routine it was spent on. */
+static uint64_t direct_start_ns(const struct program_store *store)
+{
+    return RELAXED_LOAD(store->interpreted) < DIRECT_START_NS ? DIRECT_START_NS : 0;
+}
+
 /* A call never changes its code half-way, so a loop of unknown length is not left to the interpreter. */
 static void build_pieces(struct program_routine *routine, struct program_worker *worker)
 {
     const struct program_shader *shader = routine->shader;
-    const bool is_hot = RELAXED_LOAD(routine->ahead_ns) >= expected_ns(routine, PIECE_CALLS) ||
-                        worker->progress.item_count >= PIECE_JOB_ITEMS || (shader && shader->info.has_unbounded_loop);
+    const uint64_t job_ns = expected_ns(routine, (uint64_t)worker->progress.item_count * CALLS_PER_JOB_ITEM);
+    const uint64_t cost_ns = expected_ns(routine, PIECE_CALLS) + direct_start_ns(routine->store);
+    const bool is_hot =
+        MAX(RELAXED_LOAD(routine->ahead_ns), job_ns) >= cost_ns || (shader && shader->info.has_unbounded_loop);
     const bool is_split = shader && routine->recipe->split;
     pthread_mutex_lock(&routine->first_code_lock);
     if (is_split && !routine->body && !routine->code)
@@ -312,10 +323,15 @@ void program_note_interpreted(struct program_piece *piece, struct program_worker
 {
     const uint64_t sum =
         atomic_fetch_add_explicit(&piece->interpreted, instr_count, memory_order_relaxed) + instr_count;
+    struct program_store *store = worker->context->store;
+    if (direct_start_ns(store)) {
+        atomic_fetch_add_explicit(&store->interpreted, instr_count, memory_order_relaxed);
+        return;
+    }
     if (sum < PIECE_FIXED_INSTRS + (uint64_t)PIECE_CALLS * piece->instr_count || program_failure(worker->context))
         return;
     program_begin_building(worker);
-    program_piece_compile(worker->context->store, piece);
+    program_piece_compile(store, piece);
     program_end_building(worker);
 }
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { FIRST_CHUNK_BYTES = 16 << 10, LARGEST_CHUNK_BYTES = 1 << 20, HUGE_PAGE_BYTES = 2 << 20, LARGEST_ALIGNMENT = 64 };
+enum { FIRST_CHUNK_BYTES = 96 << 10, LARGEST_CHUNK_BYTES = 1 << 20, HUGE_PAGE_BYTES = 2 << 20, LARGEST_ALIGNMENT = 64 };
 
 struct util_arena_chunk {
     struct util_arena_chunk *older;

@@ -26,6 +26,9 @@ TEST(a_little_work_brings_direct_code_without_another_thread)
     const struct series *s = open_on(t, "auto");
     series_need(PROGRAM_DIRECT);
     series_expect(s, 5000);
+    EXPECT_EQ(series_back_end(s), PROGRAM_INTERPRETER); /* The first compile of a process costs more. */
+    series_expect(s, 200000);
+    series_expect(s, 1);
     EXPECT_EQ(series_back_end(s), PROGRAM_DIRECT);
     EXPECT_EQ(s->context->store->compiler_count, 0);
     series_expect(s, 7);
@@ -162,7 +165,7 @@ TEST(a_warm_run_takes_direct_code_and_builds_nothing)
         struct series *s = series_open(t, 3);
         struct series_arguments arguments = {0};
         s->routine = program_routine(s->context, &recipe, (const void *)&counter, NULL, NULL);
-        program_expect(s->routine, run ? 1 : 1000);
+        program_expect(s->routine, run ? 1 : 20000);
         program_run(s->routine, s->worker, &arguments);
         EXPECT_EQ(arguments.lanes[3], expected);
         EXPECT_EQ(series_back_end(s), PROGRAM_DIRECT);
