@@ -84,7 +84,10 @@ static VkFormatFeatureFlags2 buffer_features(const struct format_info *info)
     if (is_scaled(info))
         return FEATURE(VERTEX_BUFFER);
 
-    VkFormatFeatureFlags2 features = FEATURE(UNIFORM_TEXEL_BUFFER) | FEATURE(VERTEX_BUFFER);
+    VkFormatFeatureFlags2 features = FEATURE(UNIFORM_TEXEL_BUFFER);
+    /* Programs disagree on whether an sRGB attribute is decoded, and so does the CTS with itself. */
+    if (info->numeric != FORMAT_SRGB)
+        features |= FEATURE(VERTEX_BUFFER);
     if (is_storable(info))
         features |= FEATURE(STORAGE_TEXEL_BUFFER) | WITHOUT_FORMAT;
     if (has_atomics(info))

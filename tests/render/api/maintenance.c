@@ -1,6 +1,5 @@
 /* What VK_KHR_maintenance7, 8 and 10 add. */
 #include "support.h"
-#include <math.h>
 
 enum { WIDTH = 21, HEIGHT = 6, PIXELS = WIDTH * HEIGHT };
 
@@ -269,21 +268,4 @@ TEST(every_resolve_of_srgb_can_average_codes_in_place_of_light)
             EXPECT_EQ(*(const uint8_t *)test_read(target), k % 2 ? 188 : 128);
         }
     }
-}
-
-static void fetch_srgb(struct test_pipeline_state *state, void *context)
-{
-    state->attributes[1].format = VK_FORMAT_R8G8B8A8_SRGB;
-}
-
-TEST_EACH_TIER(an_srgb_vertex_attribute_is_decoded)
-{
-    const float word = util_float_from_bits(0x40bc8005), values[3][4] = {{word}, {word}, {word}};
-    struct test_target *target = test_target_new(t, VK_FORMAT_R32G32B32A32_SFLOAT, 1, 1);
-    test_draw(target, &(struct test_draw){.values = values, .adjust = fetch_srgb});
-    const float *seen = test_read(target);
-    EXPECT_NEAR(seen[0], 5 / 255.0 / 12.92, 1e-6);
-    EXPECT_NEAR(seen[1], pow((128 / 255.0 + 0.055) / 1.055, 2.4), 2e-4);
-    EXPECT_NEAR(seen[2], pow((188 / 255.0 + 0.055) / 1.055, 2.4), 2e-4);
-    EXPECT_NEAR(seen[3], 64 / 255.0, 1e-6);
 }
