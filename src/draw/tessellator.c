@@ -27,6 +27,7 @@ struct writer {
     uint32_t next_point;
     uint16_t *next_index; /* NULL in point mode. */
     bool reversed;
+    bool is_odd; /* Odd spacing has the other diagonal wherever two are equally good, as on GPUs. */
 };
 
 static struct draw_division plan_division(enum shader_spacing spacing, float level)
@@ -160,8 +161,8 @@ static void stitch(struct writer *writer, const struct row *outer, const struct 
     uint32_t o = 0, i = 0;
     while (o < outer->segments || i < inner->segments) {
         const bool take_outer =
-            i == inner->segments ||
-            (o < outer->segments && outer->along[o] + outer->along[o + 1] <= inner->along[i] + inner->along[i + 1]);
+            i == inner->segments || (o < outer->segments && outer->along[o] + outer->along[o + 1] + writer->is_odd <=
+                                                                inner->along[i] + inner->along[i + 1]);
         add_triangle(writer, outer->points[o], take_outer ? outer->points[o + 1] : inner->points[i + 1],
                      inner->points[i]);
         o += take_outer;
@@ -199,7 +200,7 @@ static uint32_t add_quad_border_point(struct writer *writer, uint32_t side, uint
     return add_point(writer, u[side], v[side]);
 }
 
-static void tessellate_quad(struct writer *writer, enum shader_spacing spacing, const struct draw_patch_plan *plan)
+static void tessellate_quad(struct writer *writer, const struct draw_patch_plan *plan)
 {
     uint32_t outer_positions[4][MAX_ROW_POINTS];
     struct row border[4];
@@ -213,8 +214,8 @@ static void tessellate_quad(struct writer *writer, enum shader_spacing spacing, 
     }
     close_ring(border, 4);
     if (plan->point_count == 4) {
-        add_triangle(writer, border[0].points[0], border[1].points[0], border[2].points[0]);
-        add_triangle(writer, border[0].points[0], border[2].points[0], border[3].points[0]);
+        add_triangle(writer, border[0].points[0], border[1].points[0], border[3].points[0]);
+        add_triangle(writer, border[1].points[0], border[2].points[0], border[3].points[0]);
         return;
     }
 
@@ -239,14 +240,12 @@ static void tessellate_quad(struct writer *writer, enum shader_spacing spacing, 
         stitch(writer, &border[side], &inner);
     }
 
-    /* Diagonals point at the centre, as those in the border's corners do, so a patch looks the same from all sides.
-     * With odd spacing the centre's own falls, as on GPUs. */
+    /* Diagonals point at the centre, as those in the border's corners do, so a patch looks the same from all sides. */
     for (uint32_t y = 0; y + 1 < rows; y++) {
         for (uint32_t x = 0; x + 1 < columns; x++) {
             const uint32_t at = grid + y * columns + x, above = at + columns;
             const bool is_centre = 2 * x + 2 == columns && 2 * y + 2 == rows;
-            const bool rising =
-                is_centre ? spacing != SHADER_FRACTIONAL_ODD : (2 * x + 2 < columns) == (2 * y + 2 < rows);
+            const bool rising = is_centre ? !writer->is_odd : (2 * x + 2 < columns) == (2 * y + 2 < rows);
             add_triangle(writer, at, at + 1, above + rising);
             add_triangle(writer, at + !rising, above + 1, above);
         }
@@ -318,9 +317,10 @@ void draw_tessellate(const struct draw_domain *domain, const struct draw_patch_p
         .next_point = output->first_point,
         .next_index = domain->point_mode ? NULL : output->indices,
         .reversed = domain->reversed,
+        .is_odd = domain->spacing == SHADER_FRACTIONAL_ODD,
     };
     if (domain->primitive == SHADER_QUADS)
-        tessellate_quad(&writer, domain->spacing, plan);
+        tessellate_quad(&writer, plan);
     else if (domain->primitive == SHADER_LINES)
         tessellate_isolines(&writer, plan);
     else

@@ -180,6 +180,26 @@ TEST(the_centre_of_an_odd_quad_has_the_falling_diagonal)
     EXPECT_EQ(falling, 2);
 }
 
+static bool has_edge(const struct mesh *mesh, const float ends[4])
+{
+    for (uint32_t i = 0; i < 3 * mesh->plan.primitive_count; i++) {
+        const uint32_t a = mesh->indices[i], b = mesh->indices[i - i % 3 + (i + 1) % 3];
+        if (hypotf(mesh->u[a] - ends[0], mesh->v[a] - ends[1]) + hypotf(mesh->u[b] - ends[2], mesh->v[b] - ends[3]) <
+            1e-5F)
+            return true;
+    }
+    return false;
+}
+
+TEST(an_undivided_quad_and_an_odd_border_have_the_diagonals_of_gpus)
+{
+    struct mesh *mesh = test_alloc(t, sizeof(*mesh));
+    tessellate(mesh, (struct draw_domain){SHADER_QUADS, SHADER_EQUAL}, (float[6]){1, 1, 1, 1, 1, 1});
+    EXPECT(has_edge(mesh, (float[]){1, 0, 0, 1}));
+    tessellate(mesh, (struct draw_domain){SHADER_QUADS, SHADER_FRACTIONAL_ODD}, (float[6]){3, 3, 3, 3, 3, 3});
+    EXPECT(has_edge(mesh, (float[]){1 / 3.0F, 0, 2 / 3.0F, 1 / 3.0F}));
+}
+
 TEST(only_a_used_outer_level_discards_a_patch)
 {
     const struct draw_domain triangles = {SHADER_TRIANGLES, SHADER_EQUAL}, quads = {SHADER_QUADS, SHADER_EQUAL};
