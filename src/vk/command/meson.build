@@ -1,4 +1,5 @@
 vk_sources += files(
+  'absent_state.c',
   'command_buffer.c',
   'descriptor_buffers.c',
   'descriptor_heaps.c',

@@ -344,9 +344,3 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetRenderingInputAttachmentIndices(VkComman
                                                                         const VkRenderingInputAttachmentIndexInfo *info)
 {
 }
-
-/* Without VK_EXT_sample_locations this can only be false. Older registries gave the command to all users of shader
- * objects, and Zink calls it without asking. */
-VKAPI_ATTR void VKAPI_CALL scoria_CmdSetSampleLocationsEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
-{
-}

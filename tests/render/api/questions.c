@@ -137,7 +137,10 @@ TEST(the_device_s_clock_is_the_monotonic_one)
     EXPECT(before_ns <= stamp_ns && stamp_ns <= monotonic_ns());
 }
 
-TEST(shader_objects_bring_the_command_that_turns_sample_locations_off)
+TEST(shader_objects_bring_the_commands_that_turn_absent_features_off)
 {
-    EXPECT(vkGetDeviceProcAddr(test_gpu(t)->device, "vkCmdSetSampleLocationsEnableEXT"));
+    static const char *const names[] = {"vkCmdSetSampleLocationsEnableEXT", "vkCmdSetColorBlendAdvancedEXT",
+                                        "vkCmdSetConservativeRasterizationModeEXT", "vkCmdSetViewportWScalingEnableNV"};
+    for (size_t i = 0; i < ARRAY_COUNT(names); i++)
+        EXPECT(vkGetDeviceProcAddr(test_gpu(t)->device, names[i]));
 }
