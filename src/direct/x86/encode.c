@@ -148,6 +148,8 @@ struct x86_length x86_encode(const struct x86_instr *instr, uint8_t bytes[X86_MA
         at = put_address(at, instr, n.reg & 7, evex ? util_log2(unit) : 0);
     } else if (reg_kind != X86_NO) {
         *at++ = (uint8_t)(0xc0 | (n.reg & 7) << 3 | (n.base & 7));
+    } else if (row->kinds[X86_RM] != X86_NO) {
+        at[-1] |= n.base & 7; /* The register is part of the opcode. Valgrind knows no other `pop`. */
     }
     if (immediate == 4)
         at = put_word(at, instr->imm);
