@@ -81,6 +81,8 @@ TEST(a_few_keys_at_one_site_share_a_fused_routine)
     const struct test_target *large = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, SIZE, SIZE);
     for (uint32_t number = 0; number < 4; number++)
         draw_with_key(t, small, image, number);
+    if (count_fused(t, trace))
+        test_skip("these draws were so slow, as under Valgrind, that the routine was fused before it had met each key");
     for (uint32_t round = 0; !count_fused(t, trace); round++) {
         EXPECT(round < 1000);
         draw_with_key(t, large, image, round % 4);
