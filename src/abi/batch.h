@@ -3,7 +3,7 @@
 #include "abi/abi.h"
 
 enum {
-    ABI_VERTEX_SLOTS = 152,  /* SHADER_VERTEX_SLOTS */
+    ABI_VERTEX_SLOTS = 153,  /* SHADER_VERTEX_SLOTS */
     ABI_POSITION_SLOT = 128, /* SHADER_SLOT_POSITION */
     ABI_MAX_BATCH_VERTICES = 1 << 16,
 };

@@ -43,7 +43,8 @@ struct abi_plane {
 enum {
     ABI_PLANES_VIEWPORT_BITS = 4,
     ABI_PLANES_BACK_FACING = 1 << ABI_PLANES_VIEWPORT_BITS,
-    ABI_PLANES_REBASED = ABI_PLANES_BACK_FACING << 1, /* The vertices are stand-ins; see ABI_OWN_OFFSET_BYTES. */
+    ABI_PLANES_REBASED = ABI_PLANES_BACK_FACING << 1,   /* The vertices are stand-ins; see ABI_OWN_OFFSET_BYTES. */
+    ABI_PLANES_FULLY_COVERED = ABI_PLANES_REBASED << 1, /* It is drawn only in the pixels that it contains. */
 };
 static_assert(ABI_MAX_VIEWPORTS <= 1 << ABI_PLANES_VIEWPORT_BITS, "a viewport's index fits the flags");
 
@@ -128,6 +129,7 @@ struct abi_fragment_arguments {
     const struct abi_resources *resources;
     const void *planes;
     const uint32_t *vertices;
+    const uint8_t *shading_rates; /* The attachment's, for each stamp. */
     struct abi_fragment_results *results;
     void *list; /* Of abi_stamp or abi_quads, not empty. */
     uint32_t list_bytes;

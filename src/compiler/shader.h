@@ -4,9 +4,9 @@
  * bits at a time, and the stage's recipe in lower/ gives those their meaning:
  *
  * - A slot is a U32. A float is its bits, a 16-bit number is widened to 32 bits, a 64-bit number takes two slots, and
- *   a boolean is 0 or 1. Only SHADER_SLOT_RESOURCES and SHADER_SLOT_SHARED_MEMORY are U64.
+ *   a boolean is 0 or 1. Only the slots of addresses are U64.
  * - `vertex` is the index in a per-vertex array, not yet checked against its length; elsewhere it is zero.
- * - A tessellation control shader's outputs are memory: `output` and `read_back` stand where the module has them.
+ * - Tessellation control and mesh outputs are memory: `output` and `read_back` stand where the module has them.
  *   A geometry shader outputs every slot that it declares before each `emit`. The other stages output each slot
  *   once, at the top level and at the end.
  * - A fragment shader masks its own stores in helper and discarded lanes. Inputs come interpolated as `info` says.
@@ -26,6 +26,7 @@ enum shader_slot {
     SHADER_SLOT_LAYER,
     SHADER_SLOT_VIEWPORT_INDEX,
     SHADER_SLOT_PRIMITIVE_ID,
+    SHADER_SLOT_SHADING_RATE,
     SHADER_SLOT_CLIP_DISTANCE,
     SHADER_SLOT_CULL_DISTANCE = SHADER_SLOT_CLIP_DISTANCE + SHADER_MAX_DISTANCES,
     SHADER_VERTEX_SLOTS = SHADER_SLOT_CULL_DISTANCE + SHADER_MAX_DISTANCES,
@@ -38,6 +39,7 @@ enum shader_slot {
     /* Inputs that are the same in all lanes, up to SHADER_SLOT_FIRST_VARYING. */
     SHADER_SLOT_RESOURCES = SHADER_SLOT_PATCH + SHADER_GENERIC_SLOTS, /* The address of a struct abi_resources. */
     SHADER_SLOT_SHARED_MEMORY,
+    SHADER_SLOT_PAYLOAD,
     SHADER_SLOT_VIEW_INDEX,
     SHADER_SLOT_BASE_VERTEX,
     SHADER_SLOT_BASE_INSTANCE,
@@ -60,6 +62,7 @@ enum shader_slot {
     SHADER_SLOT_SAMPLE_POSITION = SHADER_SLOT_POINT_COORD + 2, /* 2 */
     SHADER_SLOT_FRONT_FACING = SHADER_SLOT_SAMPLE_POSITION + 2,
     SHADER_SLOT_HELPER,
+    SHADER_SLOT_FULLY_COVERED,
     SHADER_SLOT_SAMPLE_MASK, /* An input and an output. */
 
     /* A fragment shader's other outputs. */
@@ -67,14 +70,20 @@ enum shader_slot {
     SHADER_SLOT_STENCIL_REFERENCE,
     SHADER_SLOT_DISCARDED,
 
+    /* What a mesh shader says of a primitive. */
+    SHADER_SLOT_MESH_INDICES, /* 3 */
+    SHADER_SLOT_MESH_CULLED = SHADER_SLOT_MESH_INDICES + 3,
+    /* Of a mesh's vertices and primitives, or of the workgroups that a task launches. Output on the spot. */
+    SHADER_SLOT_MESH_COUNTS, /* 3 */
+
     /* Inputs that only lower/fragment/interpolate.h gives a meaning to. */
-    SHADER_SLOT_INTERPOLATION,
+    SHADER_SLOT_INTERPOLATION = SHADER_SLOT_MESH_COUNTS + 3,
     SHADER_SLOT_COUNT = SHADER_SLOT_INTERPOLATION + 3 * SHADER_VERTEX_SLOTS + 32,
 };
 
 static inline enum ir_type shader_slot_type(uint32_t slot)
 {
-    return slot == SHADER_SLOT_RESOURCES || slot == SHADER_SLOT_SHARED_MEMORY ? IR_U64 : IR_U32;
+    return slot >= SHADER_SLOT_RESOURCES && slot <= SHADER_SLOT_PAYLOAD ? IR_U64 : IR_U32;
 }
 
 static inline bool shader_slot_is_uniform(uint32_t slot)
@@ -138,10 +147,15 @@ struct shader_info {
     bool uses_subgroups;
     struct {
         uint32_t size[3];
-        uint32_t shared_bytes; /* The stage zeroes them for each workgroup. */
-        uint32_t quads;        /* enum shader_quads */
-        uint32_t unused;
+        uint32_t shared_bytes;  /* The stage zeroes them for each workgroup. */
+        uint32_t quads;         /* enum shader_quads */
+        uint32_t payload_bytes; /* From a task to its meshes. */
     } workgroup;
+    struct {
+        uint16_t max_vertices, max_primitives;
+        uint8_t output; /* enum shader_primitive */
+        bool per_primitive[SHADER_VERTEX_SLOTS];
+    } mesh;
     struct {
         /* Either stage may declare each of these. */
         uint8_t primitive, spacing, winding, output_vertices;
@@ -161,6 +175,7 @@ struct shader_info {
         bool needs_helpers; /* It takes derivatives, or otherwise reads across a quad. */
         bool reads_attachments;
         bool asks_for_helpers; /* Its own code does; SCORIA_CHECK's may too. */
+        bool post_depth_coverage;
     } fragment;
     struct {
         bool enabled;
@@ -169,6 +184,7 @@ struct shader_info {
         uint16_t stride_bytes[SHADER_MAX_XFB_BUFFERS];
         struct shader_xfb_output outputs[SHADER_VERTEX_SLOTS];
     } xfb;
+    uint8_t unused[4];
 };
 UTIL_BYTES_END
 

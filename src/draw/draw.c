@@ -266,24 +266,30 @@ void draw_end_pass(struct draw_context *draw)
     drain(draw, raster_end_pass);
 }
 
-static bool add_items(struct draw_context *draw, const struct draw_call *call)
+static bool append(struct draw_context *draw, const struct draw_item *original)
 {
-    struct draw_item first = {.pipeline = draw->pipeline, .draw_index = call->draw_index};
-    const struct draw_source *source = &first.source;
-    if (!draw_start_vertices(&first, &draw->linker, draw->pipeline, call))
-        return false;
+    const struct draw_source *source = &original->source;
     if (!source->unit_count)
         return true;
+    struct draw_item *item = util_arena_copy(&draw->state, original, sizeof(*original));
+    if (!item)
+        return false;
+    *draw->next_item = item;
+    draw->next_item = &item->next;
+    /* Only the number of workers depends on the sum, so a bound on each term does no harm. */
+    draw->waiting_cost += cost_of(source, MIN((uint64_t)source->unit_count * source->instance_count, UINT32_MAX));
+    return true;
+}
 
+static bool add_items(struct draw_context *draw, const struct draw_call *call)
+{
+    struct draw_item item = {.pipeline = draw->pipeline, .draw_index = call->draw_index};
+    if (!draw_start_vertices(&item, &draw->linker, draw->pipeline, call))
+        return false;
     UTIL_FOR_EACH_BIT(view, call->view_mask ? call->view_mask : 1) {
-        struct draw_item *item = util_arena_copy(&draw->state, &first, sizeof(first));
-        if (!item)
+        item.view_index = (uint32_t)view;
+        if (!append(draw, &item))
             return false;
-        item->view_index = (uint32_t)view;
-        *draw->next_item = item;
-        draw->next_item = &item->next;
-        /* Only the number of workers depends on the sum, so a bound on each term does no harm. */
-        draw->waiting_cost += cost_of(source, MIN((uint64_t)source->unit_count * source->instance_count, UINT32_MAX));
     }
     return true;
 }
@@ -292,20 +298,42 @@ static bool stages_are_complete(const struct draw_bindings *bindings)
 {
     struct program_shader *const *shaders = bindings->shaders;
     const bool patches = bindings->state.assembly.topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
-    return shaders[SHADER_VERTEX] && patches == (shaders[SHADER_TESS_CONTROL] != NULL) &&
+    return shaders[SHADER_VERTEX] && !shaders[SHADER_MESH] && patches == (shaders[SHADER_TESS_CONTROL] != NULL) &&
            patches == (shaders[SHADER_TESS_EVALUATION] != NULL);
 }
 
-void draw_add(struct draw_context *draw, struct draw_bindings *bindings, const struct draw_call *call)
+static bool prepare_pipeline(struct draw_context *draw, struct draw_bindings *bindings)
 {
-    if (!call->count || !call->instance_count || !stages_are_complete(bindings))
-        return;
     if (draw->state.used_bytes >= MAX_STATE_BYTES)
         draw_flush(draw);
     if (bindings->dirty || !draw->pipeline) {
         draw->pipeline = draw_pipeline_create(&draw->linker, draw->pipeline, bindings);
         bindings->dirty = 0;
     }
-    if (!draw->pipeline || !add_items(draw, call))
+    return draw->pipeline;
+}
+
+void draw_add(struct draw_context *draw, struct draw_bindings *bindings, const struct draw_call *call)
+{
+    if (!call->count || !call->instance_count || !stages_are_complete(bindings))
+        return;
+    if (!prepare_pipeline(draw, bindings) || !add_items(draw, call))
         fail(draw);
+}
+
+void draw_add_meshes(struct draw_context *draw, struct draw_bindings *bindings, const struct draw_mesh_call *call)
+{
+    const uint32_t group_count =
+        bindings->shaders[SHADER_MESH] ? draw_mesh_groups(draw->linker.programs, call->count) : 0;
+    UTIL_FOR_EACH_BIT(view, call->view_mask ? call->view_mask : 1) {
+        for (uint32_t first = 0, done = 0; first < group_count && !program_failure(draw->linker.programs);
+             first += done) {
+            struct draw_item item = {.draw_index = call->draw_index, .view_index = (uint32_t)view};
+            item.pipeline = prepare_pipeline(draw, bindings) ? draw->pipeline : NULL;
+            done = item.pipeline ? draw_start_meshes(&item, &draw->linker, draw->pool, draw->seats, call->count, first)
+                                 : 0;
+            if (!done || !append(draw, &item))
+                fail(draw);
+        }
+    }
 }

@@ -12,7 +12,7 @@
 
 struct draw_context;
 
-/* The first ten are in the order of VkQueryPipelineStatisticFlagBits; the fragment stage counts in its own struct. */
+/* The first are numbered as in VkQueryPipelineStatisticFlagBits; the fragment stage counts in its own struct. */
 enum draw_counter {
     DRAW_ASSEMBLED_VERTICES,
     DRAW_ASSEMBLED_PRIMITIVES,
@@ -23,6 +23,9 @@ enum draw_counter {
     DRAW_CLIPPING_PRIMITIVES,
     DRAW_CONTROL_PATCHES = DRAW_CLIPPING_PRIMITIVES + 2,
     DRAW_EVALUATION_INVOCATIONS,
+    DRAW_TASK_INVOCATIONS = DRAW_EVALUATION_INVOCATIONS + 2,
+    DRAW_MESH_INVOCATIONS,
+    DRAW_MESH_PRIMITIVES,
     DRAW_GENERATED_PRIMITIVES,                                            /* One for each stream, like the next two. */
     DRAW_NEEDED_PRIMITIVES = DRAW_GENERATED_PRIMITIVES + ABI_MAX_STREAMS, /* Generated while feedback is active. */
     DRAW_CAPTURED_PRIMITIVES = DRAW_NEEDED_PRIMITIVES + ABI_MAX_STREAMS,
@@ -65,6 +68,11 @@ struct draw_call {
     uint32_t view_mask; /* Zero without multiview. */
 };
 
+struct draw_mesh_call {
+    uint32_t count[3]; /* Of tasks, or without a task shader of meshes. */
+    uint32_t draw_index, view_mask;
+};
+
 /* `workers` has one for each seat of the pool. It and the rasterizer are borrowed. */
 MUST_USE struct draw_context *draw_create(struct program_context *programs, struct util_pool *pool,
                                           struct program_worker *const *workers, struct raster *raster);
@@ -72,6 +80,8 @@ void draw_destroy(struct draw_context *draw); /* Accepts NULL. */
 
 /* The rasterizer has begun a pass. The draw waits until one of the calls below, or until too many do. */
 void draw_add(struct draw_context *draw, struct draw_bindings *bindings, const struct draw_call *call);
+/* The same, but its task shader runs at once. */
+void draw_add_meshes(struct draw_context *draw, struct draw_bindings *bindings, const struct draw_mesh_call *call);
 
 /* Gives the rasterizer the bins of all waiting draws. */
 void draw_run_geometry(struct draw_context *draw);

@@ -2,6 +2,7 @@ core_sources += files(
   'assembly.c',
   'draw.c',
   'geometry_stage.c',
+  'mesh_stage.c',
   'output.c',
   'pipeline.c',
   'tess_stage.c',

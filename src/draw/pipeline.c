@@ -1,6 +1,7 @@
 /* Links the bound stages. A vertex carries a slot only if its stage writes it and something later reads it, so the
  * layouts, which are part of the routines' keys, remove all work on unused outputs. */
 #include "draw/pipeline.h"
+#include "compiler/lower/stage/mesh.h"
 #include "format/format.h"
 
 /* Enough to repay a claim and a set of bins, and few enough that a batch's vertices stay in the second-level cache. */
@@ -41,7 +42,9 @@ static void link_output(struct draw_linkage *linkage, const struct draw_bindings
         }
     }
     linkage->rasterized_stream = linkage->infos[SHADER_GEOMETRY] ? rasterization->stream : 0;
-    linkage->stippled = rasterization->stipple && linkage->kind == ABI_LINES && !rasterization->discard;
+    linkage->provoking_last = rasterization->provoking_last;
+    linkage->stippled =
+        rasterization->stipple && !linkage->infos[SHADER_MESH] && linkage->kind == ABI_LINES && !rasterization->discard;
 }
 
 static bool link_captures(struct draw_linkage *linkage, struct util_arena *arena)
@@ -104,6 +107,11 @@ static void link_tessellation(struct draw_linkage *linkage, VkTessellationDomain
     linkage->primitives_per_batch = ABI_LANES;
 }
 
+static enum abi_primitive_kind kind_of(enum shader_primitive output)
+{
+    return output == SHADER_POINTS ? ABI_POINTS : output == SHADER_LINES ? ABI_LINES : ABI_TRIANGLES;
+}
+
 static void link_geometry(struct draw_linkage *linkage)
 {
     const struct shader_info *geometry = linkage->infos[SHADER_GEOMETRY];
@@ -115,9 +123,7 @@ static void link_geometry(struct draw_linkage *linkage)
         linkage->geometry_key.corner_count = linkage->topology.corner_count;
     }
     linkage->last_stage = geometry;
-    linkage->kind = geometry->geometry.output == SHADER_POINTS  ? ABI_POINTS
-                    : geometry->geometry.output == SHADER_LINES ? ABI_LINES
-                                                                : ABI_TRIANGLES;
+    linkage->kind = kind_of(geometry->geometry.output);
 }
 
 /* From the last stage back to the first. */
@@ -147,6 +153,13 @@ static struct draw_linkage *link_stages(struct util_arena *arena, const struct d
     UTIL_FOR_EACH_BIT(stage, shader_stages_at(SHADER_BIND_GRAPHICS)) {
         linkage->shaders[stage] = bindings->shaders[stage];
         linkage->infos[stage] = bindings->shaders[stage] ? program_shader_info(bindings->shaders[stage]) : NULL;
+    }
+
+    if (linkage->infos[SHADER_MESH]) {
+        linkage->last_stage = linkage->infos[SHADER_MESH];
+        linkage->kind = kind_of(linkage->last_stage->mesh.output);
+        link_output(linkage, bindings);
+        return linkage;
     }
 
     const struct state_graphics *state = &bindings->state;
@@ -208,6 +221,9 @@ static bool find_routines(struct program_context *programs, struct draw_pipeline
 {
     const struct draw_linkage *linkage = pipeline->linkage;
     pipeline->vertex[0] = pipeline->vertex[1] = NULL;
+    if (linkage->shaders[SHADER_MESH])
+        return find_routine(programs, pipeline, SHADER_TASK, &lower_task_recipe, NULL, &pipeline->task) &&
+               find_routine(programs, pipeline, SHADER_MESH, &lower_mesh_recipe, &linkage->layout, &pipeline->mesh);
     return find_routine(programs, pipeline, SHADER_TESS_CONTROL, &lower_control_recipe, &linkage->control_key,
                         &pipeline->control) &&
            find_routine(programs, pipeline, SHADER_TESS_EVALUATION, &lower_evaluation_recipe, &linkage->evaluation_key,

@@ -30,7 +30,8 @@ struct draw_linkage {
     struct abi_vertex_layout layout;
     enum abi_primitive_kind kind;
     uint32_t rasterized_stream;
-    bool stippled;
+    bool provoking_last;
+    bool stippled; /* The pattern goes on from one batch to the next. */
 
     const struct draw_capture *captures;
     uint32_t capture_count;
@@ -42,7 +43,7 @@ struct draw_pipeline {
     const struct abi_attribute *attributes;
     bool huge_attributes; /* For the vertex stage's key. */
     /* The vertex stage's are by whether they mix instances, and are looked up on first need. */
-    struct program_routine *vertex[2], *control, *evaluation, *geometry;
+    struct program_routine *vertex[2], *control, *evaluation, *geometry, *task, *mesh;
     struct raster_use *raster; /* NULL when primitives are discarded. */
     struct draw_counters *counters;
     struct draw_feedback *feedback; /* NULL unless something is captured. */

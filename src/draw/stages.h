@@ -16,6 +16,13 @@ struct draw_source {
     uint32_t instance_count, instances_per_batch;
 };
 
+/* The meshes that one task launched, or those of a draw without tasks. */
+struct draw_launch {
+    uint32_t count[3];
+    uint32_t first_unit;
+    void *payload;
+};
+
 /* One view of one draw. */
 struct draw_item {
     struct draw_item *next;
@@ -26,6 +33,11 @@ struct draw_item {
         struct program_routine *routine;
         uint32_t base_instance;
     } vertices;
+    struct { /* What the source of meshes reads. */
+        struct program_context *programs;
+        const struct draw_launch *launches;
+        uint32_t launch_count;
+    } meshes;
     uint32_t draw_index, view_index;
     double stipple_position;
 };
@@ -87,6 +99,13 @@ static inline void draw_fill_lane(struct abi_primitive_rows *rows, uint32_t lane
 /* Makes vertex batches the item's source. A draw without primitives gets no units. */
 MUST_USE bool draw_start_vertices(struct draw_item *item, const struct draw_linker *linker,
                                   struct draw_pipeline *pipeline, const struct draw_call *call);
+/* How many workgroups a grid of tasks or meshes has: none if it passes a limit, which is reported. */
+uint32_t draw_mesh_groups(struct program_context *programs, const uint32_t count[3]);
+/* Runs the call's next tasks on the pool, and makes their meshes the item's source. Returns how many of the call's
+ * workgroups that has dealt with, or zero on failure. */
+MUST_USE uint32_t draw_start_meshes(struct draw_item *item, const struct draw_linker *linker, struct util_pool *pool,
+                                    const struct draw_seat *seats, const uint32_t count[3], uint32_t first);
+
 MUST_USE bool draw_run_tessellation(struct draw_seat *seat, const struct draw_primitives *patches);
 MUST_USE bool draw_run_geometry_shader(struct draw_seat *seat, const struct draw_primitives *input);
 /* Counts, captures and bins what the last stage gave to one stream. */

@@ -95,6 +95,14 @@ struct exec_cmd_draw_byte_count {
     uint32_t first_instance, instance_count;
 };
 
+/* Without `commands` it is one draw of `groups`. */
+struct exec_cmd_draw_meshes {
+    const void *commands;
+    const uint32_t *count; /* NULL: `max_count` draws. */
+    uint32_t max_count, stride_bytes;
+    uint32_t groups[3];
+};
+
 struct exec_cmd_dispatch {
     uint32_t base[3], count[3];
     const uint32_t *indirect_count; /* Replaces `count` unless NULL. */

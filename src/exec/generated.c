@@ -72,21 +72,27 @@ static void bind_vertex_buffer(struct exec_queue *queue, const struct exec_token
     queue->graphics.dirty |= state_rows[STATE_VERTEX_STRIDES].dirty;
 }
 
-static void draw_many(const struct sequence *sequence, const void *data, bool indexed)
+static void draw(struct exec_queue *queue, const struct exec_token *token, const void *arguments, uint32_t count,
+                 uint32_t stride_bytes)
+{
+    if (token->of_meshes)
+        exec_do_draw_meshes(queue, &(struct exec_cmd_draw_meshes){arguments, NULL, count, stride_bytes});
+    else
+        exec_do_draw_indirect(queue,
+                              &(struct exec_cmd_draw_indirect){arguments, NULL, count, stride_bytes, token->indexed});
+}
+
+static void draw_many(const struct sequence *sequence, const struct exec_token *token, const void *data)
 {
     VkDrawIndirectCountIndirectCommandEXT draws;
     memcpy(&draws, data, sizeof(draws));
     const uint32_t count = MIN(draws.commandCount, sequence->command->max_draw_count);
-    const size_t last_bytes = indexed ? sizeof(VkDrawIndexedIndirectCommand) : sizeof(VkDrawIndirectCommand);
+    const size_t last_bytes = token->of_meshes ? sizeof(VkDrawMeshTasksIndirectCommandEXT)
+                              : token->indexed ? sizeof(VkDrawIndexedIndirectCommand)
+                                               : sizeof(VkDrawIndirectCommand);
     const struct abi_span arguments =
         span_at(sequence->queue, draws.bufferAddress, count ? (uint64_t)(count - 1) * draws.stride + last_bytes : 0);
-    const struct exec_cmd_draw_indirect command = {
-        .commands = arguments.data,
-        .max_count = arguments.size_bytes ? count : 0,
-        .stride_bytes = draws.stride,
-        .indexed = indexed,
-    };
-    exec_do_draw_indirect(sequence->queue, &command);
+    draw(sequence->queue, token, arguments.data, arguments.size_bytes ? count : 0, draws.stride);
 }
 
 static void run_sequence(const struct sequence *sequence)
@@ -109,11 +115,8 @@ static void run_sequence(const struct sequence *sequence)
             break;
         case EXEC_TOKEN_INDEX_BUFFER: bind_index_buffer(queue, token, data); break;
         case EXEC_TOKEN_VERTEX_BUFFER: bind_vertex_buffer(queue, token, data); break;
-        case EXEC_TOKEN_DRAW:
-            exec_do_draw_indirect(queue,
-                                  &(struct exec_cmd_draw_indirect){data, .max_count = 1, .indexed = token->indexed});
-            break;
-        case EXEC_TOKEN_DRAW_MANY: draw_many(sequence, data, token->indexed); break;
+        case EXEC_TOKEN_DRAW: draw(queue, token, data, 1, 0); break;
+        case EXEC_TOKEN_DRAW_MANY: draw_many(sequence, token, data); break;
         case EXEC_TOKEN_DISPATCH: exec_do_dispatch(queue, &(struct exec_cmd_dispatch){.indirect_count = data}); break;
         }
     }

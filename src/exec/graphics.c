@@ -3,6 +3,7 @@
  * Indirect arguments and restart indices are read when the command is reached, while earlier draws may still wait.
  * That is sound because a draw that writes them must be followed by a barrier, and a barrier finishes the draws. */
 #include "exec/internal.h"
+#include <string.h>
 
 static void end_pass(struct exec_queue *queue)
 {
@@ -102,12 +103,20 @@ void exec_do_set_feedback(struct exec_queue *queue, const struct exec_cmd_set_fe
     queue->graphics.dirty |= STATE_DIRTY_LINKAGE;
 }
 
-void exec_do_draw(struct exec_queue *queue, const struct exec_cmd_draw *command)
+/* Returns false if the draw is left out. */
+static bool begin_draw(struct exec_queue *queue)
 {
     if (queue->skipping || !queue->in_pass || !exec_prepare_counters(queue))
-        return;
+        return false;
     if (UNLIKELY(queue->activity.is_kept) && !queue->activity.draw_is_noted)
         exec_note_stages(queue, SHADER_BIND_GRAPHICS);
+    return true;
+}
+
+void exec_do_draw(struct exec_queue *queue, const struct exec_cmd_draw *command)
+{
+    if (!begin_draw(queue))
+        return;
 
     struct draw_call call = {
         .first = command->first,
@@ -167,4 +176,17 @@ void exec_do_draw_byte_count(struct exec_queue *queue, const struct exec_cmd_dra
         .instance_count = command->instance_count,
     };
     exec_do_draw(queue, &draw);
+}
+
+void exec_do_draw_meshes(struct exec_queue *queue, const struct exec_cmd_draw_meshes *command)
+{
+    const uint32_t count = command->count ? MIN(*command->count, command->max_count) : command->max_count;
+    for (uint32_t i = 0; i < count && !program_failure(queue->programs) && begin_draw(queue); i++) {
+        struct draw_mesh_call call = {.draw_index = i, .view_mask = queue->view_mask};
+        memcpy(call.count,
+               command->commands ? (const uint8_t *)command->commands + (size_t)i * command->stride_bytes
+                                 : (const uint8_t *)command->groups,
+               sizeof(call.count));
+        draw_add_meshes(queue->draw, &queue->graphics, &call);
+    }
 }

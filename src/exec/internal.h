@@ -3,8 +3,8 @@
 #include "draw/draw.h"
 #include "exec/exec.h"
 
-/* Occlusion, statistics, and for each stream one of transform feedback and one of generated primitives. */
-enum { EXEC_MAX_ACTIVE_QUERIES = 2 + 2 * ABI_MAX_STREAMS };
+/* Occlusion, statistics, meshes, and for each stream one of transform feedback and one of generated primitives. */
+enum { EXEC_MAX_ACTIVE_QUERIES = 3 + 2 * ABI_MAX_STREAMS };
 
 struct exec_active_queries {
     struct exec_cmd_begin_query queries[EXEC_MAX_ACTIVE_QUERIES];

@@ -69,9 +69,10 @@ static void add_counters(const struct exec_cmd_begin_query *active, const struct
     switch (active->pool->type) {
     case VK_QUERY_TYPE_OCCLUSION: values[0] += counters->fragments.samples_passed; break;
     case VK_QUERY_TYPE_PIPELINE_STATISTICS:
-        for (uint32_t i = 0; i < COMPUTE_STATISTIC; i++)
+        for (uint32_t i = 0; i < EXEC_QUERY_VALUES; i++)
             values[i] += i == FRAGMENT_STATISTIC ? counters->fragments.fragment_invocations : counters->geometry[i];
         break;
+    case VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT: values[0] += counters->geometry[DRAW_MESH_PRIMITIVES]; break;
     case VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT:
         values[0] += counters->geometry[DRAW_CAPTURED_PRIMITIVES + active->stream];
         values[1] += counters->geometry[DRAW_NEEDED_PRIMITIVES + active->stream];

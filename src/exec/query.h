@@ -5,7 +5,7 @@
 #include "program/program.h"
 #include <vulkan/vulkan_core.h>
 
-enum { EXEC_QUERY_VALUES = 11 }; /* One for each pipeline statistic. */
+enum { EXEC_QUERY_VALUES = 13 }; /* One for each pipeline statistic. */
 
 /* Zero is the reset state. */
 struct exec_query {

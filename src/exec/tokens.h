@@ -17,7 +17,7 @@ struct exec_token {
     enum exec_token_kind kind;
     uint32_t offset_bytes, size_bytes; /* Of its data in a sequence. */
     uint32_t target;                   /* Within its limit. */
-    bool indexed, is_dxgi;
+    bool indexed, of_meshes, is_dxgi;
 };
 
 struct exec_token_layout {

@@ -72,6 +72,8 @@ static VkFormatFeatureFlags2 color_features(const struct format_info *info)
     VkFormatFeatureFlags2 features = COPIES | BLITS | FEATURE(SAMPLED_IMAGE) | FEATURE(COLOR_ATTACHMENT);
     if (!format_is_integer(info))
         features |= FILTERED | FEATURE(SAMPLED_IMAGE_FILTER_MINMAX) | FEATURE(COLOR_ATTACHMENT_BLEND);
+    if (info->format == VK_FORMAT_R8_UINT)
+        features |= VK_FORMAT_FEATURE_2_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR;
     if (is_storable(info))
         features |= FEATURE(STORAGE_IMAGE) | WITHOUT_FORMAT | (has_atomics(info) ? FEATURE(STORAGE_IMAGE_ATOMIC) : 0);
     return features;

@@ -8,6 +8,7 @@
  * copied back before each draw that may. */
 #include "compiler/lower/texel/format.h"
 #include "raster/internal.h"
+#include <stdlib.h>
 
 /* Keeps the samples and attachments of a pixel from sharing a set of the cache. */
 enum { STAGING_GAP_BYTES = 320 };
@@ -24,6 +25,46 @@ bool raster_pack_clear(const struct raster *raster, uint32_t attachment, const V
     if (attachment == ABI_ATTACHMENT_STENCIL)
         channels.uint32[0] = value->depthStencil.stencil;
     return lower_pack_constant(format_info(raster->pass.attachments[attachment].surface.format), &channels, texel);
+}
+
+/* Unless a pass is flushed or suspended, these stay in the seats' staging memory, and their pages are never touched. */
+bool raster_widen_attachments(struct raster *raster)
+{
+    const struct setup_target *target = &raster->target;
+    const uint32_t columns = (uint32_t)MAX(target->area.x1, 0) / FORMAT_STAMP_SIZE + 1,
+                   rows = (uint32_t)MAX(target->area.y1, 0) / FORMAT_STAMP_SIZE + 1;
+    size_t offsets_bytes[ABI_ATTACHMENT_COUNT], size_bytes = 0;
+    for (uint32_t i = 0; i < ABI_ATTACHMENT_COUNT; i++) {
+        struct raster_attachment *attachment = &raster->pass.attachments[i];
+        struct format_surface *surface = &attachment->surface;
+        offsets_bytes[i] = size_bytes;
+        if (!attachment->drawn_samples)
+            continue;
+        surface->tiling = FORMAT_TILED;
+        surface->samples = attachment->drawn_samples;
+        surface->row_stride_bytes = columns * FORMAT_STAMP_BLOCKS * surface->block_bytes;
+        surface->sample_stride_bytes = util_align((uint64_t)rows * surface->row_stride_bytes, FORMAT_ALIGNMENT_BYTES);
+        surface->sheet_stride_bytes = surface->samples * surface->sample_stride_bytes;
+        size_bytes += target->layer_count * surface->sheet_stride_bytes;
+
+        if (attachment->store != VK_ATTACHMENT_STORE_OP_STORE)
+            attachment->resolve_mode = VK_RESOLVE_MODE_NONE;
+        if (!raster->pass.suspends)
+            attachment->store = VK_ATTACHMENT_STORE_OP_DONT_CARE;
+    }
+
+    raster->pass.resumes &= size_bytes == raster->own_samples_bytes;
+    if (!raster->pass.resumes) {
+        free(raster->own_samples);
+        raster->own_samples = size_bytes ? calloc(1, size_bytes + FORMAT_ALIGNMENT_BYTES) : NULL;
+        raster->own_samples_bytes = raster->own_samples ? size_bytes : 0;
+    }
+    uint8_t *memory = (uint8_t *)util_align((uintptr_t)raster->own_samples, FORMAT_ALIGNMENT_BYTES);
+    for (uint32_t i = 0; i < ABI_ATTACHMENT_COUNT; i++) {
+        if (raster->pass.attachments[i].drawn_samples)
+            raster->pass.attachments[i].surface.memory = memory ? memory + offsets_bytes[i] : NULL;
+    }
+    return memory || !size_bytes;
 }
 
 static void plan_load(struct raster *raster, uint32_t index)
@@ -60,14 +101,17 @@ bool raster_plan_flush(struct raster *raster, bool last)
 {
     bool everywhere = false;
     size_t staging_bytes = 0, resolve_bytes = 0;
+    raster->staged_mask = 0;
     UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
         const struct raster_attachment *attachment = &raster->pass.attachments[i];
         struct raster_plan *plan = &raster->plans[i];
         bool fresh =
             attachment->load == VK_ATTACHMENT_LOAD_OP_CLEAR || attachment->load == VK_ATTACHMENT_LOAD_OP_DONT_CARE;
-        bool transient = !raster->loaded && last && !(raster->read_mask >> i & 1) && fresh &&
+        bool widen = !raster->loaded && !fresh && attachment->drawn_samples && !raster->pass.resumes;
+        bool transient = !raster->loaded && last && !(raster->read_mask >> i & 1) && (fresh || widen) &&
                          attachment->store == VK_ATTACHMENT_STORE_OP_DONT_CARE;
         *plan = (struct raster_plan){
+            .widen = widen,
             .transient = transient,
             .staged = transient || attachment->surface.tiling == FORMAT_LINEAR,
             .staging_offset_bytes = staging_bytes,
@@ -81,7 +125,8 @@ bool raster_plan_flush(struct raster *raster, bool last)
             staging_bytes += staged_sample_bytes(&attachment->surface) * attachment->surface.samples;
         if (plan->resolve && attachment->resolve.tiling == FORMAT_LINEAR)
             resolve_bytes = MAX(resolve_bytes, staged_sample_bytes(&attachment->surface));
-        everywhere |= (plan->clear && !transient) || plan->resolve || plan->discard;
+        raster->staged_mask |= (uint32_t)plan->staged << i;
+        everywhere |= ((plan->clear || widen) && !transient) || plan->resolve || plan->discard;
     }
     raster->resolve_staging_offset_bytes = staging_bytes;
     raster->staging_bytes = staging_bytes + resolve_bytes;
@@ -140,10 +185,37 @@ static void copy(const struct raster_tile *tile, const struct format_surface *su
     }
 }
 
+static void widen(const struct raster_tile *tile, const struct format_surface *narrow,
+                  const struct format_surface *place)
+{
+    const struct format_surface image = in_image(tile, narrow);
+    const struct format_rect rect = within_tile(tile->box);
+    for (uint32_t sample = 0; sample < place->samples; sample++) {
+        const struct format_surface target = format_surface_from(*place, 0, sample);
+        format_copy_rect(&target, rect.x, rect.y, &image, rect);
+    }
+}
+
+/* Past the attachment's edge a fragment is one pixel. */
+static void load_shading_rates(struct raster_tile *tile, const struct raster_shading_rates *rates)
+{
+    const uint32_t layer = rates->extent.depth > 1 ? tile->layer : 0;
+    for (uint32_t i = 0; i < RASTER_STAMPS; i++) {
+        const uint32_t x = (tile->arguments.tile_x + i % ABI_TILE_STAMPS * FORMAT_STAMP_SIZE) / rates->region.width;
+        const uint32_t y = (tile->arguments.tile_y + i / ABI_TILE_STAMPS * FORMAT_STAMP_SIZE) / rates->region.height;
+        const bool inside = x < rates->extent.width && y < rates->extent.height && layer < rates->extent.depth;
+        tile->shading_rates[i] =
+            inside ? format_block_address(&rates->surface, x, y)[layer * rates->surface.sheet_stride_bytes] : 0;
+    }
+    tile->arguments.shading_rates = tile->shading_rates;
+}
+
 void raster_load_tile(struct raster_tile *tile)
 {
     const struct raster *raster = tile->raster;
     tile->unsaved_mask = 0;
+    if (raster->pass.rates.surface.memory)
+        load_shading_rates(tile, &raster->pass.rates);
     UTIL_FOR_EACH_BIT(i, raster->attachment_mask) {
         const struct format_surface *surface = &raster->pass.attachments[i].surface;
         const struct raster_plan *plan = &raster->plans[i];
@@ -151,6 +223,8 @@ void raster_load_tile(struct raster_tile *tile)
         *place = plan->staged ? in_staging(tile, surface, plan->staging_offset_bytes) : in_image(tile, surface);
         if (plan->clear)
             fill(place, tile->box, plan->clear_texel);
+        else if (plan->widen)
+            widen(tile, &raster->pass.attachments[i].resolve, place);
         else if (plan->staged)
             copy(tile, surface, place, false);
         tile->unsaved_mask |= (uint32_t)plan->clear << i;

@@ -15,7 +15,8 @@ bool raster_wants_slot(const struct shader_info *fragment, enum abi_primitive_ki
         return false;
     if (slot == SHADER_SLOT_POINT_SIZE)
         return setup_drawn_kind(kind, rasterization->polygon_mode) == ABI_POINTS;
-    if (slot == SHADER_SLOT_LAYER || slot == SHADER_SLOT_VIEWPORT_INDEX || slot >= SHADER_SLOT_CLIP_DISTANCE)
+    if (slot == SHADER_SLOT_LAYER || slot == SHADER_SLOT_VIEWPORT_INDEX || slot == SHADER_SLOT_SHADING_RATE ||
+        slot >= SHADER_SLOT_CLIP_DISTANCE)
         return true;
     return fragment && lower_reads_attribute(fragment, slot);
 }
@@ -76,7 +77,7 @@ static struct lower_tests_key tests_key(const struct raster *raster, const struc
 
 static struct lower_blend_key blend_key(VkBlendFactor source, VkBlendFactor destination, VkBlendOp op)
 {
-    if (op == VK_BLEND_OP_MIN || op == VK_BLEND_OP_MAX)
+    if (op >= VK_BLEND_OP_MIN) /* The advanced operations have no factors either. */
         return (struct lower_blend_key){.op = op};
     return (struct lower_blend_key){(uint16_t)source, (uint16_t)destination, op};
 }
@@ -102,7 +103,7 @@ static struct lower_color_key color_key(const struct raster *raster, const struc
     };
     if (blend->logic_op_enable) {
         key.logic = format_is_integer(format) || format->numeric == FORMAT_UNORM || format->numeric == FORMAT_SNORM;
-        key.logic_op = key.logic ? blend->logic_op : 0;
+        key.logic_op = key.logic ? (uint16_t)blend->logic_op : 0;
     } else if (state->blendEnable && !format_is_integer(format)) {
         struct lower_blend_key color =
             blend_key(state->srcColorBlendFactor, state->dstColorBlendFactor, state->colorBlendOp);
@@ -112,6 +113,7 @@ static struct lower_color_key color_key(const struct raster *raster, const struc
             key.blend = true;
             key.color = color;
             key.alpha = alpha;
+            key.advanced = lower_is_advanced(color.op) ? blend->advanced[attachment] : 0;
         }
     }
     return key;
@@ -126,6 +128,24 @@ static bool first_output_is_integer(const struct raster *raster, const struct st
     return false;
 }
 
+/* Zero unless a fragment may be larger than a pixel. */
+static struct lower_rate_key rate_key(const struct raster *raster, const struct raster_draw *draw,
+                                      const struct raster_draw_info *info, const struct shader_info *shader)
+{
+    const struct state_shading_rate *state = &info->state->shading_rate;
+    const bool by_primitive = abi_vertex_has(&info->layout, SHADER_SLOT_SHADING_RATE),
+               by_attachment = raster->pass.rates.surface.memory;
+    if (!state->rate && !(by_primitive && state->combiners[0]) && !(by_attachment && state->combiners[1]))
+        return (struct lower_rate_key){0};
+
+    const uint32_t coverage_bits = (1U << 4 * MIN(draw->samples, LOWER_MAX_COARSE_SAMPLES)) - 1;
+    if (draw->samples > LOWER_MAX_COARSE_SAMPLES || shader->fragment.per_sample ||
+        info->state->multisample.sample_shading || ~draw->sample_mask & coverage_bits ||
+        draw->setup.rasterization.conservative)
+        return (struct lower_rate_key){0};
+    return (struct lower_rate_key){true, by_attachment, state->rate, {state->combiners[0], state->combiners[1]}};
+}
+
 /* Fills all of the fragment key but its tests. Returns the mask of the colours that are written. */
 static uint32_t fill_key(const struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info,
                          const struct shader_info *shader)
@@ -135,12 +155,17 @@ static uint32_t fill_key(const struct raster *raster, struct raster_draw *draw, 
     key->layout = info->layout;
     key->points = info->kind == ABI_POINTS;
     key->smooth_lines = draw->setup.drawn == ABI_LINES &&
-                        info->state->rasterization.line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH;
+                        draw->setup.rasterization.line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH;
     bool by_state = multisample->sample_shading && multisample->min_sample_shading * (float)draw->samples > 1;
     key->per_sample = draw->samples > 1 && (shader->fragment.per_sample || by_state);
     key->alpha_to_coverage = multisample->alpha_to_coverage;
     key->alpha_to_one = multisample->alpha_to_one;
     key->count_invocations = info->count_invocations;
+    key->rate = rate_key(raster, draw, info, shader);
+    if (lower_reads_vertex_order(shader)) {
+        key->lines = info->kind == ABI_LINES;
+        key->provoking_last = draw->setup.rasterization.provoking_last;
+    }
     if ((key->smooth_lines || key->alpha_to_coverage) && first_output_is_integer(raster, &info->state->blend))
         key->smooth_lines = key->alpha_to_coverage = false;
 
@@ -204,13 +229,13 @@ static void plan_shading(struct raster *raster, struct raster_draw *draw, const 
 
     draw->shader = info->fragment;
     draw->stamp_cost = stamp_cost(shader);
-    draw->most_split_quads = most_split_quads(shader, tests);
+    draw->most_split_quads = key->rate.coarse ? 0 : most_split_quads(shader, tests);
     /* SCORIA_CHECK asks for helpers too, so its shaders run for hidden samples as well, unless that could change what
      * they read. */
     bool sees_helpers = util_bit_test(shader->inputs.bits, SHADER_SLOT_HELPER) &&
                         (shader->fragment.asks_for_helpers || draw->reads != RASTER_READS_UNKNOWN);
-    bool sees_neighbours =
-        shader->uses_subgroups || sees_helpers || (draw->samples > 1 && lower_reads_coverage(shader));
+    bool sees_neighbours = shader->uses_subgroups || sees_helpers ||
+                           ((draw->samples > 1 || key->rate.coarse) && lower_reads_coverage(shader));
     bool unobserved = !shader->has_side_effects && !reads_attachments && !sees_neighbours && !info->count_invocations;
     bool replaces_colors = draw->opaque;
     draw->can_wait = unobserved && !late;
@@ -228,7 +253,8 @@ static void plan_shading(struct raster *raster, struct raster_draw *draw, const 
     if (key->order == LOWER_TESTS_AROUND_SHADER && unobserved && depth_sign_of(&key->tests) != 0) {
         tests->depth_format = key->tests.depth_format;
         tests->depth_compare = (uint8_t)lower_or_equal(key->tests.depth_compare);
-        key->tests.ranked = replaces_colors && !key->tests.count_samples && !key->tests.depth_bounds;
+        key->tests.ranked = replaces_colors && !key->tests.count_samples && !key->tests.depth_bounds &&
+                            !draw->setup.rasterization.conservative;
     }
 }
 
@@ -244,14 +270,15 @@ static void plan_depth_bounds(struct raster_draw *draw, const struct lower_tests
     if (draw->shader && program_shader_info(draw->shader)->uses_subgroups)
         return;
     draw->culls_by_depth = draw->depth_sign != 0 && draw->key.order != LOWER_TESTS_AFTER_SHADER &&
-                           !tests->stencil_test && !draw->setup.rasterization.depth_clamp;
+                           !tests->stencil_test && !draw->setup.rasterization.depth_clamp &&
+                           !draw->setup.rasterization.conservative;
     uint32_t all_samples = (1U << draw->samples) - 1;
     draw->tightens_depth = tests->depth_write && draw->key.order == LOWER_TESTS_BEFORE_SHADER && !tests->depth_bounds &&
                            !tests->clip_count && (draw->sample_mask & all_samples) == all_samples;
 }
 
-static struct abi_fragment_constants *make_constants(struct util_arena *arena, const struct raster_draw_info *info,
-                                                     uint32_t viewport_count)
+static struct abi_fragment_constants *make_constants(const struct raster *raster, struct util_arena *arena,
+                                                     const struct raster_draw_info *info, uint32_t viewport_count)
 {
     const struct state_graphics *state = info->state;
     struct abi_fragment_constants *constants =
@@ -262,14 +289,19 @@ static struct abi_fragment_constants *make_constants(struct util_arena *arena, c
     memcpy(constants->blend, state->blend.constants, sizeof(constants->blend));
     constants->depth_bounds[0] = state->depth_stencil.min_depth_bound;
     constants->depth_bounds[1] = state->depth_stencil.max_depth_bound;
+    /* A fixed-point depth is compared with the bounds' own codes, which end at zero and one. */
+    if (!raster->target.float_depth && (constants->depth_bounds[0] > 1 || constants->depth_bounds[1] < 0))
+        memcpy(constants->depth_bounds, (const float[]){1, 0}, sizeof(constants->depth_bounds));
     for (uint32_t i = 0; i < 2; i++)
         constants->stencil[i] =
             (struct abi_stencil_face){faces[i]->compareMask & UINT8_MAX, faces[i]->writeMask, faces[i]->reference};
+    const struct abi_depth_range widest = raster->pass.unrestricted_depth
+                                              ? (struct abi_depth_range){-__builtin_inff(), __builtin_inff()}
+                                              : (struct abi_depth_range){0, 1};
     for (uint32_t i = 0; i < viewport_count; i++) {
         float near = state->viewports.viewports[i].minDepth, far = state->viewports.viewports[i].maxDepth;
-        constants->depth_ranges[i] = state->rasterization.depth_clamp
-                                         ? (struct abi_depth_range){MIN(near, far), MAX(near, far)}
-                                         : (struct abi_depth_range){0, 1};
+        constants->depth_ranges[i] =
+            state->rasterization.depth_clamp ? (struct abi_depth_range){MIN(near, far), MAX(near, far)} : widest;
     }
     return constants;
 }
@@ -277,11 +309,10 @@ static struct abi_fragment_constants *make_constants(struct util_arena *arena, c
 static struct raster_draw *create_draw(struct raster *raster, struct util_arena *arena,
                                        const struct raster_draw_info *info)
 {
-    const uint8_t *interpolation = info->fragment ? program_shader_info(info->fragment)->fragment.interpolation : NULL;
+    const struct shader_info *shader = info->fragment ? program_shader_info(info->fragment) : NULL;
     struct raster_draw *draw = UTIL_NEW(arena, struct raster_draw, 1);
-    if (draw &&
-        setup_state_init(&draw->setup, arena, &raster->target, info->state, info->kind, &info->layout, interpolation))
-        draw->constants = make_constants(arena, info, draw->setup.viewport_count);
+    if (draw && setup_state_init(&draw->setup, arena, &raster->target, info->state, info->kind, &info->layout, shader))
+        draw->constants = make_constants(raster, arena, info, draw->setup.viewport_count);
     if (!draw || !draw->constants) {
         raster_out_of_memory(raster);
         return NULL;

@@ -77,6 +77,7 @@ struct raster_span {
 /* What this flush does with an attachment in each tile. */
 struct raster_plan {
     bool clear, discard; /* With `clear_texel` before drawing; with poison after it. */
+    bool widen;          /* Each sample starts as the one of the resolve attachment. */
     /* Drawn in the seat's memory, because the image is linear or will never see the result. */
     bool staged;
     bool transient;
@@ -129,6 +130,8 @@ struct raster_tile {
     float depth_sign;
     float depth_bounds[RASTER_STAMPS];
 
+    uint8_t shading_rates[RASTER_STAMPS]; /* From the attachment, if the pass has one. */
+
     uint32_t list_bytes, segment_count;
     uint32_t hiding_segments; /* Up to the last opaque one. */
     struct raster_segment segments[RASTER_MAX_SEGMENTS];
@@ -142,6 +145,8 @@ struct raster_tile {
  * room. Returns the primitive at which it stopped. */
 typedef uint32_t raster_cover_fn(struct raster_tile *tile, const struct raster_span *span, uint32_t first);
 UTIL_ISA_DECLARE(raster_cover_fn, raster_cover);
+/* cover_conservative.c: the same for whole pixels. */
+raster_cover_fn raster_cover_conservatively;
 
 /* shade.c: shades all that waits in the tile's list, and empties it. */
 typedef void raster_shade_fn(struct raster_tile *tile);
@@ -165,6 +170,8 @@ struct raster {
     uint32_t samples; /* Of the attachments; zero without any. */
     bool loaded;      /* The load operations are done. */
     bool has_barrier;
+    void *own_samples; /* Of the attachments that are drawn with more samples than they have. */
+    size_t own_samples_bytes;
     uint32_t readable_mask;           /* Attachments that shaders may be given. */
     uint32_t written_mask, read_mask; /* Those of all its draws so far. */
 
@@ -177,7 +184,7 @@ struct raster {
     bool needs_whole_tiles; /* Some shader can tell how its lanes are packed. */
 
     struct raster_plan plans[ABI_ATTACHMENT_COUNT];
-    uint32_t attachment_mask;
+    uint32_t attachment_mask, staged_mask;
     size_t staging_bytes, resolve_staging_offset_bytes;
 };
 
@@ -232,6 +239,8 @@ bool raster_reads_alike(const struct raster *raster, const struct raster_draw *d
 void raster_note_reads(struct raster *raster, struct raster_draw *draw, const struct raster_draw_info *info);
 
 /* attachments.c */
+/* Makes an attachment that is drawn with more samples than it has one of the rasterizer's own. */
+MUST_USE bool raster_widen_attachments(struct raster *raster);
 MUST_USE bool raster_pack_clear(const struct raster *raster, uint32_t attachment, const VkClearValue *value,
                                 uint32_t texel[FORMAT_MAX_TEXEL_WORDS]);
 /* Fills the plans for the next flush. Returns whether tiles without spans have work too. */

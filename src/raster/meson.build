@@ -1,5 +1,6 @@
 core_sources += files(
   'attachments.c',
+  'cover_conservative.c',
   'draw.c',
   'raster.c',
   'reads.c',

@@ -47,6 +47,7 @@ void raster_destroy(struct raster *raster)
     free(raster->spans);
     free(raster->items);
     free(raster->spare_items);
+    free(raster->own_samples);
     util_arena_free(&raster->arena);
     free(raster);
 }
@@ -68,20 +69,23 @@ void raster_begin_pass(struct raster *raster, const struct raster_pass *pass)
 {
     forget_spans(raster);
     raster->pass = *pass;
+    uint32_t layer_count = pass->view_mask ? util_log2(pass->view_mask) + 1 : pass->layer_count;
+    setup_target_init(&raster->target, pass->area, layer_count, pass->view_mask != 0,
+                      pass->attachments[ABI_ATTACHMENT_DEPTH].surface.format);
+    if (!raster_widen_attachments(raster))
+        raster_out_of_memory(raster);
+
     raster->loaded = raster->has_barrier = false;
     raster->samples = 0;
     raster->attachment_mask = raster->readable_mask = raster->written_mask = raster->read_mask = 0;
     for (uint32_t i = 0; i < ABI_ATTACHMENT_COUNT; i++) {
-        const struct format_surface *surface = &pass->attachments[i].surface;
+        const struct format_surface *surface = &raster->pass.attachments[i].surface;
         if (surface->memory) {
             raster->attachment_mask |= 1U << i;
             raster->readable_mask |= (uint32_t)pass->attachments[i].readable << i;
             raster->samples = raster->samples ? MIN(raster->samples, surface->samples) : surface->samples;
         }
     }
-    uint32_t layer_count = pass->view_mask ? util_log2(pass->view_mask) + 1 : pass->layer_count;
-    setup_target_init(&raster->target, pass->area, layer_count, pass->view_mask != 0,
-                      pass->attachments[ABI_ATTACHMENT_DEPTH].surface.format);
 }
 
 static bool reserve_spans(struct raster *raster, uint32_t count)

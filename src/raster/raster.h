@@ -20,6 +20,16 @@ struct raster_attachment {
     VkAttachmentStoreOp store;
     VkClearValue clear;
     bool readable; /* Its layout lets shaders sample it meanwhile. */
+    /* If not zero, the surface has one sample, and is drawn with this many. They start from it, and are resolved to it.
+     */
+    uint32_t drawn_samples;
+};
+
+/* A byte for each region of pixels. */
+struct raster_shading_rates {
+    struct format_surface surface;
+    VkExtent3D extent; /* Its depth is its layers. */
+    VkExtent2D region;
 };
 
 struct raster_pass {
@@ -27,6 +37,9 @@ struct raster_pass {
     VkRect2D area;
     uint32_t layer_count; /* Ignored with a view mask. */
     uint32_t view_mask;
+    struct raster_shading_rates rates;
+    bool unrestricted_depth;
+    bool suspends, resumes;
 };
 
 /* Tiles add to these during a flush. */

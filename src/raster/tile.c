@@ -39,7 +39,7 @@ static void prepare_depth_bounds(struct raster_tile *tile, const struct raster_d
         tile->depth_bounds[i] = __builtin_inff();
 }
 
-void raster_draw_span(struct raster_tile *tile, const struct raster_span *span)
+static void draw_primitives(struct raster_tile *tile, const struct raster_span *span)
 {
     const struct raster *raster = tile->raster;
     const struct raster_draw *draw = span->draw;
@@ -57,7 +57,7 @@ void raster_draw_span(struct raster_tile *tile, const struct raster_span *span)
             raster->shade(tile);
 
         uint32_t first_byte = tile->list_bytes;
-        done = raster->cover(tile, span, done);
+        done = (draw->setup.rasterization.conservative ? raster_cover_conservatively : raster->cover)(tile, span, done);
         uint32_t size_bytes = tile->list_bytes - first_byte;
         if (size_bytes && draw->tests)
             size_bytes = raster_run(tile, span, draw->tests, &tile->list[first_byte], size_bytes);
@@ -72,6 +72,21 @@ void raster_draw_span(struct raster_tile *tile, const struct raster_span *span)
     }
     if (at_once)
         raster->shade(tile);
+}
+
+/* Shaders read an attachment in its image. Where that is not what is drawn to, it is brought up to date for each
+ * primitive, so that attachments are accessed in rasterization order whatever their tiling. */
+void raster_draw_span(struct raster_tile *tile, const struct raster_span *span)
+{
+    if (LIKELY(!(span->draw->read_mask & span->draw->written_mask & tile->raster->staged_mask))) {
+        draw_primitives(tile, span);
+        return;
+    }
+    struct raster_span one = *span;
+    one.bin.count = 1;
+    for (uint32_t i = 0; i < span->bin.count; i++, one.bin.primitives++)
+        draw_primitives(tile, &one);
+    tile->raster->shade(tile);
 }
 
 /* A tile's spans lie all over memory, and each is a chain of pointers. Each link is fetched one span earlier than the

@@ -48,7 +48,7 @@ static void set_up_each(struct setup_output *out)
 static setup_batch_fn *way_of(const struct setup_state *state)
 {
     const struct state_rasterization *rasterization = &state->rasterization;
-    if (state->drawn != state->kind)
+    if (state->drawn != state->kind || rasterization->conservative)
         return set_up_each;
     if (state->kind == ABI_TRIANGLES)
         return UTIL_ISA_PICK(setup_triangles);

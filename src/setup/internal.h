@@ -79,11 +79,19 @@ struct setup_primitive *setup_reserve(struct setup_output *out, uint32_t count);
 struct setup_source setup_source_of(const struct setup_output *out, const struct abi_primitive *primitive);
 /* Planes that are zero, measured from near this point. */
 struct abi_planes setup_blank_planes(const struct setup_source *source, const struct setup_point *near);
+/* Planes that give the provoking vertex's values everywhere: for what has no extent, and is overestimated. */
+struct abi_planes setup_constant_planes(const struct setup_output *out, const struct setup_source *source,
+                                        const struct setup_point *near);
 /* Adds the primitive unless it covers no pixel of the box. Its corners may run either way round. */
 bool setup_emit(struct setup_output *out, const struct abi_planes *planes, const int32_t x[3], const int32_t y[3],
                 struct setup_box within);
 /* The own record of the primitive that was added last, to be filled; NULL once the arena has failed. */
 struct setup_primitive *setup_add_own_record(struct setup_output *out);
+
+/* conservative.c: adds the convex hull of these points, of which only the positions count. `original` is the own
+ * record of a rebased primitive, or NULL. */
+void setup_emit_hull(struct setup_output *out, const struct abi_planes *planes, const struct abi_planes *original,
+                     const struct setup_point *points, uint32_t count, struct setup_box within);
 
 /* clip.c */
 bool setup_culled_by_distance(const struct setup_output *out, const uint16_t *vertices, uint32_t count);

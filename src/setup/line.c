@@ -181,8 +181,13 @@ bool setup_line(struct setup_output *out, const struct setup_source *source, uin
     else
         line.length =
             sqrt((double)line.delta[0] * line.delta[0] + (double)line.delta[1] * line.delta[1]) / SETUP_SUBPIXELS;
-    if (line.length <= 0)
+    if (line.length <= 0) {
+        if (state->rasterization.conservative) {
+            line.planes = setup_constant_planes(out, source, ends);
+            setup_emit_hull(out, &line.planes, NULL, ends, 1, line.scissor);
+        }
         return true;
+    }
 
     /* All pixels in a column of a wide Bresenham line are the same fragment. */
     fill_planes(&line, ends, bresenham && line.width > 1, source->depth_bias);

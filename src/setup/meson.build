@@ -1,6 +1,7 @@
 core_sources += files(
   'bins.c',
   'clip.c',
+  'conservative.c',
   'line.c',
   'output.c',
   'point.c',

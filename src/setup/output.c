@@ -47,6 +47,17 @@ struct abi_planes setup_blank_planes(const struct setup_source *source, const st
     };
 }
 
+struct abi_planes setup_constant_planes(const struct setup_output *out, const struct setup_source *source,
+                                        const struct setup_point *near)
+{
+    const struct setup_vertex vertex = setup_vertex_of(out, source, 0);
+    const struct setup_point provoking = vertex.clip[3] > 0 ? setup_project(source->viewport, &vertex) : *near;
+    struct abi_planes planes = setup_blank_planes(source, near);
+    planes.z.origin = (float)provoking.z;
+    planes.q.origin = (float)provoking.q;
+    return planes;
+}
+
 /* The pixels that have a sample between the least and the greatest of four coordinates. */
 static void span_of(const int32_t corners[3], int32_t fourth, int32_t reach, int16_t *first, int16_t *last)
 {
@@ -64,9 +75,15 @@ bool setup_emit(struct setup_output *out, const struct abi_planes *planes, const
     bool triangle = state->outline == SETUP_OUTLINE_TRIANGLE;
     int32_t fourth_x = triangle ? x[2] : x[0] - x[1] + x[2], fourth_y = triangle ? y[2] : y[0] - y[1] + y[2];
 
-    struct setup_shape shape = {{x[0], x[1], x[2]}, {y[0], y[1], y[2]}, within};
+    if (state->rasterization.conservative) {
+        const struct setup_point corners[] = {{x[0], y[0]}, {x[1], y[1]}, {x[2], y[2]}, {fourth_x, fourth_y}};
+        setup_emit_hull(out, planes, NULL, corners, ARRAY_COUNT(corners), within);
+        return true;
+    }
+
+    struct setup_shape shape = {.x = {x[0], x[1], x[2]}, .y = {y[0], y[1], y[2]}, .box = within};
     if (area < 0)
-        shape = (struct setup_shape){{x[1], x[0], fourth_x}, {y[1], y[0], fourth_y}, within};
+        shape = (struct setup_shape){.x = {x[1], x[0], fourth_x}, .y = {y[1], y[0], fourth_y}, .box = within};
     if (state->outline != SETUP_OUTLINE_STRIP) {
         span_of(x, fourth_x, state->reach_subpixels, &shape.box.x0, &shape.box.x1);
         span_of(y, fourth_y, state->reach_subpixels, &shape.box.y0, &shape.box.y1);

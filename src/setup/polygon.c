@@ -102,6 +102,16 @@ static void draw_outline(struct setup_output *out, const struct setup_source *so
     }
 }
 
+static bool has_area(const struct setup_point *points, uint32_t count)
+{
+    int64_t area = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct setup_point *from = &points[i], *to = &points[(i + 1) % count];
+        area += (int64_t)from->x_subpixels * to->y_subpixels - (int64_t)to->x_subpixels * from->y_subpixels;
+    }
+    return area != 0;
+}
+
 void setup_polygon(struct setup_output *out, const struct abi_primitive *primitive)
 {
     const struct setup_state *state = out->state;
@@ -127,7 +137,8 @@ void setup_polygon(struct setup_output *out, const struct abi_primitive *primiti
     if (fabsf((float)near.x_subpixels - centre_x) > reach_x || fabsf((float)near.y_subpixels - centre_y) > reach_y)
         near = setup_project(source.viewport, &(struct setup_vertex){.clip = {0, 0, 0, 1}});
     struct abi_planes planes = setup_blank_planes(&source, &near);
-    double determinant = fill_planes(source.viewport, corners, &planes);
+    const bool as_hull = state->rasterization.conservative && state->drawn == ABI_TRIANGLES;
+    double determinant = as_hull && !has_area(points, count) ? 0 : fill_planes(source.viewport, corners, &planes);
 
     bool front = state->rasterization.front_face == VK_FRONT_FACE_CLOCKWISE ? determinant > 0 : determinant < 0;
     if (state->rasterization.cull_mode & (front ? VK_CULL_MODE_FRONT_BIT : VK_CULL_MODE_BACK_BIT))
@@ -148,6 +159,14 @@ void setup_polygon(struct setup_output *out, const struct abi_primitive *primiti
         }
         planes.z = original.z;
         planes.z.origin += source.depth_bias;
-        fill_fan(out, &source, &planes, &original, points, count, determinant > 0);
+        if (as_hull)
+            setup_emit_hull(out, &planes, planes.flags & ABI_PLANES_REBASED ? &original : NULL, points, count,
+                            source.viewport->scissor);
+        else
+            fill_fan(out, &source, &planes, &original, points, count, determinant > 0);
+    } else if (as_hull) {
+        planes = setup_constant_planes(out, &source, points);
+        planes.z.origin += source.depth_bias;
+        setup_emit_hull(out, &planes, NULL, points, count, source.viewport->scissor);
     }
 }

@@ -17,9 +17,12 @@ enum {
     SETUP_GUARD_PIXELS = 30000,
     SETUP_MAX_POINT_SIZE = 256,
     SETUP_MAX_LINE_WIDTH = 256,
+    SETUP_MAX_OVERESTIMATION_PIXELS = 8,
     /* A bin is a square of tiles: as few as keep a layer within this many bins. That bounds a batch's memory. */
     SETUP_BIN_BITS = 10,
 };
+
+struct shader_info;
 
 /* Pixels from (x0, y0) to (x1, y1), both included. Empty if either first is past its last. */
 struct setup_box {
@@ -79,7 +82,8 @@ struct setup_state {
     float line_width; /* Within the limits, and whole for a strip. */
     /* Where the samples are, and where coverage is taken for them: there too, or for some lines at the centre. */
     uint64_t sample_pattern, coverage_pattern;
-    int32_t reach_subpixels; /* How far from a pixel's centre that is, at most. */
+    int32_t reach_subpixels;  /* How far from a pixel's centre that is, at most. */
+    bool tells_full_coverage; /* An overestimated primitive is two: its fully covered pixels, and the rest. */
     struct abi_vertex_layout layout;
     const uint8_t *interpolation; /* The fragment shader's, for each slot; NULL without one. */
     uint32_t stride_words;
@@ -88,9 +92,20 @@ struct setup_state {
     uint8_t cull_count;
 };
 
+/* A convex outline in subpixels, clockwise with y pointing down. One without area has one or two corners. */
+struct setup_hull {
+    uint32_t count;
+    int32_t corners[][2];
+};
+
 /* Where a primitive covers samples. Corners are in subpixels, and run clockwise with y pointing down. */
 struct setup_shape {
-    int32_t x[3], y[3];
+    union {
+        struct {
+            int32_t x[3], y[3];
+        };
+        const struct setup_hull *hull; /* With conservative rasterization. */
+    };
     struct setup_box box; /* Scissored, and never empty. */
 };
 
@@ -128,7 +143,7 @@ void setup_target_init(struct setup_target *target, VkRect2D area, uint32_t laye
 /* The viewports go into the arena. Returns false when that cannot grow. */
 MUST_USE bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
                                const struct state_graphics *graphics, enum abi_primitive_kind kind,
-                               const struct abi_vertex_layout *layout, const uint8_t *interpolation);
+                               const struct abi_vertex_layout *layout, const struct shader_info *fragment);
 /* What the polygon mode makes of a kind of primitive. */
 enum abi_primitive_kind setup_drawn_kind(enum abi_primitive_kind kind, VkPolygonMode mode);
 

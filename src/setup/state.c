@@ -2,6 +2,7 @@
 #include "compiler/shader.h"
 #include "setup/internal.h"
 #include <math.h>
+#include <string.h>
 
 _Static_assert((int)ABI_VERTEX_SLOTS == SHADER_VERTEX_SLOTS && (int)ABI_POSITION_SLOT == SHADER_SLOT_POSITION,
                "vertices are laid out by the compiler's slots");
@@ -97,7 +98,7 @@ static int32_t reach_of(uint64_t pattern, uint32_t samples)
 
 bool setup_state_init(struct setup_state *state, struct util_arena *arena, const struct setup_target *target,
                       const struct state_graphics *graphics, enum abi_primitive_kind kind,
-                      const struct abi_vertex_layout *layout, const uint8_t *interpolation)
+                      const struct abi_vertex_layout *layout, const struct shader_info *fragment)
 {
     *state = (struct setup_state){
         .target = target,
@@ -108,7 +109,7 @@ bool setup_state_init(struct setup_state *state, struct util_arena *arena, const
         .outline = SETUP_OUTLINE_PARALLELOGRAM,
         .sample_pattern = standard_pattern(graphics->multisample.samples),
         .layout = *layout,
-        .interpolation = interpolation,
+        .interpolation = fragment ? fragment->fragment.interpolation : NULL,
         .stride_words = abi_vertex_stride_words(layout),
         .point_size_word = word_or_zero(layout, SHADER_SLOT_POINT_SIZE),
         .layer_word = target->multiview ? 0 : word_or_zero(layout, SHADER_SLOT_LAYER),
@@ -121,6 +122,10 @@ bool setup_state_init(struct setup_state *state, struct util_arena *arena, const
 
     float width = state->rasterization.line_width;
     state->line_width = width > 1 ? MIN(width, SETUP_MAX_LINE_WIDTH) : 1;
+    if (graphics->multisample.has_locations && graphics->multisample.samples > 1)
+        memcpy(&state->sample_pattern, graphics->multisample.locations, sizeof(state->sample_pattern));
+    if (state->rasterization.conservative)
+        state->rasterization.line_mode = VK_LINE_RASTERIZATION_MODE_RECTANGULAR;
     state->coverage_pattern = state->sample_pattern;
     VkLineRasterizationMode line_mode = state->rasterization.line_mode;
     if (state->drawn == ABI_TRIANGLES) {
@@ -133,6 +138,14 @@ bool setup_state_init(struct setup_state *state, struct util_arena *arena, const
         state->coverage_pattern = CENTRE_PATTERN;
     }
     state->reach_subpixels = reach_of(state->coverage_pattern, graphics->multisample.samples);
+    if (state->rasterization.conservative == VK_CONSERVATIVE_RASTERIZATION_MODE_OVERESTIMATE_EXT) {
+        /* A subpixel more makes up for snapping. */
+        const float extra = state->rasterization.overestimation;
+        state->reach_subpixels =
+            SETUP_SUBPIXELS / 2 + 1 +
+            (extra > 0 ? (int32_t)ceilf(MIN(extra, SETUP_MAX_OVERESTIMATION_PIXELS) * SETUP_SUBPIXELS) : 0);
+        state->tells_full_coverage = fragment && util_bit_test(fragment->inputs.bits, SHADER_SLOT_FULLY_COVERED);
+    }
 
     if (!state->viewport_word)
         state->viewport_count = 1;

@@ -47,6 +47,8 @@ struct state_rasterization {
     float line_width;
     float depth_bias_constant, depth_bias_clamp, depth_bias_slope;
     uint32_t depth_bias_unit; /* enum state_bias_unit */
+    VkConservativeRasterizationModeEXT conservative;
+    float overestimation; /* In pixels. */
     uint32_t stream;
     uint32_t stipple_factor;
     uint16_t stipple_pattern;
@@ -56,11 +58,20 @@ struct state_rasterization {
     uint8_t unused[3];
 };
 
+/* A shading rate has SPIR-V's flags. None is larger than two pixels by two. */
+enum { STATE_RATE_TALL = 1, STATE_RATE_WIDE = 4 };
+
+struct state_shading_rate {
+    uint8_t rate;
+    uint8_t combiners[2]; /* VkFragmentShadingRateCombinerOpKHR */
+    uint8_t unused;
+};
+
 struct state_multisample {
+    uint8_t locations[ABI_MAX_SAMPLES]; /* As the bytes of a sample pattern. */
     uint32_t samples, sample_mask;
     float min_sample_shading;
-    bool sample_shading, alpha_to_coverage, alpha_to_one;
-    uint8_t unused;
+    bool sample_shading, alpha_to_coverage, alpha_to_one, has_locations;
 };
 
 struct state_depth_stencil {
@@ -70,8 +81,16 @@ struct state_depth_stencil {
     bool depth_test, depth_write, depth_bounds_test, stencil_test;
 };
 
+/* What an advanced blend operation takes beyond its name. */
+enum state_advanced_blend {
+    STATE_BLEND_OVERLAP = 3,              /* The bits of a VkBlendOverlapEXT. */
+    STATE_BLEND_STRAIGHT_SOURCE = 1 << 2, /* Not multiplied by its alpha. */
+    STATE_BLEND_STRAIGHT_DESTINATION = 1 << 3,
+};
+
 struct state_blend {
     VkPipelineColorBlendAttachmentState attachments[ABI_MAX_COLOR_ATTACHMENTS];
+    uint8_t advanced[ABI_MAX_COLOR_ATTACHMENTS]; /* enum state_advanced_blend */
     float constants[4];
     VkLogicOp logic_op;
     bool logic_op_enable;
@@ -86,6 +105,7 @@ struct state_graphics {
     struct state_assembly assembly;
     struct state_viewports viewports;
     struct state_rasterization rasterization;
+    struct state_shading_rate shading_rate;
     struct state_multisample multisample;
     struct state_depth_stencil depth_stencil;
     struct state_blend blend;

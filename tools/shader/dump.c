@@ -35,8 +35,8 @@ static void print_generated(const struct ir_flat *flat, enum gallivm_form form)
     free(output.bytes);
 }
 
-/* The code around a graphics stage depends on a pipeline's state, so only the shader's body is built. The other three
- * stages have no such form. */
+/* The code around a graphics stage depends on a pipeline's state, so only the shader's body is built. The other stages
+ * have no such form. */
 static void dump_routine(struct dump *dump, const struct shader *shader)
 {
     const enum shader_stage stage = shader->info.stage;

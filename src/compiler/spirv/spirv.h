@@ -18,6 +18,7 @@ enum {
     SPIRV_MAX_PRIVATE_BYTES = 1 << 20,   /* For each invocation. */
     SPIRV_MAX_TEMPORARY_BYTES = 4 << 20, /* Likewise, for copies of large aggregates. */
     SPIRV_MAX_WORKGROUP_INVOCATIONS = 1024,
+    SPIRV_COOPERATIVE_SIZE = 16, /* The rows and the columns of every cooperative matrix. */
 };
 
 UTIL_BYTES_BEGIN

@@ -2,16 +2,6 @@
  * commands to all users of shader objects: the CTS looks for each, and Zink calls them without asking. */
 #include "vk/command/command_buffer.h"
 
-VKAPI_ATTR void VKAPI_CALL scoria_CmdSetColorBlendAdvancedEXT(VkCommandBuffer cmd, uint32_t first, uint32_t count,
-                                                              const VkColorBlendAdvancedEXT *equations)
-{
-}
-
-VKAPI_ATTR void VKAPI_CALL scoria_CmdSetConservativeRasterizationModeEXT(VkCommandBuffer cmd,
-                                                                         VkConservativeRasterizationModeEXT mode)
-{
-}
-
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetCoverageModulationModeNV(VkCommandBuffer cmd, VkCoverageModulationModeNV mode)
 {
 }
@@ -37,15 +27,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetCoverageToColorLocationNV(VkCommandBuffe
 {
 }
 
-VKAPI_ATTR void VKAPI_CALL scoria_CmdSetExtraPrimitiveOverestimationSizeEXT(VkCommandBuffer cmd, float size)
-{
-}
-
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetRepresentativeFragmentTestEnableNV(VkCommandBuffer cmd, VkBool32 enable)
-{
-}
-
-VKAPI_ATTR void VKAPI_CALL scoria_CmdSetSampleLocationsEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
 {
 }
 

@@ -114,6 +114,27 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawIndirectByteCountEXT(VkCommandBuffer cm
                 .first_instance = first_instance, .instance_count = instance_count);
 }
 
+VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawMeshTasksEXT(VkCommandBuffer cmd, uint32_t x, uint32_t y, uint32_t z)
+{
+    EXEC_RECORD(vk_cmd_stream(cmd), draw_meshes, .max_count = 1, .groups = {x, y, z});
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawMeshTasksIndirectCountEXT(VkCommandBuffer cmd, VkBuffer buffer,
+                                                                   VkDeviceSize offset, VkBuffer count_buffer,
+                                                                   VkDeviceSize count_offset, uint32_t max_count,
+                                                                   uint32_t stride_bytes)
+{
+    EXEC_RECORD(vk_cmd_stream(cmd), draw_meshes, .commands = vk_buffer_at(buffer, offset),
+                .count = vk_buffer_at(count_buffer, count_offset), .max_count = max_count,
+                .stride_bytes = stride_bytes);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdDrawMeshTasksIndirectEXT(VkCommandBuffer cmd, VkBuffer buffer, VkDeviceSize offset,
+                                                              uint32_t count, uint32_t stride_bytes)
+{
+    scoria_CmdDrawMeshTasksIndirectCountEXT(cmd, buffer, offset, VK_NULL_HANDLE, 0, count, stride_bytes);
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_CmdDispatchBase(VkCommandBuffer cmd, uint32_t base_x, uint32_t base_y,
                                                   uint32_t base_z, uint32_t x, uint32_t y, uint32_t z)
 {

@@ -67,6 +67,16 @@ static bool read_token(struct exec_token *token, const VkIndirectCommandsLayoutT
         token->indexed = info->type == VK_INDIRECT_COMMANDS_TOKEN_TYPE_DRAW_INDEXED_COUNT_EXT;
         token->size_bytes = sizeof(VkDrawIndirectCountIndirectCommandEXT);
         return true;
+    case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DRAW_MESH_TASKS_EXT:
+        token->kind = EXEC_TOKEN_DRAW;
+        token->of_meshes = true;
+        token->size_bytes = sizeof(VkDrawMeshTasksIndirectCommandEXT);
+        return true;
+    case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DRAW_MESH_TASKS_COUNT_EXT:
+        token->kind = EXEC_TOKEN_DRAW_MANY;
+        token->of_meshes = true;
+        token->size_bytes = sizeof(VkDrawIndirectCountIndirectCommandEXT);
+        return true;
     case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DISPATCH_EXT:
         token->kind = EXEC_TOKEN_DISPATCH;
         token->size_bytes = sizeof(VkDispatchIndirectCommand);

@@ -10,10 +10,24 @@ static uint32_t note_use(struct vk_render_pass *pass, uint32_t subpass, const Vk
     return reference->attachment;
 }
 
+uint32_t vk_drawn_samples(const void *chain)
+{
+    const VkMultisampledRenderToSingleSampledInfoEXT *info =
+        vk_find_struct(chain, VK_STYPE_VkMultisampledRenderToSingleSampledInfoEXT);
+    return info && info->multisampledRenderToSingleSampledEnable
+               ? MIN((uint32_t)info->rasterizationSamples, (uint32_t)ABI_MAX_SAMPLES)
+               : 0;
+}
+
 static void read_subpass(struct vk_render_pass *pass, uint32_t index, const VkSubpassDescription2 *info)
 {
     struct vk_subpass *subpass = &pass->subpasses[index];
     subpass->view_mask = info->viewMask;
+    subpass->drawn_samples = vk_drawn_samples(info->pNext);
+    const VkFragmentShadingRateAttachmentInfoKHR *rates = VK_FIND(info, VkFragmentShadingRateAttachmentInfoKHR);
+    subpass->rates = note_use(pass, index, rates ? rates->pFragmentShadingRateAttachment : NULL);
+    if (rates)
+        subpass->rate_region = rates->shadingRateAttachmentTexelSize;
     for (uint32_t i = 0; i < info->inputAttachmentCount; i++)
         note_use(pass, index, &info->pInputAttachments[i]);
     for (uint32_t i = 0; i < ABI_MAX_COLOR_ATTACHMENTS; i++) {
@@ -60,6 +74,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateRenderPass2(VkDevice device_handle, 
     for (uint32_t i = 0; i < info->attachmentCount; i++) {
         const VkAttachmentDescription2 *source = &info->pAttachments[i];
         pass->attachments[i] = (struct vk_pass_attachment){.flags = source->flags,
+                                                           .samples = source->samples,
                                                            .load = {source->loadOp, source->stencilLoadOp},
                                                            .store = {source->storeOp, source->stencilStoreOp}};
     }

@@ -6,6 +6,7 @@
 
 struct vk_pass_attachment {
     VkAttachmentDescriptionFlags flags;
+    uint32_t samples;
     /* The second of each is for stencil. */
     VkAttachmentLoadOp load[2];
     VkAttachmentStoreOp store[2];
@@ -22,6 +23,9 @@ struct vk_subpass_target {
 struct vk_subpass {
     struct vk_subpass_target targets[ABI_ATTACHMENT_COUNT]; /* Depth and stencil name the same attachments. */
     uint32_t view_mask;
+    uint32_t drawn_samples; /* Of the attachments that have one; or zero. */
+    uint32_t rates;         /* The attachment with shading rates, or VK_ATTACHMENT_UNUSED. */
+    VkExtent2D rate_region;
 };
 
 struct vk_render_pass {
@@ -39,3 +43,6 @@ struct vk_framebuffer {
 
 VK_DEFINE_CASTS(vk_render_pass, VkRenderPass)
 VK_DEFINE_CASTS(vk_framebuffer, VkFramebuffer)
+
+/* The samples that a subpass or a pass with this chain gives to attachments that have one; or zero. */
+uint32_t vk_drawn_samples(const void *chain);

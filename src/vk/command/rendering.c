@@ -10,7 +10,7 @@ static VkImageAspectFlagBits aspect_of(uint32_t target)
 }
 
 static void read_attachment(struct raster_pass *pass, uint32_t target, const VkRenderingAttachmentInfo *info,
-                            VkRenderingFlags flags)
+                            VkRenderingFlags flags, uint32_t drawn_samples)
 {
     if (!info)
         return;
@@ -26,14 +26,33 @@ static void read_attachment(struct raster_pass *pass, uint32_t target, const VkR
     attachment->readable = info->imageLayout == VK_IMAGE_LAYOUT_GENERAL ||
                            info->imageLayout == VK_IMAGE_LAYOUT_RENDERING_LOCAL_READ ||
                            info->imageLayout == VK_IMAGE_LAYOUT_ATTACHMENT_FEEDBACK_LOOP_OPTIMAL_EXT;
-    if (info->resolveMode != VK_RESOLVE_MODE_NONE && !suspending)
+    if (drawn_samples > 1 && attachment->surface.samples == 1) {
+        attachment->drawn_samples = drawn_samples;
+        attachment->resolve = attachment->surface;
+    } else if (info->resolveMode != VK_RESOLVE_MODE_NONE) {
         attachment->resolve =
             vk_image_view_surface(vk_image_view_from_handle(info->resolveImageView), aspect_of(target));
-    if (attachment->resolve.memory)
+    }
+    if (attachment->resolve.memory && !suspending)
         attachment->resolve_mode = info->resolveMode;
     const VkRenderingAttachmentFlagsInfoKHR *own = VK_FIND(info, VkRenderingAttachmentFlagsInfoKHR);
     if (own && own->flags & VK_RENDERING_ATTACHMENT_RESOLVE_SKIP_TRANSFER_FUNCTION_BIT_KHR)
         attachment->resolve.format = format_without_srgb(attachment->resolve.format);
+}
+
+static struct raster_shading_rates read_rates(const VkRenderingInfo *info)
+{
+    const VkRenderingFragmentShadingRateAttachmentInfoKHR *rates =
+        VK_FIND(info, VkRenderingFragmentShadingRateAttachmentInfoKHR);
+    if (!rates || !rates->imageView)
+        return (struct raster_shading_rates){0};
+    const struct vk_image_view *view = vk_image_view_from_handle(rates->imageView);
+    return (struct raster_shading_rates){
+        .surface = vk_image_view_surface(view, VK_IMAGE_ASPECT_COLOR_BIT),
+        .extent = {view->sampled.head.width, view->sampled.head.height, view->range.layerCount},
+        .region = {MAX(rates->shadingRateAttachmentTexelSize.width, 1),
+                   MAX(rates->shadingRateAttachmentTexelSize.height, 1)},
+    };
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info)
@@ -44,11 +63,16 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginRendering(VkCommandBuffer handle, cons
         .area = group && group->deviceRenderAreaCount ? group->pDeviceRenderAreas[0] : info->renderArea,
         .layer_count = info->layerCount,
         .view_mask = info->viewMask,
+        .rates = read_rates(info),
+        .unrestricted_depth = cmd->device->extensions[VK_EXTENSION_EXT_depth_range_unrestricted],
+        .suspends = info->flags & VK_RENDERING_SUSPENDING_BIT,
+        .resumes = info->flags & VK_RENDERING_RESUMING_BIT,
     }};
+    const uint32_t drawn_samples = vk_drawn_samples(info->pNext);
     for (uint32_t i = 0; i < info->colorAttachmentCount; i++)
-        read_attachment(&begin.pass, i, &info->pColorAttachments[i], info->flags);
-    read_attachment(&begin.pass, ABI_ATTACHMENT_DEPTH, info->pDepthAttachment, info->flags);
-    read_attachment(&begin.pass, ABI_ATTACHMENT_STENCIL, info->pStencilAttachment, info->flags);
+        read_attachment(&begin.pass, i, &info->pColorAttachments[i], info->flags, drawn_samples);
+    read_attachment(&begin.pass, ABI_ATTACHMENT_DEPTH, info->pDepthAttachment, info->flags, drawn_samples);
+    read_attachment(&begin.pass, ABI_ATTACHMENT_STENCIL, info->pStencilAttachment, info->flags, drawn_samples);
     exec_record(&cmd->stream, EXEC_OP_begin_pass, &begin, sizeof(begin));
     cmd->now.in_pass = true;
 }
@@ -84,10 +108,11 @@ struct vk_bound_attachment {
 };
 
 static void begin_targets(VkCommandBuffer cmd, const VkRenderingAttachmentInfo targets[ABI_ATTACHMENT_COUNT],
-                          uint32_t view_mask)
+                          uint32_t view_mask, const void *chain)
 {
     const struct vk_pass_progress *progress = &vk_cmd_from_handle(cmd)->now.progress;
     const VkRenderingInfo info = {
+        .pNext = chain,
         .renderArea = progress->area,
         .layerCount = progress->layers,
         .viewMask = view_mask,
@@ -107,7 +132,7 @@ static void clear_in_own_pass(VkCommandBuffer cmd, uint32_t target, const struct
                                                   .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
                                                   .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
                                                   .clearValue = bound->clear};
-    begin_targets(cmd, targets, view_mask);
+    begin_targets(cmd, targets, view_mask, NULL);
     scoria_CmdEndRendering(cmd);
 }
 
@@ -156,13 +181,19 @@ static VkRenderingAttachmentInfo translate_target(VkCommandBuffer cmd, uint32_t 
     info.loadOp = take_load(cmd, target, use->attachment, true);
     info.storeOp = described->last_subpass == progress->subpass ? described->store[target == ABI_ATTACHMENT_STENCIL]
                                                                 : VK_ATTACHMENT_STORE_OP_STORE;
-    if (use->resolve != VK_ATTACHMENT_UNUSED) {
-        static const VkRenderingAttachmentFlagsInfoKHR as_codes = {
-            VK_STYPE_VkRenderingAttachmentFlagsInfoKHR, NULL,
-            VK_RENDERING_ATTACHMENT_RESOLVE_SKIP_TRANSFER_FUNCTION_BIT_KHR};
-        if (progress->pass->attachments[use->resolve].flags &
-            VK_ATTACHMENT_DESCRIPTION_RESOLVE_SKIP_TRANSFER_FUNCTION_BIT_KHR)
-            info.pNext = &as_codes;
+
+    /* One sample that is drawn as several is its own resolve attachment. */
+    const bool own = progress->pass->subpasses[progress->subpass].drawn_samples && described->samples == 1;
+    const uint32_t resolve = own ? use->attachment : use->resolve;
+    static const VkRenderingAttachmentFlagsInfoKHR as_codes = {
+        VK_STYPE_VkRenderingAttachmentFlagsInfoKHR, NULL,
+        VK_RENDERING_ATTACHMENT_RESOLVE_SKIP_TRANSFER_FUNCTION_BIT_KHR};
+    if (resolve != VK_ATTACHMENT_UNUSED &&
+        progress->pass->attachments[resolve].flags & VK_ATTACHMENT_DESCRIPTION_RESOLVE_SKIP_TRANSFER_FUNCTION_BIT_KHR)
+        info.pNext = &as_codes;
+    if (own) {
+        info.resolveMode = resolve_mode(target, use, info.imageView);
+    } else if (resolve != VK_ATTACHMENT_UNUSED) {
         info.resolveImageView = progress->attachments[use->resolve].view;
         info.resolveMode = resolve_mode(target, use, info.imageView);
         /* A resolve overwrites all that a clear would, unless this aspect is left out of it. */
@@ -179,7 +210,16 @@ static void begin_subpass(VkCommandBuffer cmd)
     VkRenderingAttachmentInfo targets[ABI_ATTACHMENT_COUNT];
     for (uint32_t target = 0; target < ABI_ATTACHMENT_COUNT; target++)
         targets[target] = translate_target(cmd, target);
-    begin_targets(cmd, targets, progress->pass->subpasses[progress->subpass].view_mask);
+
+    const struct vk_subpass *subpass = &progress->pass->subpasses[progress->subpass];
+    const VkMultisampledRenderToSingleSampledInfoEXT samples = {VK_STYPE_VkMultisampledRenderToSingleSampledInfoEXT,
+                                                                NULL, subpass->drawn_samples != 0,
+                                                                (VkSampleCountFlagBits)MAX(subpass->drawn_samples, 1)};
+    const VkRenderingFragmentShadingRateAttachmentInfoKHR rates = {
+        VK_STYPE_VkRenderingFragmentShadingRateAttachmentInfoKHR, &samples,
+        subpass->rates == VK_ATTACHMENT_UNUSED ? VK_NULL_HANDLE : progress->attachments[subpass->rates].view,
+        .shadingRateAttachmentTexelSize = subpass->rate_region};
+    begin_targets(cmd, targets, subpass->view_mask, &rates);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdBeginRenderPass2(VkCommandBuffer cmd, const VkRenderPassBeginInfo *info,

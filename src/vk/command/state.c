@@ -165,6 +165,36 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetLineRasterizationModeEXT(VkCommandBuffer
     VK_SET_STATE(cmd, LINE_MODE, rasterization.line_mode, mode);
 }
 
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetConservativeRasterizationModeEXT(VkCommandBuffer cmd,
+                                                                         VkConservativeRasterizationModeEXT mode)
+{
+    VK_SET_STATE(cmd, CONSERVATIVE, rasterization.conservative, mode);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetExtraPrimitiveOverestimationSizeEXT(VkCommandBuffer cmd, float size)
+{
+    VK_SET_STATE(cmd, OVERESTIMATION, rasterization.overestimation, size);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetFragmentShadingRateKHR(VkCommandBuffer cmd, const VkExtent2D *size,
+                                                               const VkFragmentShadingRateCombinerOpKHR combiners[2])
+{
+    const struct state_shading_rate rate = vk_shading_rate(*size, combiners);
+    set_run(cmd, STATE_SHADING_RATE, 0, &rate);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetSampleLocationsEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
+{
+    VK_SET_STATE(cmd, SAMPLE_LOCATIONS_ENABLE, multisample.has_locations, enable);
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetSampleLocationsEXT(VkCommandBuffer cmd, const VkSampleLocationsInfoEXT *info)
+{
+    uint8_t locations[ABI_MAX_SAMPLES] = {0};
+    vk_sample_locations(locations, info);
+    set_run(cmd, STATE_SAMPLE_LOCATIONS, 0, locations);
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetLineStippleEnableEXT(VkCommandBuffer cmd, VkBool32 enable)
 {
     VK_SET_STATE(cmd, LINE_STIPPLE_ENABLE, rasterization.stipple, enable);
@@ -304,6 +334,20 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdSetColorWriteEnableEXT(VkCommandBuffer cmd,
                                                             const VkBool32 *enables)
 {
     VK_SET_STATE(cmd, COLOR_WRITE_ENABLE, unwritten_colors, vk_unwritten_colors(count, enables));
+}
+
+/* The operation takes the place of the equation, so whichever was set last holds. */
+VKAPI_ATTR void VKAPI_CALL scoria_CmdSetColorBlendAdvancedEXT(VkCommandBuffer cmd, uint32_t first, uint32_t count,
+                                                              const VkColorBlendAdvancedEXT *blends)
+{
+    for (uint32_t i = 0; i < count && (uint64_t)first + i < ABI_MAX_COLOR_ATTACHMENTS; i++) {
+        const VkColorBlendAdvancedEXT *blend = &blends[i];
+        const VkColorBlendEquationEXT equation = {.colorBlendOp = blend->advancedBlendOp,
+                                                  .alphaBlendOp = blend->advancedBlendOp};
+        set_run(cmd, STATE_BLEND_EQUATION, first + i, &equation);
+        VK_SET_STATE(cmd, BLEND_ADVANCED, blend.advanced[first + i],
+                     vk_advanced_blend(blend->srcPremultiplied, blend->dstPremultiplied, blend->blendOverlap));
+    }
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_CmdSetBlendConstants(VkCommandBuffer cmd, const float constants[4])

@@ -22,6 +22,10 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceFormatProperties2(VkPhysicalD
         wide->optimalTilingFeatures = features.optimal;
         wide->bufferFeatures = features.buffer;
     }
+    VkSubpassResolvePerformanceQueryEXT *resolve = VK_FIND(properties, VkSubpassResolvePerformanceQueryEXT);
+    if (resolve)
+        resolve->optimal = (features.optimal & (VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT |
+                                                VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT)) != 0;
     vk_list_drm_modifiers(format, properties);
 }
 
@@ -86,6 +90,8 @@ static bool supports_usage(VkFormatFeatureFlags2 features, VkImageUsageFlags usa
         {VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT},
         {VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT},
         {VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT, any_attachment},
+        {VK_IMAGE_USAGE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR,
+         VK_FORMAT_FEATURE_2_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR},
         {VK_IMAGE_USAGE_HOST_TRANSFER_BIT, VK_FORMAT_FEATURE_2_HOST_IMAGE_TRANSFER_BIT},
     };
     for (size_t i = 0; i < ARRAY_COUNT(uses); i++) {

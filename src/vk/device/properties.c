@@ -1,7 +1,10 @@
 /* The device's identity and limits. Every property is set once here, and the generated table takes it to each
  * structure that reports it. What is not named is zero or false. */
 #include "abi/descriptor.h"
+#include "abi/mesh.h"
+#include "compiler/lower/fragment/fragment.h"
 #include "compiler/spirv/spirv.h"
+#include "setup/setup.h"
 #include "state/state.h"
 #include "vk/capabilities.h"
 #include "vk/pipeline/pipeline.h"
@@ -19,6 +22,9 @@ enum {
 #undef STAGE
     DYNAMIC_BUFFERS = ABI_MAX_DYNAMIC_BUFFERS / 2,
     INLINE_BLOCKS = 64,
+    VIEW_COUNT = 8,
+    MOVABLE_SAMPLE_COUNTS = SAMPLE_COUNTS & ~VK_SAMPLE_COUNT_1_BIT,
+    MESH_OUTPUT_BYTES = ABI_MAX_MESH_OUTPUTS * SHADER_GENERIC_SLOTS * 4,
     BUFFER_OFFSET_ALIGNMENT = 16,
     MAX_PRIMITIVE_SIZE = 256, /* Of points and lines, in pixels. */
 };
@@ -152,6 +158,7 @@ static const struct vk_properties constant_properties = {
                                    VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT |
                                    VK_SUBGROUP_FEATURE_ROTATE_BIT | VK_SUBGROUP_FEATURE_ROTATE_CLUSTERED_BIT,
     .subgroupQuadOperationsInAllStages = true,
+    .cooperativeMatrixSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT,
     .denormBehaviorIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL,
     .roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL,
     .shaderSignedZeroInfNanPreserveFloat16 = true,
@@ -293,7 +300,7 @@ static const struct vk_properties constant_properties = {
     .supportsNonZeroFirstInstance = true,
     .defaultVertexAttributeValue = VK_DEFAULT_VERTEX_ATTRIBUTE_VALUE_ZERO_ZERO_ZERO_ZERO_KHR,
     .maxMultiDrawCount = UINT32_MAX,
-    .maxMultiviewViewCount = 8,
+    .maxMultiviewViewCount = VIEW_COUNT,
     .maxMultiviewInstanceIndex = INT32_MAX,
     .provokingVertexModePerPipeline = true,
     .maxTransformFeedbackStreams = SHADER_MAX_XFB_BUFFERS,
@@ -308,7 +315,76 @@ static const struct vk_properties constant_properties = {
     .transformFeedbackDraw = true,
     .transformFeedbackPreservesTriangleFanProvokingVertex = true,
 
+    /* Tasks and meshes. */
+    .maxTaskWorkGroupTotalCount = ABI_MAX_MESH_GROUPS,
+    .maxTaskWorkGroupCount = {ABI_MAX_MESH_GROUPS_ON_AXIS, ABI_MAX_MESH_GROUPS_ON_AXIS, ABI_MAX_MESH_GROUPS_ON_AXIS},
+    .maxTaskWorkGroupInvocations = SPIRV_MAX_WORKGROUP_INVOCATIONS,
+    .maxTaskWorkGroupSize = {SPIRV_MAX_WORKGROUP_INVOCATIONS, SPIRV_MAX_WORKGROUP_INVOCATIONS,
+                             SPIRV_MAX_WORKGROUP_INVOCATIONS},
+    .maxTaskPayloadSize = ABI_MAX_TASK_PAYLOAD_BYTES,
+    .maxTaskSharedMemorySize = ABI_SHARED_MEMORY_BYTES,
+    .maxTaskPayloadAndSharedMemorySize = ABI_MAX_TASK_PAYLOAD_BYTES + ABI_SHARED_MEMORY_BYTES,
+    .maxMeshWorkGroupTotalCount = ABI_MAX_MESH_GROUPS,
+    .maxMeshWorkGroupCount = {ABI_MAX_MESH_GROUPS_ON_AXIS, ABI_MAX_MESH_GROUPS_ON_AXIS, ABI_MAX_MESH_GROUPS_ON_AXIS},
+    .maxMeshWorkGroupInvocations = SPIRV_MAX_WORKGROUP_INVOCATIONS,
+    .maxMeshWorkGroupSize = {SPIRV_MAX_WORKGROUP_INVOCATIONS, SPIRV_MAX_WORKGROUP_INVOCATIONS,
+                             SPIRV_MAX_WORKGROUP_INVOCATIONS},
+    .maxMeshSharedMemorySize = ABI_SHARED_MEMORY_BYTES,
+    .maxMeshPayloadAndSharedMemorySize = ABI_MAX_TASK_PAYLOAD_BYTES + ABI_SHARED_MEMORY_BYTES,
+    .maxMeshOutputMemorySize = MESH_OUTPUT_BYTES,
+    .maxMeshPayloadAndOutputMemorySize = ABI_MAX_TASK_PAYLOAD_BYTES + MESH_OUTPUT_BYTES,
+    .maxMeshOutputComponents = SHADER_GENERIC_SLOTS,
+    .maxMeshOutputVertices = ABI_MAX_MESH_OUTPUTS,
+    .maxMeshOutputPrimitives = ABI_MAX_MESH_OUTPUTS,
+    .maxMeshOutputLayers = VK_MAX_IMAGE_LAYERS,
+    .maxMeshMultiviewViewCount = VIEW_COUNT,
+    .meshOutputPerVertexGranularity = ABI_LANES,
+    .meshOutputPerPrimitiveGranularity = ABI_LANES,
+    .maxPreferredTaskWorkGroupInvocations = 2 * ABI_LANES,
+    .maxPreferredMeshWorkGroupInvocations = 2 * ABI_LANES,
+    .prefersLocalInvocationVertexOutput = true,
+    .prefersLocalInvocationPrimitiveOutput = true,
+    .meshAndTaskShaderDerivatives = true,
+
+    /* Shading rates. */
+    .minFragmentShadingRateAttachmentTexelSize = {8, 8},
+    .maxFragmentShadingRateAttachmentTexelSize = {32, 32},
+    .maxFragmentShadingRateAttachmentTexelSizeAspectRatio = 4,
+    .primitiveFragmentShadingRateWithMultipleViewports = true,
+    .layeredShadingRateAttachments = true,
+    .fragmentShadingRateNonTrivialCombinerOps = true,
+    .maxFragmentSize = {2, 2},
+    .maxFragmentSizeAspectRatio = 2,
+    .maxFragmentShadingRateCoverageSamples = 4 * LOWER_MAX_COARSE_SAMPLES,
+    .maxFragmentShadingRateRasterizationSamples = (VkSampleCountFlagBits)LOWER_MAX_COARSE_SAMPLES,
+    .fragmentShadingRateWithShaderDepthStencilWrites = true,
+    .fragmentShadingRateWithShaderSampleMask = true,
+    .fragmentShadingRateWithFragmentShaderInterlock = true,
+    .fragmentShadingRateWithCustomSampleLocations = true,
+    .fragmentShadingRateStrictMultiplyCombiner = true,
+    .fragmentShadingRateClampCombinerInputs = true,
+    .robustFragmentShadingRateAttachmentAccess = true,
+
     /* Rasterization. */
+    .sampleLocationSampleCounts = MOVABLE_SAMPLE_COUNTS,
+    .maxSampleLocationGridSize = {1, 1},
+    .sampleLocationCoordinateRange = {0, 15.0F / 16},
+    .sampleLocationSubPixelBits = 4,
+    .variableSampleLocations = true,
+    .primitiveOverestimationSize = 1.0F / SETUP_SUBPIXELS,
+    .maxExtraPrimitiveOverestimationSize = SETUP_MAX_OVERESTIMATION_PIXELS,
+    .extraPrimitiveOverestimationSizeGranularity = 1.0F / SETUP_SUBPIXELS,
+    .primitiveUnderestimation = true,
+    .conservativePointAndLineRasterization = true,
+    .degenerateTrianglesRasterized = true,
+    .degenerateLinesRasterized = true,
+    .fullyCoveredFragmentShaderInputVariable = true,
+    .advancedBlendMaxColorAttachments = ABI_MAX_COLOR_ATTACHMENTS,
+    .advancedBlendIndependentBlend = true,
+    .advancedBlendNonPremultipliedSrcColor = true,
+    .advancedBlendNonPremultipliedDstColor = true,
+    .advancedBlendCorrelatedOverlap = true,
+    .advancedBlendAllOperations = true,
     .pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES,
     .polygonModePointSize = true,
     .lineSubPixelPrecisionBits = 8,
@@ -427,4 +503,56 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceProperties(VkPhysicalDevice p
     VkPhysicalDeviceProperties2 newer = {.sType = VK_STYPE_VkPhysicalDeviceProperties2};
     scoria_GetPhysicalDeviceProperties2(physical, &newer);
     *out = newer.properties;
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceMultisamplePropertiesEXT(VkPhysicalDevice physical,
+                                                                            VkSampleCountFlagBits samples,
+                                                                            VkMultisamplePropertiesEXT *out)
+{
+    out->maxSampleLocationGridSize =
+        samples & (uint32_t)MOVABLE_SAMPLE_COUNTS ? constant_properties.maxSampleLocationGridSize : (VkExtent2D){0};
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_GetPhysicalDeviceFragmentShadingRatesKHR(
+    VkPhysicalDevice physical, uint32_t *count, VkPhysicalDeviceFragmentShadingRateKHR *rates)
+{
+    static const VkExtent2D sizes[] = {{2, 2}, {2, 1}, {1, 2}, {1, 1}};
+    struct vk_list list = VK_LIST(rates, count);
+    for (size_t i = 0; i < ARRAY_COUNT(sizes); i++) {
+        VkPhysicalDeviceFragmentShadingRateKHR *rate = vk_list_add(&list);
+        if (rate) {
+            rate->fragmentSize = sizes[i];
+            rate->sampleCounts = sizes[i].width * sizes[i].height > 1 ? 2 * LOWER_MAX_COARSE_SAMPLES - 1 : UINT32_MAX;
+        }
+    }
+    return list.result;
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_GetPhysicalDeviceCooperativeMatrixPropertiesKHR(
+    VkPhysicalDevice physical, uint32_t *count, VkCooperativeMatrixPropertiesKHR *properties)
+{
+    static const struct {
+        VkComponentTypeKHR factors, sums;
+        bool saturates;
+    } products[] = {
+        {VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT16_KHR},
+        {VK_COMPONENT_TYPE_FLOAT16_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR},
+        {VK_COMPONENT_TYPE_FLOAT32_KHR, VK_COMPONENT_TYPE_FLOAT32_KHR},
+        {VK_COMPONENT_TYPE_SINT8_KHR, VK_COMPONENT_TYPE_SINT32_KHR},
+        {VK_COMPONENT_TYPE_UINT8_KHR, VK_COMPONENT_TYPE_UINT32_KHR},
+        {VK_COMPONENT_TYPE_SINT8_KHR, VK_COMPONENT_TYPE_SINT32_KHR, true},
+        {VK_COMPONENT_TYPE_UINT8_KHR, VK_COMPONENT_TYPE_UINT32_KHR, true},
+    };
+    struct vk_list list = VK_LIST(properties, count);
+    for (size_t i = 0; i < ARRAY_COUNT(products); i++) {
+        VkCooperativeMatrixPropertiesKHR *out = vk_list_add(&list);
+        if (!out)
+            continue;
+        out->MSize = out->NSize = out->KSize = SPIRV_COOPERATIVE_SIZE;
+        out->AType = out->BType = products[i].factors;
+        out->CType = out->ResultType = products[i].sums;
+        out->saturatingAccumulation = products[i].saturates;
+        out->scope = VK_SCOPE_SUBGROUP_KHR;
+    }
+    return list.result;
 }

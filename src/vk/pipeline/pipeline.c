@@ -151,6 +151,7 @@ static VkResult pipeline_new(const struct order *order, VkPipeline *out)
     pipeline->bind.stage_mask = shader_stages_at(order->graphics ? SHADER_BIND_GRAPHICS : SHADER_BIND_COMPUTE);
     if (order->graphics) {
         pipeline->graphics->tessellates = pipeline->bind.shaders[SHADER_TESS_CONTROL];
+        pipeline->graphics->has_meshes = pipeline->bind.shaders[SHADER_MESH];
         vk_static_state_read(pipeline->graphics, order->graphics, common->flags, order->subsets);
         pipeline->bind.state = &pipeline->graphics->values;
         pipeline->bind.row_mask = vk_static_state_rows(pipeline->graphics);

@@ -18,7 +18,7 @@ struct vk_static_state {
     struct state_graphics values;
     uint64_t dynamic_rows;
     uint32_t given_groups; /* enum state_group. The others have their default values. */
-    bool tessellates;
+    bool tessellates, has_meshes;
 };
 
 struct vk_pipeline {
@@ -49,6 +49,9 @@ struct program_shader *vk_pipeline_binary_shader(VkPipelineBinaryKHR binary);
 
 /* These are shared with the commands that set the same state. `chain` may have the bias's representation. */
 uint32_t vk_depth_bias_unit(const void *chain);
+struct state_shading_rate vk_shading_rate(VkExtent2D size, const VkFragmentShadingRateCombinerOpKHR combiners[2]);
+void vk_sample_locations(uint8_t locations[ABI_MAX_SAMPLES], const VkSampleLocationsInfoEXT *info);
+uint8_t vk_advanced_blend(bool source_premultiplied, bool destination_premultiplied, VkBlendOverlapEXT overlap);
 uint8_t vk_unwritten_colors(uint32_t count, const VkBool32 *enables);
 void vk_set_vertex_binding(struct state_vertex_input *input, const VkVertexInputBindingDescription *binding);
 void vk_set_vertex_attribute(struct state_vertex_input *input, const VkVertexInputAttributeDescription *attribute);

@@ -94,6 +94,27 @@ static void read_rasterization(struct state_rasterization *state, const VkPipeli
         state->stipple_factor = line->lineStippleFactor;
         state->stipple_pattern = line->lineStipplePattern;
     }
+
+    const VkPipelineRasterizationConservativeStateCreateInfoEXT *conservative =
+        VK_FIND(info, VkPipelineRasterizationConservativeStateCreateInfoEXT);
+    if (conservative) {
+        state->conservative = conservative->conservativeRasterizationMode;
+        state->overestimation = conservative->extraPrimitiveOverestimationSize;
+    }
+}
+
+struct state_shading_rate vk_shading_rate(VkExtent2D size, const VkFragmentShadingRateCombinerOpKHR combiners[2])
+{
+    return (struct state_shading_rate){(size.width > 1 ? STATE_RATE_WIDE : 0) | (size.height > 1 ? STATE_RATE_TALL : 0),
+                                       {(uint8_t)combiners[0], (uint8_t)combiners[1]}};
+}
+
+static void read_shading_rate(struct vk_static_state *state, const VkGraphicsPipelineCreateInfo *info)
+{
+    const VkPipelineFragmentShadingRateStateCreateInfoKHR *rate =
+        VK_FIND(info, VkPipelineFragmentShadingRateStateCreateInfoKHR);
+    if (rate && !(state->dynamic_rows & STATE_BIT(SHADING_RATE)))
+        state->values.shading_rate = vk_shading_rate(rate->fragmentSize, rate->combinerOps);
 }
 
 static void read_viewports(struct vk_static_state *state, const VkPipelineViewportStateCreateInfo *info)
@@ -113,6 +134,18 @@ static void read_viewports(struct vk_static_state *state, const VkPipelineViewpo
     state->values.rasterization.depth_negative_one_to_one = range && range->negativeOneToOne;
 }
 
+static uint32_t sixteenths(float coordinate)
+{
+    return coordinate > 0 ? (uint32_t)(MIN(coordinate, 15.0F / 16) * 16 + 0.5F) : 0;
+}
+
+void vk_sample_locations(uint8_t locations[ABI_MAX_SAMPLES], const VkSampleLocationsInfoEXT *info)
+{
+    for (uint32_t i = 0; i < MIN(info->sampleLocationsCount, (uint32_t)ABI_MAX_SAMPLES); i++)
+        locations[i] =
+            (uint8_t)(sixteenths(info->pSampleLocations[i].x) | sixteenths(info->pSampleLocations[i].y) << 4);
+}
+
 static void read_multisample(struct state_multisample *state, const VkPipelineMultisampleStateCreateInfo *info,
                              uint64_t dynamic_rows)
 {
@@ -123,6 +156,12 @@ static void read_multisample(struct state_multisample *state, const VkPipelineMu
     state->min_sample_shading = info->sampleShadingEnable ? info->minSampleShading : 0;
     state->alpha_to_coverage = info->alphaToCoverageEnable;
     state->alpha_to_one = info->alphaToOneEnable;
+
+    const VkPipelineSampleLocationsStateCreateInfoEXT *own = VK_FIND(info, VkPipelineSampleLocationsStateCreateInfoEXT);
+    state->has_locations = own && own->sampleLocationsEnable;
+    if (own && (state->has_locations || dynamic_rows & STATE_BIT(SAMPLE_LOCATIONS_ENABLE)) &&
+        !(dynamic_rows & STATE_BIT(SAMPLE_LOCATIONS)))
+        vk_sample_locations(state->locations, &own->sampleLocationsInfo);
 }
 
 static void read_depth_stencil(struct state_depth_stencil *state, const VkPipelineDepthStencilStateCreateInfo *info)
@@ -138,6 +177,12 @@ static void read_depth_stencil(struct state_depth_stencil *state, const VkPipeli
     state->back = info->back;
 }
 
+uint8_t vk_advanced_blend(bool source_premultiplied, bool destination_premultiplied, VkBlendOverlapEXT overlap)
+{
+    return (uint8_t)((overlap & STATE_BLEND_OVERLAP) | (source_premultiplied ? 0 : STATE_BLEND_STRAIGHT_SOURCE) |
+                     (destination_premultiplied ? 0 : STATE_BLEND_STRAIGHT_DESTINATION));
+}
+
 static void read_blend(struct vk_static_state *state, const VkPipelineColorBlendStateCreateInfo *info)
 {
     struct state_blend *blend = &state->values.blend;
@@ -148,6 +193,13 @@ static void read_blend(struct vk_static_state *state, const VkPipelineColorBlend
         for (uint32_t i = 0; i < MIN(info->attachmentCount, (uint32_t)ABI_MAX_COLOR_ATTACHMENTS); i++)
             blend->attachments[i] = info->pAttachments[i];
     }
+    const VkPipelineColorBlendAdvancedStateCreateInfoEXT *advanced =
+        VK_FIND(info, VkPipelineColorBlendAdvancedStateCreateInfoEXT);
+    if (advanced)
+        memset(blend->advanced,
+               vk_advanced_blend(advanced->srcPremultiplied, advanced->dstPremultiplied, advanced->blendOverlap),
+               sizeof(blend->advanced));
+
     const VkPipelineColorWriteCreateInfoEXT *writes = VK_FIND(info, VkPipelineColorWriteCreateInfoEXT);
     if (writes && !(state->dynamic_rows & STATE_BIT(COLOR_WRITE_ENABLE)))
         state->values.unwritten_colors = vk_unwritten_colors(writes->attachmentCount, writes->pColorWriteEnables);
@@ -193,8 +245,8 @@ static uint32_t groups_of(VkGraphicsPipelineLibraryFlagsEXT subsets)
 /* All but the groups that what has been given so far makes pointless. */
 static uint32_t needed_groups(const struct vk_static_state *state)
 {
-    const uint32_t groups =
-        STATE_GROUP_INPUT | STATE_GROUP_RASTERIZATION | (state->tessellates ? STATE_GROUP_TESSELLATION : 0);
+    const uint32_t groups = STATE_GROUP_RASTERIZATION | (state->has_meshes ? 0 : STATE_GROUP_INPUT) |
+                            (state->tessellates ? STATE_GROUP_TESSELLATION : 0);
     if (state->values.rasterization.discard && !(state->dynamic_rows & STATE_BIT(DISCARD)))
         return groups;
     const uint32_t used = ~(uint32_t)state->values.unused_attachments;
@@ -230,8 +282,10 @@ void vk_static_state_read(struct vk_static_state *state, const VkGraphicsPipelin
         dynamic_rows |= state_rows_made_dynamic_by(info->pDynamicState->pDynamicStates[i]);
     state->dynamic_rows |= dynamic_rows & state_rows_in(groups);
 
-    if (gives(state, groups & STATE_GROUP_RASTERIZATION, info->pRasterizationState))
+    if (gives(state, groups & STATE_GROUP_RASTERIZATION, info->pRasterizationState)) {
         read_rasterization(&values->rasterization, info->pRasterizationState);
+        read_shading_rate(state, info);
+    }
     if (gives(state, groups & STATE_GROUP_OUTPUT, info) ||
         (groups & needed_groups(state) & STATE_GROUP_DEPTH_STENCIL && info->renderPass))
         values->unused_attachments = unused_attachments(info);

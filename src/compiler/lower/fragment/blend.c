@@ -127,14 +127,18 @@ static struct ir_value *blend_bytes(struct blend *blend, const struct lower_colo
 static void blend_texel(struct blend *blend, const struct lower_color_key *key, struct ir_value *const *old,
                         struct ir_value **words)
 {
-    if (format_is_unorm8x4(blend->format)) {
+    if (format_is_unorm8x4(blend->format) && !lower_is_advanced(key->color.op)) {
         words[0] = blend_bytes(blend, key, old[0]);
         return;
     }
     struct ir_value *results[4] = {0};
     lower_unpack(blend->b, blend->format, old, blend->destination);
-    UTIL_FOR_EACH_BIT(i, blend->format->channel_mask)
-        results[i] = blend_channel(blend, i == 3 ? key->alpha : key->color, (uint32_t)i);
+    if (lower_is_advanced(key->color.op)) {
+        lower_blend_advanced(blend->b, key, blend->first, blend->destination, results);
+    } else {
+        UTIL_FOR_EACH_BIT(i, blend->format->channel_mask)
+            results[i] = blend_channel(blend, i == 3 ? key->alpha : key->color, (uint32_t)i);
+    }
     lower_pack(blend->b, blend->format, results, words);
 }
 

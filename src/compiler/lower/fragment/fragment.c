@@ -54,9 +54,10 @@ static void apply_outputs(struct lower_fragments *f, const struct lower_fragment
     }
 }
 
-static void write_attachments(struct lower_fragments *f, const struct lower_fragment_key *key,
-                              const struct lower_io *io)
+static void write_attachments(struct lower_fragments *f, const struct lower_fragment_key *key, struct lower_io *io)
 {
+    if (key->smooth_lines)
+        smooth_line(f, io);
     apply_outputs(f, key, io);
     if (key->order != LOWER_TESTS_BEFORE_SHADER) {
         struct ir_value *depth = io->outputs[SHADER_SLOT_FRAG_DEPTH];
@@ -89,24 +90,35 @@ static void shade(struct lower_fragments *f, const struct lower_job *job)
     const struct shader_info *info = &job->shader->info;
 
     lower_clip_by_distance(f);
-    const struct lower_fragments untested = *f;
+    struct lower_fragments untested = *f;
     if (key->order == LOWER_TESTS_BEFORE_SHADER)
         lower_depth_stencil(f, NULL, NULL);
     else if (key->order == LOWER_TESTS_AROUND_SHADER)
         lower_depth_preview(f);
 
-    struct ir_value *pixels = lower_covered_pixels(f);
+    struct lower_fragments shaded = *f;
+    if (key->rate.coarse) {
+        struct ir_value *rate = lower_shading_rate(f, key);
+        untested = lower_coarsen(&untested, rate);
+        shaded = lower_coarsen(f, rate);
+    }
+    struct ir_value *pixels = lower_covered_pixels(&shaded);
     if (key->count_invocations)
         lower_count(b, offsetof(struct abi_fragment_results, invocations), ir_popcount(b, pixels));
     struct lower_io *io = UTIL_NEW(b->fn->arena, struct lower_io, 1);
     lower_fragment_inputs(&untested, key, info, io);
+    if (info->fragment.post_depth_coverage)
+        io->inputs[SHADER_SLOT_SAMPLE_MASK] = lower_sample_mask(&shaded);
     if (info->fragment.needs_helpers)
         io->inputs[SHADER_SLOT_HELPER] = ir_select(b, ir_lane_mask(b, pixels), ir_u32(b, 0), ir_u32(b, 1));
 
     ir_push_if_odds(b, ir_lane_mask(b, info->fragment.needs_helpers ? whole_quads(b, pixels) : pixels), IR_MOSTLY);
     lower_run_body(b, job, io);
-    if (key->smooth_lines)
-        smooth_line(f, io);
+    if (key->rate.coarse) {
+        ir_pop(b);
+        lower_spread_outputs(&shaded, io);
+        ir_push_if_odds(b, ir_lane_mask(b, lower_covered_pixels(f)), IR_MOSTLY);
+    }
     write_attachments(f, key, io);
     ir_pop(b);
 }

@@ -37,7 +37,8 @@ struct lower_color_key {
     uint8_t location, write_mask;
     bool blend, logic;
     struct lower_blend_key color, alpha;
-    VkLogicOp logic_op;
+    uint16_t logic_op; /* VkLogicOp */
+    uint16_t advanced; /* enum state_advanced_blend */
 };
 
 enum lower_test_order {
@@ -45,6 +46,14 @@ enum lower_test_order {
     LOWER_TESTS_AFTER_SHADER,
     /* After it, but what fails the depth test anyway is not shaded: for shaders that only discard. */
     LOWER_TESTS_AROUND_SHADER,
+};
+
+enum { LOWER_MAX_COARSE_SAMPLES = 4 }; /* In each pixel of a fragment that has several. */
+
+struct lower_rate_key {
+    bool coarse; /* Such routines take whole stamps. */
+    bool has_attachment;
+    uint8_t rate, combiners[2]; /* As struct state_shading_rate has them. */
 };
 
 struct lower_fragment_key {
@@ -56,8 +65,9 @@ struct lower_fragment_key {
     bool points, smooth_lines;
     bool per_sample, alpha_to_coverage, alpha_to_one;
     bool count_invocations;
-    bool affine; /* Every w is 1, so the division by it is left out. */
-    uint8_t unused[7];
+    bool affine;                /* Every w is 1, so the division by it is left out. */
+    bool lines, provoking_last; /* Only if the shader asks for the order of vertices. */
+    struct lower_rate_key rate;
 };
 
 struct lower_tile_resolve_key {
@@ -80,10 +90,16 @@ static inline VkCompareOp lower_or_equal(VkCompareOp op)
     return op | VK_COMPARE_OP_EQUAL;
 }
 
+static inline bool lower_is_advanced(VkBlendOp op)
+{
+    return op >= VK_BLEND_OP_ZERO_EXT && op <= VK_BLEND_OP_BLUE_EXT;
+}
+
 /* Whether a fragment shader reads this slot of its vertices, as an input or by an InterpolateAt function. */
 bool lower_reads_attribute(const struct shader_info *info, uint32_t slot);
 /* Whether a fragment shader's inputs depend on which of a pixel's samples are covered. */
 bool lower_reads_coverage(const struct shader_info *info);
+bool lower_reads_vertex_order(const struct shader_info *info);
 
 /* Takes abi_fragment_arguments and a lower_tests_key. Tests a list of stamps, and leaves in it those that passed. */
 extern const struct lower_recipe lower_tests_recipe;

@@ -6,6 +6,8 @@
 #include "compiler/lower/fragment/fragment.h"
 #include "compiler/lower/fragment/interpolate.h"
 
+enum { LOWER_MAX_COVERAGE = 4 * LOWER_MAX_COARSE_SAMPLES };
+
 struct lower_fragments {
     struct ir_builder *b;
     const struct lower_tests_key *tests;
@@ -14,8 +16,13 @@ struct lower_fragments {
     struct ir_value *position; /* As the list has it. */
     /* The samples that the lanes stand for: all of them, or one at a time when each is shaded. */
     uint32_t sample_count;
-    struct ir_value *samples[ABI_MAX_SAMPLES];
-    struct ir_value *coverage[ABI_MAX_SAMPLES]; /* Uniform, with a bit for each lane. */
+    struct ir_value *samples[LOWER_MAX_COVERAGE];
+    struct ir_value *coverage[LOWER_MAX_COVERAGE]; /* Uniform, with a bit for each lane. */
+
+    /* Only where the lanes are fragments that may have several pixels; see coarse.c. Offsets then count fragments. */
+    struct ir_value *rate;
+    struct ir_value *size[2], *displacement[2]; /* F32, in pixels. The second leads from the lane's own pixel. */
+    struct lower_offset offsets[LOWER_MAX_COVERAGE];
 };
 
 /* A plane at the lanes' centres, and its slopes. */
@@ -65,9 +72,17 @@ struct ir_value *lower_vertex_term(const struct lower_fragments *f, uint32_t ver
 struct ir_value *lower_plane_at(struct ir_builder *b, struct lower_plane plane, struct lower_offset offset);
 struct lower_offset lower_offset_of_sample(const struct lower_fragments *f, uint32_t index);
 void lower_clip_by_distance(struct lower_fragments *f);
+struct ir_value *lower_sample_mask(const struct lower_fragments *f);
 /* All that the body reads but for SHADER_SLOT_HELPER. */
 void lower_fragment_inputs(const struct lower_fragments *f, const struct lower_fragment_key *key,
                            const struct shader_info *info, struct lower_io *io);
+
+/* coarse.c */
+struct ir_value *lower_shading_rate(const struct lower_fragments *pixels, const struct lower_fragment_key *key);
+/* The fragments that a stamp's pixels make at this rate. */
+struct lower_fragments lower_coarsen(const struct lower_fragments *pixels, struct ir_value *rate);
+/* Gives each pixel the outputs of its fragment. */
+void lower_spread_outputs(const struct lower_fragments *fragments, struct lower_io *io);
 
 /* depth.c. The shader's depth (F32) and stencil reference may be NULL. */
 void lower_depth_stencil(struct lower_fragments *f, struct ir_value *depth, struct ir_value *stencil_reference);
@@ -77,3 +92,7 @@ void lower_depth_preview(struct lower_fragments *f);
 /* blend.c. Channels are U32, as the shader gives them. */
 void lower_write_color(const struct lower_fragments *f, uint32_t attachment, const struct lower_color_key *key,
                        struct ir_value *const first[4], struct ir_value *const second[4]);
+
+/* advanced_blend.c. Channels are F32. */
+void lower_blend_advanced(struct ir_builder *b, const struct lower_color_key *key, struct ir_value *const source[4],
+                          struct ir_value *const destination[4], struct ir_value *results[4]);

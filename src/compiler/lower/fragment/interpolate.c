@@ -13,7 +13,8 @@ enum {
     INPUT_ORIGINAL_BASIS = INPUT_BASIS + BASIS_WORDS, /* Of the primitive's vertices before any clipping. */
     INPUT_CENTROID = INPUT_ORIGINAL_BASIS + BASIS_WORDS,
     INPUT_SAMPLE_PATTERN = INPUT_CENTROID + 2,
-    INPUT_TERMS = INPUT_SAMPLE_PATTERN + 2, /* Three for each slot; of an explicit one, the original vertices' words. */
+    INPUT_VERTEX_ORDER = INPUT_SAMPLE_PATTERN + 2,
+    INPUT_TERMS, /* Three for each slot; of an explicit one, the original vertices' words. */
     INPUT_END = INPUT_TERMS + 3 * SHADER_VERTEX_SLOTS,
 };
 _Static_assert((int)INPUT_END <= SHADER_SLOT_COUNT, "the slots have room");
@@ -119,6 +120,31 @@ struct ir_value *lower_attribute_at_vertex(struct ir_builder *b, uint32_t slot, 
     return shader_input(b, INPUT_TERMS + 3 * slot + vertex, NULL);
 }
 
+static struct ir_value *in_order(struct ir_builder *b, struct ir_value *nibble, struct ir_value *const of_vertices[3])
+{
+    struct ir_value *order = shader_input(b, INPUT_VERTEX_ORDER, NULL);
+    struct ir_value *vertex = ir_iand_imm(b, ir_ushr(b, order, ir_ishl_imm(b, nibble, 2)), 3), *value = of_vertices[0];
+    for (uint32_t i = 1; i < 3; i++)
+        value = ir_select(b, ir_ieq_imm(b, vertex, i), of_vertices[i], value);
+    return value;
+}
+
+struct ir_value *lower_attribute_in_order(struct ir_builder *b, uint32_t slot, struct ir_value *vertex)
+{
+    struct ir_value *words[3];
+    for (uint32_t i = 0; i < 3; i++)
+        words[i] = lower_attribute_at_vertex(b, slot, i);
+    return in_order(b, ir_umin_imm(b, vertex, 2), words);
+}
+
+struct ir_value *lower_weight_in_order(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
+                                       struct lower_offset offset)
+{
+    const struct weights weights = weights_in_body(b, INPUT_ORIGINAL_BASIS, interpolation, offset);
+    struct ir_value *first = ir_fsub(b, ir_fsub(b, ir_f32(b, 1), weights.of[0]), weights.of[1]);
+    return in_order(b, ir_u32(b, 3 + vertex), (struct ir_value *[]){first, weights.of[0], weights.of[1]});
+}
+
 struct ir_value *lower_interpolate_at(struct ir_builder *b, uint32_t slot, uint32_t interpolation,
                                       struct lower_offset offset)
 {
@@ -139,6 +165,8 @@ static struct ir_value *sample_pattern(struct ir_builder *b)
 
 struct lower_offset lower_offset_of_sample(const struct lower_fragments *f, uint32_t index)
 {
+    if (f->rate)
+        return f->offsets[index];
     if (f->tests->samples == 1)
         return (struct lower_offset){0};
     return offset_in(f->b, sample_pattern(f->b), f->samples[index]);
@@ -307,7 +335,7 @@ static struct ir_value *frag_coord(const struct inputs *in, uint32_t component)
     return lower_plane_at(b, lower_plane(in->f, plane), in->here);
 }
 
-static struct ir_value *sample_mask(const struct lower_fragments *f)
+struct ir_value *lower_sample_mask(const struct lower_fragments *f)
 {
     struct ir_builder *b = f->b;
     struct ir_value *mask = ir_u32(b, 0);
@@ -316,6 +344,15 @@ static struct ir_value *sample_mask(const struct lower_fragments *f)
         mask = ir_ior(b, mask, ir_select(b, ir_lane_mask(b, f->coverage[i]), bit, ir_u32(b, 0)));
     }
     return mask;
+}
+
+/* The planes start with the provoking vertex. For each vertex in the primitive's order, a nibble says whose values it
+ * has; three more say whose weight. A line's third vertex is its second, without any weight. */
+static uint32_t vertex_order(const struct lower_fragment_key *key)
+{
+    if (key->lines)
+        return key->provoking_last ? 0x201001 : 0x210110;
+    return key->provoking_last && !key->points ? 0x021021 : 0x210210;
 }
 
 /* NULL for what reads as zero. */
@@ -338,7 +375,12 @@ static struct ir_value *input(struct inputs *in, const struct shader_info *info,
     case SHADER_SLOT_SAMPLE_POSITION:
     case SHADER_SLOT_SAMPLE_POSITION + 1: return sample_position(in, slot - SHADER_SLOT_SAMPLE_POSITION);
     case SHADER_SLOT_FRONT_FACING: return ir_select(b, lower_back_facing(f), ir_u32(b, 0), ir_u32(b, 1));
-    case SHADER_SLOT_SAMPLE_MASK: return sample_mask(f);
+    case SHADER_SLOT_SAMPLE_MASK: return lower_sample_mask(f);
+    case SHADER_SLOT_SHADING_RATE: return f->rate;
+    case SHADER_SLOT_FULLY_COVERED:
+        return ir_ubits(b, lower_planes_half(f, offsetof(struct abi_planes, flags)),
+                        util_log2(ABI_PLANES_FULLY_COVERED), 1);
+    case INPUT_VERTEX_ORDER: return ir_u32(b, vertex_order(in->key));
     default:
         if (slot < SHADER_VERTEX_SLOTS)
             return attribute(in, slot, info->fragment.interpolation[slot]);
@@ -383,4 +425,9 @@ bool lower_reads_coverage(const struct shader_info *info)
         }
     }
     return false;
+}
+
+bool lower_reads_vertex_order(const struct shader_info *info)
+{
+    return util_bit_test(info->inputs.bits, INPUT_VERTEX_ORDER);
 }

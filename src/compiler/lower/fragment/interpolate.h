@@ -26,5 +26,9 @@ struct ir_value *lower_interpolate_at(struct ir_builder *b, uint32_t slot, uint3
 struct ir_value *lower_attribute_at_vertex(struct ir_builder *b, uint32_t slot, uint32_t vertex);
 struct ir_value *lower_barycentric(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
                                    struct lower_offset offset);
+/* Those two count from the provoking vertex, and these in the primitive's own order. */
+struct ir_value *lower_attribute_in_order(struct ir_builder *b, uint32_t slot, struct ir_value *vertex);
+struct ir_value *lower_weight_in_order(struct ir_builder *b, uint32_t vertex, uint32_t interpolation,
+                                       struct lower_offset offset);
 /* At the centre: 1/w, and the weights of vertices 1 and 2 over w. These are linear in the window. */
 struct ir_value *lower_barycentric_plane(struct ir_builder *b, uint32_t index);

@@ -105,6 +105,8 @@ struct ir_value *lower_pixel_coord(const struct lower_fragments *f, uint32_t axi
     struct ir_address address = {.base = ir_data(b, places, sizeof(places)), .flags = FIXED};
     address.offset = ir_imul_imm(b, index, sizeof(float));
     struct ir_value *place = ir_load(b, IR_F32, address);
+    if (f->rate)
+        place = ir_fadd(b, place, f->displacement[axis]);
     struct ir_value *tile = axis ? LOWER_ARGUMENT(b, IR_U32, tile_y) : LOWER_ARGUMENT(b, IR_U32, tile_x);
     return ir_fadd(b, place, ir_i2f32(b, ir_isub(b, tile, from)));
 }
@@ -195,7 +197,12 @@ struct lower_plane lower_plane(const struct lower_fragments *f, size_t offset_by
     struct ir_value *origin = lower_planes_word(f, IR_F32, offset_bytes + offsetof(struct abi_plane, origin));
     struct ir_value *dx = lower_planes_word(f, IR_F32, offset_bytes + offsetof(struct abi_plane, dx));
     struct ir_value *dy = lower_planes_word(f, IR_F32, offset_bytes + offsetof(struct abi_plane, dy));
-    return (struct lower_plane){ir_ffma(b, dx, x, ir_ffma(b, dy, y, origin)), dx, dy};
+    struct lower_plane plane = {ir_ffma(b, dx, x, ir_ffma(b, dy, y, origin)), dx, dy};
+    if (f->rate) {
+        plane.dx = ir_fmul(b, dx, f->size[0]);
+        plane.dy = ir_fmul(b, dy, f->size[1]);
+    }
+    return plane;
 }
 
 struct lower_fragments lower_with_original_vertices(const struct lower_fragments *f)

@@ -1,5 +1,7 @@
 core_sources += files(
+  'advanced_blend.c',
   'blend.c',
+  'coarse.c',
   'depth.c',
   'fragment.c',
   'interpolate.c',

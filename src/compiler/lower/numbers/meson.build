@@ -2,5 +2,6 @@ core_sources += files(
   'atomic.c',
   'integer.c',
   'math.c',
+  'matrix.c',
   'subgroup.c',
 )

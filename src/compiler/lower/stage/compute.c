@@ -9,12 +9,6 @@
 #include "abi/dispatch.h"
 #include "format/layout.h"
 
-struct invocation {
-    struct ir_value *resources, *shared_memory;
-    struct ir_value *workgroup_id[3], *workgroup_count[3];
-    struct ir_value *subgroup_id, *local_index, *local_id[3];
-};
-
 /* The longest aligned run of lanes that no multiple of `period` splits. */
 static uint32_t run_within(uint32_t period)
 {
@@ -22,7 +16,7 @@ static uint32_t run_within(uint32_t period)
 }
 
 /* (local index / step) % size. */
-static struct ir_value *local_id(struct ir_builder *b, const struct invocation *in, uint32_t step, uint32_t size,
+static struct ir_value *local_id(struct ir_builder *b, const struct lower_workgroup *in, uint32_t step, uint32_t size,
                                  uint32_t invocations)
 {
     if (size == 1)
@@ -61,13 +55,13 @@ static bool prefers_stamps(const struct shader *shader)
     return image_count > buffer_count;
 }
 
-static void index_from_ids(struct ir_builder *b, const uint32_t size[3], struct invocation *in)
+static void index_from_ids(struct ir_builder *b, const uint32_t size[3], struct lower_workgroup *in)
 {
     struct ir_value *row = ir_iadd(b, ir_imul_imm(b, in->local_id[2], size[1]), in->local_id[1]);
     in->local_index = ir_iadd(b, ir_imul_imm(b, row, size[0]), in->local_id[0]);
 }
 
-static void place_in_stamps(struct ir_builder *b, const uint32_t size[3], struct invocation *in)
+static void place_in_stamps(struct ir_builder *b, const uint32_t size[3], struct lower_workgroup *in)
 {
     uint32_t places[2][ABI_LANES];
     for (uint32_t y = 0; y < FORMAT_STAMP_SIZE; y++) {
@@ -89,7 +83,7 @@ static void place_in_stamps(struct ir_builder *b, const uint32_t size[3], struct
 }
 
 /* Each four lanes are a square, as in a fragment shader, and the squares are in the order of their rows. */
-static void place_in_quads(struct ir_builder *b, const uint32_t size[3], struct invocation *in)
+static void place_in_quads(struct ir_builder *b, const uint32_t size[3], struct lower_workgroup *in)
 {
     struct ir_value *quad = ir_ushr_imm(b, in->local_index, 2);
     for (uint32_t axis = 0; axis < 2; axis++) {
@@ -104,10 +98,11 @@ static void place_in_quads(struct ir_builder *b, const uint32_t size[3], struct 
 static bool give_input(struct ir_builder *b, const struct ir_value *instr, struct ir_value *const *sources,
                        struct ir_value **results, void *context)
 {
+    struct lower_workgroup *in = context;
+    if (in->rewrite && in->rewrite(b, instr, sources, results, in))
+        return true;
     if (instr->op != IR_OP_input)
         return false;
-
-    const struct invocation *in = context;
     const uint32_t slot = (uint32_t)instr->imm.bits;
     if (slot - SHADER_SLOT_WORKGROUP_ID < 3)
         results[0] = in->workgroup_id[slot - SHADER_SLOT_WORKGROUP_ID];
@@ -115,7 +110,7 @@ static bool give_input(struct ir_builder *b, const struct ir_value *instr, struc
         results[0] = in->workgroup_count[slot - SHADER_SLOT_WORKGROUP_COUNT];
     else if (slot - SHADER_SLOT_LOCAL_ID < 3)
         results[0] = in->local_id[slot - SHADER_SLOT_LOCAL_ID];
-    else if (slot == SHADER_SLOT_LOCAL_INDEX)
+    else if (slot == SHADER_SLOT_LOCAL_INDEX || slot == SHADER_SLOT_INVOCATION_ID)
         results[0] = in->local_index;
     else if (slot == SHADER_SLOT_SUBGROUP_ID)
         results[0] = in->subgroup_id;
@@ -124,7 +119,7 @@ static bool give_input(struct ir_builder *b, const struct ir_value *instr, struc
     else if (slot == SHADER_SLOT_SHARED_MEMORY)
         results[0] = in->shared_memory;
     else
-        results[0] = ir_u32(b, 0);
+        results[0] = ir_constant(b, instr->type, 0);
     return true;
 }
 
@@ -145,7 +140,7 @@ struct ir_value *lower_shared_memory(struct ir_builder *b, uint32_t size_bytes)
     return memory;
 }
 
-static void build_workgroup(struct ir_builder *b, const struct shader *shader, struct invocation *in)
+void lower_run_workgroup(struct ir_builder *b, const struct shader *shader, struct lower_workgroup *in)
 {
     const uint32_t *size = shader->info.workgroup.size;
     const uint32_t invocations = size[0] * size[1] * size[2];
@@ -173,7 +168,8 @@ static void build_workgroup(struct ir_builder *b, const struct shader *shader, s
 static void build_compute(struct ir_builder *b, const struct lower_job *job)
 {
     struct ir_value *arguments = ir_parameter(b, ABI_PARAMETER_ARGUMENTS);
-    struct invocation in = {.resources = ir_load_field(b, IR_U64, arguments, offsetof(struct abi_dispatch, resources))};
+    struct lower_workgroup in = {.resources =
+                                     ir_load_field(b, IR_U64, arguments, offsetof(struct abi_dispatch, resources))};
     for (size_t axis = 0; axis < 3; axis++) {
         in.workgroup_id[axis] = ir_load_field(b, IR_U32, arguments, offsetof(struct abi_dispatch, first) + 4 * axis);
         in.workgroup_count[axis] = ir_load_field(b, IR_U32, arguments, offsetof(struct abi_dispatch, count) + 4 * axis);
@@ -182,7 +178,7 @@ static void build_compute(struct ir_builder *b, const struct lower_job *job)
     struct ir_value *end_x = ir_load_field(b, IR_U32, arguments, offsetof(struct abi_dispatch, end_x));
     struct ir_for row;
     in.workgroup_id[0] = ir_push_for(b, &row, in.workgroup_id[0], end_x, 1);
-    build_workgroup(b, job->shader, &in);
+    lower_run_workgroup(b, job->shader, &in);
     ir_pop_for(b, &row);
 }
 

@@ -8,7 +8,7 @@ struct ir_value *lower_stage_input(struct ir_builder *b, uint32_t slot)
         return LOWER_ARGUMENT(b, IR_U64, abi_stage, resources);
     if (slot == SHADER_SLOT_VIEW_INDEX)
         return LOWER_ARGUMENT(b, IR_U32, abi_stage, view_index);
-    return slot == SHADER_SLOT_SHARED_MEMORY ? ir_u64(b, 0) : ir_u32(b, 0);
+    return ir_constant(b, shader_slot_type(slot), 0);
 }
 
 struct ir_value *lower_load_row(struct ir_builder *b, struct ir_value *rows, struct ir_value *row)
@@ -37,7 +37,7 @@ void lower_store_vertex(struct ir_builder *b, const struct abi_vertex_layout *la
                         struct ir_value *offset, struct ir_value *const slots[SHADER_VERTEX_SLOTS])
 {
     const uint32_t stride_words = abi_vertex_stride_words(layout);
-    struct ir_value *words[SHADER_VERTEX_SLOTS];
+    struct ir_value *words[SHADER_VERTEX_SLOTS + 3];
     for (uint32_t word = 0; word < stride_words; word++)
         words[word] = ir_u32(b, 0);
     for (uint32_t slot = 0; slot < SHADER_VERTEX_SLOTS; slot++) {

@@ -105,7 +105,8 @@ void spirv_check_memory(struct spirv_parser *p, const struct spirv_pointer *poin
 bool spirv_checks_bounds(const struct spirv_parser *p, const struct spirv_pointer *pointer)
 {
     if (spirv_is_heap(pointer->variable) ||
-        (pointer->variable && pointer->variable->storage == SpvStorageClassPushConstant))
+        (pointer->variable && (pointer->variable->storage == SpvStorageClassPushConstant ||
+                               pointer->variable->storage == SpvStorageClassTaskPayloadWorkgroupEXT)))
         return p->request->checks;
     return p->request->checks & (pointer->is_read_only ? SPIRV_CHECK_UNIFORM_BUFFERS : SPIRV_CHECK_STORAGE_BUFFERS);
 }

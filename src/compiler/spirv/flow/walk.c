@@ -572,6 +572,7 @@ static void emit_instruction(struct walk *w)
     case SpvOpUnreachable: emit_return(w); break;
     case SpvOpKill:
     case SpvOpTerminateInvocation:
+    case SpvOpEmitMeshTasksEXT:
         spirv_emit_stage(p);
         spirv_terminate(p, w->unit);
         w->next_offset = 0;
@@ -585,7 +586,7 @@ static void emit_instruction(struct walk *w)
                       spirv_emit_memory(p) || spirv_emit_pointer(p) || spirv_emit_composite(p) ||
                           spirv_emit_arithmetic(p) || spirv_emit_linear(p) || spirv_emit_conversion(p) ||
                           spirv_emit_bits(p) || spirv_emit_image(p) || spirv_emit_atomic(p) || spirv_emit_stage(p) ||
-                          spirv_emit_group(p),
+                          spirv_emit_group(p) || spirv_emit_cooperative(p),
                       "opcode %u is not supported in a function", p->instr.op);
     }
 }

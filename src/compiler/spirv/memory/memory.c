@@ -253,9 +253,9 @@ void spirv_store(struct spirv_parser *p, const struct spirv_pointer *pointer, st
 
 /* Instructions. */
 
-/* A pointer, as the memory operands from a word on qualify it. The Vulkan memory model has these for Coherent. */
-static struct spirv_pointer qualified_pointer(struct spirv_parser *p, uint32_t index, const struct spirv_type *type,
-                                              uint32_t operands)
+/* The Vulkan memory model has these for Coherent. */
+struct spirv_pointer spirv_qualified_pointer(struct spirv_parser *p, uint32_t index, const struct spirv_type *type,
+                                             uint32_t operands)
 {
     const uint32_t shared_with_others = SpvMemoryAccessVolatileMask | SpvMemoryAccessNonPrivatePointerMask;
     struct spirv_pointer pointer = spirv_pointer_to(p, index, type);
@@ -279,8 +279,8 @@ static void emit_copy(struct spirv_parser *p)
 {
     const struct spirv_type *type =
         spirv_pointee(p, spirv_operand_type(p, spirv_is_untyped(spirv_operand_type(p, 1)) ? 2 : 1));
-    const struct spirv_pointer target = qualified_pointer(p, 1, type, 3);
-    const struct spirv_pointer source = qualified_pointer(p, 2, type, source_operands(p, 3));
+    const struct spirv_pointer target = spirv_qualified_pointer(p, 1, type, 3);
+    const struct spirv_pointer source = spirv_qualified_pointer(p, 2, type, source_operands(p, 3));
     spirv_store_value(p, &target, spirv_load_value(p, &source));
 }
 
@@ -303,8 +303,8 @@ static void emit_sized_copy(struct spirv_parser *p)
 {
     struct ir_builder *b = &p->b;
     const struct spirv_type *word = spirv_unsigned_type(p, 32);
-    struct spirv_pointer ends[2] = {qualified_pointer(p, 1, word, 4)};
-    ends[1] = qualified_pointer(p, 2, word, source_operands(p, 4));
+    struct spirv_pointer ends[2] = {spirv_qualified_pointer(p, 1, word, 4)};
+    ends[1] = spirv_qualified_pointer(p, 2, word, source_operands(p, 4));
     struct ir_value *size = ir_umin_imm(b, spirv_read_word(p, 3, SPIRV_AS_UNSIGNED), INT32_MAX);
     struct ir_value *in_words = ir_iand_imm(b, size, ~3);
     copy_items(p, ends, word, ir_u32(b, 0), in_words);
@@ -316,12 +316,12 @@ bool spirv_emit_memory(struct spirv_parser *p)
 {
     switch (p->instr.op) {
     case SpvOpLoad: {
-        const struct spirv_pointer source = qualified_pointer(p, 3, spirv_result_type(p), 4);
+        const struct spirv_pointer source = spirv_qualified_pointer(p, 3, spirv_result_type(p), 4);
         spirv_define_value(p, spirv_load_value(p, &source));
         return true;
     }
     case SpvOpStore: {
-        const struct spirv_pointer target = qualified_pointer(p, 1, spirv_operand_type(p, 2), 3);
+        const struct spirv_pointer target = spirv_qualified_pointer(p, 1, spirv_operand_type(p, 2), 3);
         spirv_store_value(p, &target, spirv_any_operand(p, 2));
         return true;
     }

@@ -7,6 +7,9 @@ struct ir_address spirv_address(struct spirv_parser *p, const struct spirv_point
 /* Notes a write that outlives the invocation, and returns the lanes that may do it; NULL means all. */
 struct ir_value *spirv_side_effect_mask(struct spirv_parser *p);
 
+/* As spirv_pointer_to(), and as the memory operands from a word on qualify it. */
+struct spirv_pointer spirv_qualified_pointer(struct spirv_parser *p, uint32_t index, const struct spirv_type *type,
+                                             uint32_t operands);
 struct ir_value **spirv_load(struct spirv_parser *p, const struct spirv_pointer *pointer);
 void spirv_store(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value *const *parts);
 /* Reads a pointer into registers, with `read` giving the value of a part that it may point to. */

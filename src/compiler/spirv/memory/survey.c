@@ -68,6 +68,7 @@ static void survey_variables(struct spirv_parser *p)
 {
     switch (p->instr.op) {
     case SpvOpVariable: spirv_declare_variable(p); break;
+    case SpvOpCooperativeMatrixLoadKHR:
     case SpvOpLoad: survey_load(p); break;
     case SpvOpUntypedAccessChainKHR:
     case SpvOpUntypedInBoundsAccessChainKHR:
@@ -77,6 +78,7 @@ static void survey_variables(struct spirv_parser *p)
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain: survey_chain(p); break;
     case SpvOpCopyMemory: survey_copy(p); break;
+    case SpvOpCooperativeMatrixStoreKHR:
     case SpvOpStore: survey_store(p); break;
     case SpvOpFunctionCall: survey_arguments(p, 4); break;
     case SpvOpExtInst: survey_arguments(p, SPIRV_EXT_OPERANDS); break;

@@ -231,6 +231,7 @@ struct spirv_pointer spirv_global_pointer(struct spirv_parser *p, struct spirv_v
 {
     switch (variable->storage) {
     case SpvStorageClassWorkgroup: return spirv_shared_pointer(p, variable);
+    case SpvStorageClassTaskPayloadWorkgroupEXT: return spirv_task_payload_pointer(p, variable);
     case SpvStorageClassPushConstant: return push_constant_pointer(p, variable);
     case SpvStorageClassUniform:
     case SpvStorageClassUniformConstant:

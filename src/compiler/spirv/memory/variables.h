@@ -52,6 +52,7 @@ struct spirv_pointer spirv_new_table(struct spirv_parser *p, const struct spirv_
 struct spirv_pointer spirv_new_temporary(struct spirv_parser *p, const struct spirv_type *type);
 
 struct spirv_pointer spirv_shared_pointer(struct spirv_parser *p, struct spirv_variable *variable);
+struct spirv_pointer spirv_task_payload_pointer(struct spirv_parser *p, struct spirv_variable *variable);
 /* Returns the offset. */
 uint32_t spirv_take_shared(struct spirv_parser *p, uint32_t size_bytes, uint32_t alignment_bytes);
 const struct spirv_type *const *spirv_variable_leaves(struct spirv_parser *p, const struct spirv_variable *variable,

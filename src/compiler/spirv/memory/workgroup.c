@@ -1,4 +1,5 @@
 /* Workgroup memory. Space is given on first use. The stage zeroes it all, which is the only initializer allowed. */
+#include "abi/mesh.h"
 #include "compiler/spirv/checks/checks.h"
 
 uint32_t spirv_take_shared(struct spirv_parser *p, uint32_t size_bytes, uint32_t alignment_bytes)
@@ -60,4 +61,21 @@ struct spirv_pointer spirv_shared_pointer(struct spirv_parser *p, struct spirv_v
         {base, .limit = ir_u32(b, size_bytes), .flags = IR_OWNED | IR_READABLE | IR_OFTEN_NEAR},
         .qualifiers = is_block ? SPIRV_ALIASED : 0,
         .is_shared = true};
+}
+
+/* A task's meshes may run on several threads, but they only read it. */
+struct spirv_pointer spirv_task_payload_pointer(struct spirv_parser *p, struct spirv_variable *variable)
+{
+    struct shader_info *info = &p->shader->info;
+    const uint32_t size_bytes = variable->type->size_bytes;
+    SPIRV_REQUIRE(p, info->stage == SHADER_TASK || info->stage == SHADER_MESH, "a %s shader has no task payload",
+                  shader_stages[info->stage].name);
+    SPIRV_REQUIRE(p, size_bytes <= ABI_MAX_TASK_PAYLOAD_BYTES, "the task payload passes the limit of %u bytes",
+                  ABI_MAX_TASK_PAYLOAD_BYTES);
+    info->workgroup.payload_bytes = MAX(info->workgroup.payload_bytes, size_bytes);
+
+    const struct ir_address address = {shader_input(&p->b, SHADER_SLOT_PAYLOAD, NULL),
+                                       .limit = ir_u32(&p->b, size_bytes), .flags = IR_OWNED | IR_READABLE};
+    return (struct spirv_pointer){SPIRV_SPACE_MEMORY, variable->type, variable, address,
+                                  .is_read_only = info->stage == SHADER_MESH};
 }

@@ -110,6 +110,14 @@ static const SpvCapability supported[] = {
     SpvCapabilityWorkgroupMemoryExplicitLayoutKHR,
     SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR,
     SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR,
+    SpvCapabilityFragmentShaderSampleInterlockEXT,
+    SpvCapabilityFragmentShaderPixelInterlockEXT,
+    SpvCapabilitySampleMaskPostDepthCoverage,
+    SpvCapabilityFragmentBarycentricKHR,
+    SpvCapabilityFragmentFullyCoveredEXT,
+    SpvCapabilityFragmentShadingRateKHR,
+    SpvCapabilityMeshShadingEXT,
+    SpvCapabilityCooperativeMatrixKHR,
 };
 
 void spirv_read_capability(struct spirv_parser *p)

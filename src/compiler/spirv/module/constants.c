@@ -51,7 +51,7 @@ static void emit_as(struct spirv_parser *p, SpvOp op)
     p->instr.op = op;
     SPIRV_REQUIRE(p,
                   (p->dialect && p->dialect->emit_constant(p)) || spirv_emit_composite(p) || spirv_emit_arithmetic(p) ||
-                      spirv_emit_conversion(p),
+                      spirv_emit_conversion(p) || (op == SpvOpCooperativeMatrixLengthKHR && spirv_emit_cooperative(p)),
                   "it is not supported on constants");
 }
 

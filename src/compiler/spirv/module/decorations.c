@@ -68,6 +68,8 @@ static uint32_t flag_of(uint32_t kind)
     case SpvDecorationBufferBlock: return SPIRV_BUFFER_BLOCK;
     case SpvDecorationRowMajor: return SPIRV_ROW_MAJOR;
     case SpvDecorationPatch: return SPIRV_PATCH;
+    case SpvDecorationPerPrimitiveEXT: return SPIRV_PER_PRIMITIVE;
+    case SpvDecorationPerVertexKHR: return SPIRV_PER_VERTEX;
     case SpvDecorationNonWritable: return SPIRV_NON_WRITABLE;
     case SpvDecorationCoherent:
     case SpvDecorationVolatile: return SPIRV_COHERENT;
@@ -91,10 +93,12 @@ static void decode(struct spirv_parser *p, const struct spirv_decoration *d, str
 {
     out->flags |= flag_of(d->kind);
     switch (d->kind) {
+    case SpvDecorationPerVertexKHR:
     case SpvDecorationExplicitInterpAMD: out->interpolation |= SHADER_FLAT | SHADER_EXPLICIT; break;
     case SpvDecorationFuncParamAttr:
         out->flags |= d->operand == SpvFunctionParameterAttributeByVal ? SPIRV_BY_VALUE : 0;
         break;
+    case SpvDecorationPerPrimitiveEXT:
     case SpvDecorationFlat: out->interpolation |= SHADER_FLAT; break;
     case SpvDecorationNoPerspective: out->interpolation |= SHADER_NO_PERSPECTIVE; break;
     case SpvDecorationCentroid: out->interpolation |= SHADER_CENTROID; break;

@@ -22,6 +22,8 @@ enum spirv_decoration_flag {
     SPIRV_SATURATED = 1 << 16,
     SPIRV_PACKED = 1 << 17,
     SPIRV_BY_VALUE = 1 << 18,
+    SPIRV_PER_PRIMITIVE = 1 << 19,
+    SPIRV_PER_VERTEX = 1 << 20,
 };
 
 struct spirv_decorations {

@@ -1,4 +1,5 @@
 /* The entry point's execution modes, as the shader's info. They may name constants, so they are read after those. */
+#include "abi/mesh.h"
 #include "compiler/spirv/dialect.h"
 #include "compiler/spirv/module/module.h"
 #include "compiler/spirv/values.h"
@@ -52,6 +53,22 @@ static bool apply_geometry(struct spirv_parser *p, uint32_t mode, struct shader_
     }
 }
 
+static bool apply_mesh(struct spirv_parser *p, uint32_t mode, struct shader_info *info)
+{
+    switch (mode) {
+    case SpvExecutionModeOutputPoints: info->mesh.output = SHADER_POINTS; return true;
+    case SpvExecutionModeOutputLinesEXT: info->mesh.output = SHADER_LINES; return true;
+    case SpvExecutionModeOutputTrianglesEXT: info->mesh.output = SHADER_TRIANGLES; return true;
+    case SpvExecutionModeOutputVertices:
+        info->mesh.max_vertices = (uint16_t)read_count(p, ABI_MAX_MESH_OUTPUTS);
+        return true;
+    case SpvExecutionModeOutputPrimitivesEXT:
+        info->mesh.max_primitives = (uint16_t)read_count(p, ABI_MAX_MESH_OUTPUTS);
+        return true;
+    default: return false;
+    }
+}
+
 static bool apply_fragment(uint32_t mode, struct shader_info *info)
 {
     switch (mode) {
@@ -60,6 +77,14 @@ static bool apply_fragment(uint32_t mode, struct shader_info *info)
     case SpvExecutionModeDepthLess: info->fragment.depth = SHADER_DEPTH_LESS; return true;
     case SpvExecutionModeDepthUnchanged: info->fragment.depth = SHADER_DEPTH_UNCHANGED; return true;
     case SpvExecutionModeRequireFullQuadsKHR: info->fragment.needs_helpers = true; return true;
+    case SpvExecutionModePostDepthCoverage:
+        info->fragment.post_depth_coverage = info->fragment.early_tests = true;
+        return true;
+    /* A pixel's fragments run one after another, in rasterization order. */
+    case SpvExecutionModePixelInterlockOrderedEXT:
+    case SpvExecutionModePixelInterlockUnorderedEXT:
+    case SpvExecutionModeSampleInterlockOrderedEXT:
+    case SpvExecutionModeSampleInterlockUnorderedEXT:
     case SpvExecutionModeOriginUpperLeft:
     case SpvExecutionModeDepthReplacing:
     case SpvExecutionModeStencilRefReplacingEXT:
@@ -70,8 +95,7 @@ static bool apply_fragment(uint32_t mode, struct shader_info *info)
 
 static bool apply_workgroup(struct spirv_parser *p, uint32_t mode, struct shader_info *info)
 {
-    if (info->stage == SHADER_COMPUTE &&
-        (mode == SpvExecutionModeDerivativeGroupQuadsKHR || mode == SpvExecutionModeDerivativeGroupLinearKHR)) {
+    if (mode == SpvExecutionModeDerivativeGroupQuadsKHR || mode == SpvExecutionModeDerivativeGroupLinearKHR) {
         info->workgroup.quads =
             mode == SpvExecutionModeDerivativeGroupQuadsKHR ? SHADER_SQUARE_QUADS : SHADER_LINEAR_QUADS;
         return true;
@@ -92,6 +116,7 @@ static bool apply_to_stage(struct spirv_parser *p, uint32_t mode, struct shader_
     case SHADER_TESS_CONTROL:
     case SHADER_TESS_EVALUATION: return apply_tessellation(p, mode, info);
     case SHADER_GEOMETRY: return apply_geometry(p, mode, info);
+    case SHADER_MESH: return apply_mesh(p, mode, info);
     case SHADER_FRAGMENT: return apply_fragment(mode, info);
     default: return false;
     }
@@ -158,6 +183,7 @@ void spirv_apply_modes(struct spirv_parser *p)
     }
 
     p->instr = entry;
+    SPIRV_REQUIRE(p, info->stage != SHADER_MESH || info->mesh.output, "an output primitive is missing");
     if (info->stage == SHADER_GEOMETRY) {
         SPIRV_REQUIRE(p, info->geometry.input && info->geometry.output, "an input or output primitive is missing");
         info->geometry.invocations = MAX(info->geometry.invocations, 1);

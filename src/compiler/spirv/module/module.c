@@ -162,6 +162,7 @@ static void read_in_block(struct spirv_parser *p, struct position *at)
     case SpvOpSwitch:
     case SpvOpKill:
     case SpvOpTerminateInvocation:
+    case SpvOpEmitMeshTasksEXT:
     case SpvOpUnreachable:
         at->block->end_offset = p->instr.offset;
         at->block = NULL;

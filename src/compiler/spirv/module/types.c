@@ -154,6 +154,17 @@ static void make_matrix(struct spirv_parser *p, struct spirv_type *type)
                   "a matrix has 2 to 4 columns of 2 to 4 floats");
 }
 
+/* A module may declare sizes that it does not use, so only loads, stores and products refuse them. */
+static void make_cooperative_matrix(struct spirv_parser *p, struct spirv_type *type)
+{
+    type->is_cooperative = true;
+    type->rows = spirv_read_constant(p, 4);
+    type->columns = spirv_read_constant(p, 5);
+    make_sequence(p, type, SPIRV_VECTOR, SPIRV_COOPERATIVE_SIZE);
+    SPIRV_REQUIRE(p, type->scalar == type->element && type->scalar->kind != SPIRV_BOOL, "a matrix is made of numbers");
+    SPIRV_REQUIRE(p, spirv_read_constant(p, 3) == SpvScopeSubgroup, "only subgroups share matrices");
+}
+
 static void make_array(struct spirv_parser *p, struct spirv_type *type)
 {
     make_sequence(p, type, SPIRV_ARRAY, spirv_read_constant(p, 3));
@@ -243,6 +254,7 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
         break;
     case SpvOpTypeVector: make_vector(p, type); break;
     case SpvOpTypeMatrix: make_matrix(p, type); break;
+    case SpvOpTypeCooperativeMatrixKHR: make_cooperative_matrix(p, type); break;
     case SpvOpTypeArray: make_array(p, type); break;
     case SpvOpTypeRuntimeArray: make_sequence(p, type, SPIRV_ARRAY, 0); break;
     case SpvOpTypeStruct: make_struct(p, type); break;
@@ -261,8 +273,8 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
 bool spirv_read_type(struct spirv_parser *p)
 {
     const bool is_pointer = p->instr.op == SpvOpTypePointer || p->instr.op == SpvOpTypeUntypedPointerKHR;
-    if (!is_pointer && p->instr.op != SpvOpTypeBufferEXT &&
-        (p->instr.op < SpvOpTypeVoid || p->instr.op > SpvOpTypeForwardPointer))
+    const bool of_extension = p->instr.op == SpvOpTypeBufferEXT || p->instr.op == SpvOpTypeCooperativeMatrixKHR;
+    if (!is_pointer && !of_extension && (p->instr.op < SpvOpTypeVoid || p->instr.op > SpvOpTypeForwardPointer))
         return false;
 
     struct spirv_id *entry = spirv_id(p, spirv_word(p, 1));

@@ -41,6 +41,8 @@ struct spirv_type {
     uint32_t part_count, size_bytes, alignment_bytes, stride_bytes;
     uint32_t part_bytes; /* Of its widest part, as the IR holds that. */
     bool is_large;       /* Too many parts for an instruction each; see memory/aggregates.h. */
+    bool is_cooperative; /* A vector that is an invocation's share of a matrix; see numbers/cooperative.c. */
+    uint32_t rows, columns;
     SpvStorageClass storage;
     struct {
         SpvDim dim;

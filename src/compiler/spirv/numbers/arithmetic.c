@@ -113,6 +113,16 @@ struct ir_value *spirv_multiply_add(struct ir_builder *b, bool fused, struct ir_
     return fused ? ir_ffma(b, x, y, z) : ir_fadd(b, ir_fmul(b, x, y), z);
 }
 
+/* A cooperative matrix alone may have integers. */
+static void emit_integer_scaling(struct spirv_parser *p)
+{
+    struct spirv_numbers x = spirv_read(p, 3, SPIRV_AS_UNSIGNED);
+    struct ir_value *factor = spirv_read_sized(p, 4, SPIRV_AS_UNSIGNED, 1, x.bits).at[0];
+    for (uint32_t i = 0; i < x.count; i++)
+        x.at[i] = ir_imul(&p->b, x.at[i], factor);
+    spirv_write(p, &x);
+}
+
 static void emit_product(struct spirv_parser *p)
 {
     struct spirv_numbers x = spirv_read(p, 3, SPIRV_AS_FLOAT);
@@ -201,8 +211,10 @@ bool spirv_emit_arithmetic(struct spirv_parser *p)
 {
     switch (p->instr.op) {
     case SpvOpFMul:
-    case SpvOpVectorTimesScalar:
-    case SpvOpMatrixTimesScalar: emit_product(p); return true;
+    case SpvOpVectorTimesScalar: emit_product(p); return true;
+    case SpvOpMatrixTimesScalar:
+        (spirv_result_scalar(p)->kind == SPIRV_INT ? emit_integer_scaling : emit_product)(p);
+        return true;
     case SpvOpFAdd: emit_sum(p, false); return true;
     case SpvOpFSub: emit_sum(p, true); return true;
     case SpvOpShiftLeftLogical: emit_shift(p, IR_OP_ishl); return true;

@@ -134,7 +134,7 @@ bool spirv_emit_composite(struct spirv_parser *p)
     case SpvOpCopyObject:
     case SpvOpCopyLogical:
     case SpvOpExpectKHR: spirv_define_value(p, spirv_any_operand(p, 3)); break;
-    case SpvOpCompositeConstruct: emit_construct(p, false); break;
+    case SpvOpCompositeConstruct: emit_construct(p, spirv_result_type(p)->is_cooperative); break;
     case SpvOpCompositeConstructReplicateEXT: emit_construct(p, true); break;
     case SpvOpCompositeExtract: emit_extract(p); break;
     case SpvOpCompositeInsert: emit_insert(p); break;

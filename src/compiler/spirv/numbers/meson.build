@@ -4,6 +4,7 @@ core_sources += files(
   'bits.c',
   'composites.c',
   'conversions.c',
+  'cooperative.c',
   'glsl.c',
   'groups.c',
   'linear.c',

@@ -9,6 +9,7 @@ bool spirv_emit_conversion(struct spirv_parser *p);
 bool spirv_emit_composite(struct spirv_parser *p);
 bool spirv_emit_linear(struct spirv_parser *p);
 bool spirv_emit_group(struct spirv_parser *p);
+bool spirv_emit_cooperative(struct spirv_parser *p);
 bool spirv_emit_glsl(struct spirv_parser *p, uint32_t instruction);
 bool spirv_emit_glsl_geometric(struct spirv_parser *p, uint32_t instruction);
 

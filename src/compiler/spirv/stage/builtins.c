@@ -9,6 +9,8 @@ enum {
     CONTROL = 1 << SHADER_TESS_CONTROL,
     EVALUATION = 1 << SHADER_TESS_EVALUATION,
     GEOMETRY = 1 << SHADER_GEOMETRY,
+    TASK = 1 << SHADER_TASK,
+    MESH = 1 << SHADER_MESH,
     FRAGMENT = 1 << SHADER_FRAGMENT,
     MAKES_VERTICES = 1 << SHADER_STAGE_COUNT,
     HAS_WORKGROUP = MAKES_VERTICES << 1,
@@ -29,13 +31,18 @@ static const struct built_in {
     {SpvBuiltInCullDistance, SHADER_SLOT_CULL_DISTANCE, SHADER_MAX_DISTANCES, GRAPHICS},
     {SpvBuiltInLayer, SHADER_SLOT_LAYER, 1, GRAPHICS},
     {SpvBuiltInViewportIndex, SHADER_SLOT_VIEWPORT_INDEX, 1, GRAPHICS},
-    {SpvBuiltInPrimitiveId, SHADER_SLOT_PRIMITIVE_ID, 1, CONTROL | EVALUATION | GEOMETRY | FRAGMENT},
+    {SpvBuiltInPrimitiveId, SHADER_SLOT_PRIMITIVE_ID, 1, CONTROL | EVALUATION | GEOMETRY | MESH | FRAGMENT},
+    {SpvBuiltInPrimitiveShadingRateKHR, SHADER_SLOT_SHADING_RATE, 1, MAKES_VERTICES},
     {SpvBuiltInViewIndex, SHADER_SLOT_VIEW_INDEX, 1, GRAPHICS},
     {SpvBuiltInVertexIndex, SHADER_SLOT_VERTEX_INDEX, 1, VERTEX},
     {SpvBuiltInInstanceIndex, SHADER_SLOT_INSTANCE_INDEX, 1, VERTEX},
     {SpvBuiltInBaseVertex, SHADER_SLOT_BASE_VERTEX, 1, VERTEX},
     {SpvBuiltInBaseInstance, SHADER_SLOT_BASE_INSTANCE, 1, VERTEX},
-    {SpvBuiltInDrawIndex, SHADER_SLOT_DRAW_INDEX, 1, VERTEX},
+    {SpvBuiltInDrawIndex, SHADER_SLOT_DRAW_INDEX, 1, VERTEX | TASK | MESH},
+    {SpvBuiltInPrimitivePointIndicesEXT, SHADER_SLOT_MESH_INDICES, 1, MESH},
+    {SpvBuiltInPrimitiveLineIndicesEXT, SHADER_SLOT_MESH_INDICES, 2, MESH},
+    {SpvBuiltInPrimitiveTriangleIndicesEXT, SHADER_SLOT_MESH_INDICES, 3, MESH},
+    {SpvBuiltInCullPrimitiveEXT, SHADER_SLOT_MESH_CULLED, 1, MESH},
     {SpvBuiltInInvocationId, SHADER_SLOT_INVOCATION_ID, 1, CONTROL | GEOMETRY},
     {SpvBuiltInTessLevelOuter, SHADER_SLOT_TESS_OUTER, 4, CONTROL | EVALUATION},
     {SpvBuiltInTessLevelInner, SHADER_SLOT_TESS_INNER, 2, CONTROL | EVALUATION},
@@ -49,7 +56,11 @@ static const struct built_in {
     {SpvBuiltInSampleMask, SHADER_SLOT_SAMPLE_MASK, 1, FRAGMENT},
     {SpvBuiltInFragDepth, SHADER_SLOT_FRAG_DEPTH, 1, FRAGMENT},
     {SpvBuiltInFragStencilRefEXT, SHADER_SLOT_STENCIL_REFERENCE, 1, FRAGMENT},
+    {SpvBuiltInShadingRateKHR, SHADER_SLOT_SHADING_RATE, 1, FRAGMENT},
+    {SpvBuiltInFullyCoveredEXT, SHADER_SLOT_FULLY_COVERED, 1, FRAGMENT},
     {SpvBuiltInHelperInvocation, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordKHR, DERIVED, 0, FRAGMENT},
+    {SpvBuiltInBaryCoordNoPerspKHR, DERIVED, 0, FRAGMENT},
     {SpvBuiltInBaryCoordNoPerspAMD, DERIVED, 0, FRAGMENT},
     {SpvBuiltInBaryCoordNoPerspCentroidAMD, DERIVED, 0, FRAGMENT},
     {SpvBuiltInBaryCoordNoPerspSampleAMD, DERIVED, 0, FRAGMENT},
@@ -136,9 +147,30 @@ static struct ir_value *derive(struct spirv_parser *p, uint32_t built_in, uint32
     }
 }
 
-struct ir_value *spirv_derive_built_in(struct spirv_parser *p, uint32_t built_in, uint32_t component,
-                                       const struct spirv_type *scalar)
+struct ir_value *spirv_barycentric(struct spirv_parser *p, const struct spirv_decorations *decorations, uint32_t vertex,
+                                   struct lower_offset offset)
 {
+    if (!(decorations->flags & SPIRV_HAS_BUILT_IN) ||
+        (decorations->built_in != SpvBuiltInBaryCoordKHR && decorations->built_in != SpvBuiltInBaryCoordNoPerspKHR))
+        return NULL;
+    if (!offset.x) {
+        p->shader->info.fragment.per_sample |= (decorations->interpolation & SHADER_AT_SAMPLE) != 0;
+        offset =
+            decorations->interpolation & SHADER_CENTROID ? lower_centroid_offset(&p->b) : lower_shading_offset(&p->b);
+    }
+    return lower_weight_in_order(&p->b, vertex % 3,
+                                 decorations->built_in == SpvBuiltInBaryCoordKHR ? 0 : SHADER_NO_PERSPECTIVE, offset);
+}
+
+struct ir_value *spirv_derive_built_in(struct spirv_parser *p, const struct spirv_decorations *decorations,
+                                       uint32_t component, const struct spirv_type *scalar)
+{
+    const uint32_t built_in = decorations->built_in;
+    struct ir_value *weight = spirv_barycentric(p, decorations, component, (struct lower_offset){0});
+    if (weight) {
+        SPIRV_REQUIRE(p, spirv_ir_type(scalar) == IR_F32, "%s has the wrong type", spirv_built_in_name(built_in));
+        return ir_variable_from(&p->b, weight);
+    }
     if (built_in >= SpvBuiltInBaryCoordNoPerspAMD && built_in <= SpvBuiltInBaryCoordPullModelAMD) {
         SPIRV_REQUIRE(p, spirv_ir_type(scalar) == IR_F32, "%s has the wrong type", spirv_built_in_name(built_in));
         return ir_variable_from(&p->b, spirv_amd_barycentric(p, built_in, component));

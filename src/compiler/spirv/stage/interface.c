@@ -1,7 +1,7 @@
 /* Inputs and outputs: which slot each part of a variable has, and how a part becomes slots.
  *
  * Inputs are read where they are loaded. Outputs are kept in registers and handed over at the end, or before each
- * vertex that a geometry shader emits; only a tessellation control shader's are written on the spot. */
+ * vertex that a geometry shader emits; only those of tessellation control and mesh shaders are written on the spot. */
 #include "compiler/spirv/stage/interface.h"
 #include "compiler/spirv/values.h"
 
@@ -57,12 +57,22 @@ static void set_interpolation(struct spirv_parser *p, const struct cursor *at, u
         info->fragment.interpolation[i] = (uint8_t)flags;
 }
 
+static void note_per_primitive(struct spirv_parser *p, const struct cursor *at, uint32_t slot,
+                               const struct spirv_type *scalar)
+{
+    for (uint32_t i = slot; i < MIN(slot + slots_of(scalar), SHADER_VERTEX_SLOTS); i++)
+        p->shader->info.mesh.per_primitive[i] =
+            at->decorations.flags & SPIRV_PER_PRIMITIVE || (i >= SHADER_SLOT_LAYER && i < SHADER_SLOT_CLIP_DISTANCE);
+}
+
 static void assign(struct spirv_parser *p, struct cursor *at, uint32_t slot, const struct spirv_type *scalar)
 {
     at->variable->slots[at->part++] = (uint16_t)slot;
     if (slot == SPIRV_NO_SLOT)
         return;
-    if (is_output(at->variable))
+    if (is_output(at->variable) && p->shader->info.stage == SHADER_MESH)
+        note_per_primitive(p, at, slot, scalar);
+    else if (is_output(at->variable))
         capture(p, at, slot, scalar);
     else if (p->shader->info.stage == SHADER_FRAGMENT)
         set_interpolation(p, at, slot, scalar);
@@ -78,7 +88,7 @@ static void assign_built_in(struct spirv_parser *p, struct cursor *at, const str
     }
     if (first == SPIRV_NO_SLOT) {
         SPIRV_REQUIRE(p, !is_output(at->variable), "%s is not an output", spirv_built_in_name(built_in));
-        at->variable->registers[at->part] = spirv_derive_built_in(p, built_in, component, scalar);
+        at->variable->registers[at->part] = spirv_derive_built_in(p, &at->decorations, component, scalar);
     }
     SPIRV_REQUIRE(p, first == SPIRV_NO_SLOT || scalar->bits <= 32, "%s has the wrong type",
                   spirv_built_in_name(built_in));
@@ -151,12 +161,23 @@ static void assign_type(struct spirv_parser *p, struct cursor *at, const struct 
     }
 }
 
+/* A fragment shader's input that is not interpolated. A block may say so of its members. */
+static bool has_three_vertices(const struct spirv_parser *p, const struct spirv_variable *variable)
+{
+    const struct spirv_type *element = variable->type->kind == SPIRV_ARRAY ? variable->type->element : NULL;
+    const uint32_t of_member =
+        element && element->kind == SPIRV_STRUCT && element->length ? element->members[0].decorations.flags : 0;
+    return p->shader->info.stage == SHADER_FRAGMENT && !is_output(variable) &&
+           (variable->decorations.flags | of_member) & SPIRV_PER_VERTEX;
+}
+
 static bool is_per_vertex(const struct spirv_parser *p, const struct spirv_variable *variable)
 {
     const struct spirv_decorations *d = &variable->decorations;
     const struct spirv_type *type = variable->type;
     const bool stage_has_arrays =
-        spirv_stage_has(p, is_output(variable) ? SHADER_SHARED_OUTPUTS : SHADER_ARRAYED_INPUTS);
+        spirv_stage_has(p, is_output(variable) ? SHADER_SHARED_OUTPUTS : SHADER_ARRAYED_INPUTS) ||
+        has_three_vertices(p, variable);
     if (!stage_has_arrays || type->kind != SPIRV_ARRAY || d->flags & SPIRV_PATCH)
         return false;
     if (d->flags & SPIRV_HAS_BUILT_IN)
@@ -209,6 +230,8 @@ static struct ir_value *read_word(struct spirv_parser *p, const struct spirv_var
                                   struct ir_value *vertex)
 {
     struct ir_builder *b = &p->b;
+    if (vertex && slot < SHADER_VERTEX_SLOTS && p->shader->info.stage == SHADER_FRAGMENT)
+        return lower_attribute_in_order(b, slot, vertex);
     if (!is_output(variable))
         return shader_input(b, slot, vertex);
     return ir_emit(b, IR_OP_read_back, IR_U32, (union ir_immediate){.bits = slot}, 1,

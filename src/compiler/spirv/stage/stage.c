@@ -63,6 +63,17 @@ static void emit_geometry(struct spirv_parser *p, enum ir_op op, uint32_t stream
     ir_emit(&p->b, op, IR_VOID, (union ir_immediate){.bits = stream}, 0, NULL);
 }
 
+/* The first invocation's counts hold. */
+static void emit_counts(struct spirv_parser *p, enum shader_stage stage, uint32_t count)
+{
+    struct ir_builder *b = &p->b;
+    require_stage(p, stage);
+    ir_push_if(b, ir_ieq_imm(b, shader_input(b, SHADER_SLOT_LOCAL_INDEX, NULL), 0));
+    for (uint32_t i = 0; i < count; i++)
+        shader_output(b, SHADER_SLOT_MESH_COUNTS + i, NULL, spirv_read_word(p, 1 + i, SPIRV_AS_UNSIGNED));
+    ir_pop(b);
+}
+
 /* One clock serves both scopes. It counts nanoseconds. */
 static void emit_clock(struct spirv_parser *p)
 {
@@ -91,6 +102,10 @@ bool spirv_emit_stage(struct spirv_parser *p)
         p->shader->info.fragment.asks_for_helpers = true;
         spirv_write_scalar(p, ir_get(&p->b, p->helper));
         break;
+    case SpvOpBeginInvocationInterlockEXT:
+    case SpvOpEndInvocationInterlockEXT: require_stage(p, SHADER_FRAGMENT); break;
+    case SpvOpSetMeshOutputsEXT: emit_counts(p, SHADER_MESH, 2); break;
+    case SpvOpEmitMeshTasksEXT: emit_counts(p, SHADER_TASK, 3); break;
     case SpvOpReadClockKHR: emit_clock(p); break;
     case SpvOpEmitVertex: emit_geometry(p, IR_OP_emit, 0); break;
     case SpvOpEndPrimitive: emit_geometry(p, IR_OP_cut, 0); break;
@@ -107,6 +122,9 @@ static struct ir_value *interpolate_part(struct spirv_parser *p, const struct sp
     const struct lower_offset *offset = context;
     uint32_t count = 0;
     const struct spirv_type *scalar = spirv_variable_leaves(p, pointer->variable, &count)[part];
+    struct ir_value *weight = spirv_barycentric(p, &pointer->variable->decorations, part, *offset);
+    if (weight)
+        return weight;
     const uint32_t slot = pointer->variable->slots[part];
     if (slot >= SHADER_VERTEX_SLOTS || p->shader->info.fragment.interpolation[slot] & SHADER_FLAT || scalar->bits == 64)
         return spirv_read_slot(p, pointer->variable, slot, NULL, scalar);
