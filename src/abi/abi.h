@@ -56,6 +56,7 @@ typedef uint64_t abi_service_fn(struct abi_worker *worker, uint64_t first, uint6
 struct abi_worker {
     abi_service_fn *services[ABI_SERVICE_COUNT];
     const atomic_uint *cancel; /* Unbounded loops poll this, and end their function once it is not zero. */
+    const void *holes;         /* The address of util_holes. */
 };
 
 enum abi_parameter {

@@ -5,7 +5,7 @@ static_assert((int)FORMAT_MAX_LEVELS <= (int)ABI_LANES, "A table has room for an
 static_assert(FORMAT_ALIGNMENT_BYTES % ABI_HUGE_UNIT_BYTES == 0, "Samples start at whole units");
 UTIL_ASSERT_FITS(ABI_SWIZZLE_ONE, ABI_SWIZZLE_BITS);
 UTIL_ASSERT_FITS(ABI_IMAGE_BUFFER, 2);
-UTIL_ASSERT_FITS(FORMAT_TILING_COUNT - 1, 1);
+UTIL_ASSERT_FITS(FORMAT_TILING_COUNT - 1, 2);
 UTIL_ASSERT_FITS(VK_SAMPLER_YCBCR_MODEL_CONVERSION_YCBCR_2020, 3);
 UTIL_ASSERT_FITS(VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE, 3);
 UTIL_ASSERT_FITS(VK_COMPARE_OP_ALWAYS, 3);
@@ -138,6 +138,8 @@ void abi_describe_texel_buffer(struct abi_texel_buffer_descriptor *descriptor, V
     descriptor->key.format = format;
     descriptor->key.swizzle = pack_swizzle((VkComponentMapping){0});
     descriptor->key.kind = ABI_IMAGE_BUFFER;
+    /* A descriptor may be made from an address alone, so any buffer is taken to be sparse while one is. */
+    descriptor->key.in_sparse_buffer = util_holes != NULL;
     descriptor->address = (uintptr_t)memory;
     descriptor->width = (uint32_t)(MIN(size_bytes, ABI_MAX_BUFFER_RANGE) / texel_bytes);
 }

@@ -31,7 +31,7 @@ struct abi_image_key {
     uint32_t format;       /* VkFormat: of the view's one aspect, or of all planes with `ycbcr`. */
     uint32_t swizzle : 12; /* An enum abi_swizzle for each component, red lowest. */
     uint32_t kind : 2;     /* enum abi_image_kind */
-    uint32_t tiling : 1;   /* enum format_tiling */
+    uint32_t tiling : 2;   /* enum format_tiling */
     uint32_t mipmapped : 1;
     uint32_t huge : 1; /* The view spans 2 GiB or more, so addresses are worked out in 64 bits. */
     uint32_t ycbcr : 1;
@@ -41,7 +41,8 @@ struct abi_image_key {
     uint32_t chroma_linear : 1;
     uint32_t samples_log2 : 3;
     uint32_t has_min_lod : 1;
-    uint32_t unused : 3;
+    uint32_t in_sparse_buffer : 1;
+    uint32_t unused : 1;
 };
 UTIL_BYTES_END
 

@@ -96,6 +96,7 @@ static void capture_primitives(struct draw_seat *seat, const struct draw_primiti
     UTIL_FOR_EACH_BIT(buffer, buffer_mask) {
         uint8_t *target = feedback->buffers[buffer].data + feedback->offsets_bytes[buffer];
         capture_buffer(linkage, primitives, corner_count, (uint32_t)buffer, target);
+        util_clear_holes(target, corner_count * last->xfb.stride_bytes[buffer]);
         feedback->offsets_bytes[buffer] += corner_count * last->xfb.stride_bytes[buffer];
     }
     draw_count(seat, DRAW_CAPTURED_PRIMITIVES + stream, count);

@@ -96,7 +96,7 @@ void exec_do_set_feedback(struct exec_queue *queue, const struct exec_cmd_set_fe
         uint32_t *counter = command->counters[buffer];
         if (command->active)
             queue->feedback.offsets_bytes[buffer] = counter ? *counter : 0;
-        else if (counter)
+        else if (counter && !util_is_hole(counter))
             *counter = (uint32_t)queue->feedback.offsets_bytes[buffer];
     }
     queue->graphics.feedback = command->active ? &queue->feedback : NULL;

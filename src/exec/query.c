@@ -58,6 +58,8 @@ bool exec_queries_read(const struct exec_query_read *read, const struct program_
         }
         if (read->flags & VK_QUERY_RESULT_WITH_AVAILABILITY_BIT)
             write_result(target, available, value_bytes);
+        util_clear_holes((uint8_t *)read->destination + i * read->stride_bytes,
+                         (size_t)__builtin_popcount(reported_values(read->range.pool)) * value_bytes + value_bytes);
         all_available &= available;
     }
     return all_available;

@@ -64,6 +64,7 @@ static void copy_memory_band(const void *job, uint32_t surface, uint32_t first_r
     uint64_t end = MIN((uint64_t)end_row * MEMORY_ROW_BYTES, copy->size_bytes);
     assert(copy->target && copy->source);
     memmove((uint8_t *)copy->target + start, (const uint8_t *)copy->source + start, end - start);
+    util_clear_holes((uint8_t *)copy->target + start, end - start);
 }
 
 static void copy_memory(const struct exec_transfer_context *context, const struct exec_memory_copy *copy)
@@ -78,6 +79,7 @@ static void fill_memory_band(const void *job, uint32_t surface, uint32_t first_r
     uint64_t end = MIN((uint64_t)end_row * MEMORY_ROW_BYTES, fill->size_bytes);
     const struct format_surface words = {(uint8_t *)fill->target + start, .block_bytes = sizeof(fill->word)};
     format_fill_rect(&words, (struct format_rect){0, 0, (end - start) / sizeof(fill->word), 1}, &fill->word);
+    util_clear_holes(words.memory, end - start);
 }
 
 /* A region's sheets, in an image or in plain memory. */
@@ -121,7 +123,7 @@ static void copy_stack(const struct exec_transfer_context *context, struct stack
 {
     const struct format_info *format = format_info(sheets->surface.format);
     struct stack_copy copy = {target, source, DIV_ROUND_UP(extent.width, format->block_width),
-                              target.first.tiling == FORMAT_TILED ? target.y : source.y};
+                              target.first.tiling != FORMAT_LINEAR ? target.y : source.y};
     exec_run_bands(context, &(struct exec_bands){
                                 .run = copy_stack_band,
                                 .job = &copy,
@@ -139,8 +141,11 @@ static void copy_memory_image(const struct exec_transfer_context *context, const
                                             (uint32_t)copy->offset.z, copy->extent.depth);
     if (copy->raw) {
         uint64_t sheet_bytes = sheets.surface.samples * sheets.surface.sample_stride_bytes;
-        for (uint32_t i = 0; i < sheets.count; i++) {
-            uint8_t *texels = format_surface_from(sheets.surface, i, 0).memory;
+        const bool in_slabs = sheets.surface.tiling == FORMAT_PAGED_VOLUME;
+        const uint32_t step =
+            in_slabs ? 1U << format_page_shape(sheets.surface.tiling, sheets.surface.block_bytes).z : 1;
+        for (uint32_t i = 0; i * step < sheets.count; i++) {
+            uint8_t *texels = format_surface_from(sheets.surface, i * step, 0).memory;
             uint8_t *bytes = (uint8_t *)copy->memory + i * sheet_bytes;
             copy_memory(context,
                         &(struct exec_memory_copy){to_image ? texels : bytes, to_image ? bytes : texels, sheet_bytes});
@@ -198,7 +203,7 @@ static void clear_sheets(const struct exec_transfer_context *context, const stru
 {
     /* The padding of a tiled surface is cleared too, which leaves only whole stamps. */
     const struct format_level *level = sheets->level;
-    const uint32_t unit = sheets->surface.tiling == FORMAT_TILED ? FORMAT_STAMP_SIZE : 1;
+    const uint32_t unit = sheets->surface.tiling != FORMAT_LINEAR ? FORMAT_STAMP_SIZE : 1;
     struct stack_fill fill = {image_stack(sheets, (VkOffset3D){0}), util_align(level->width_blocks, unit), texel};
     exec_run_bands(context, &(struct exec_bands){
                                 .run = fill_stack_band,

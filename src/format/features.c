@@ -33,7 +33,8 @@ static bool is_storable(const struct format_info *info)
 
 static bool has_atomics(const struct format_info *info)
 {
-    return info->block_bytes == 4 && info->channels[0].bits == 32;
+    return info->channels[0].bits == 8 * info->block_bytes &&
+           (info->block_bytes == 4 || (info->block_bytes == 8 && format_is_integer(info)));
 }
 
 static VkFormatFeatureFlags2 depth_stencil_features(const struct format_info *info)
@@ -65,7 +66,9 @@ static VkFormatFeatureFlags2 color_features(const struct format_info *info)
     if (!util_is_power_of_two(info->block_bytes) && info->channels[0].bits != 32)
         return 0;
     if (has_wide_channels(info))
-        return format_is_integer(info) ? COPIES : 0;
+        return has_atomics(info) ? COPIES | FEATURE(STORAGE_IMAGE) | FEATURE(STORAGE_IMAGE_ATOMIC) | WITHOUT_FORMAT
+               : format_is_integer(info) ? COPIES
+                                         : 0;
     if (is_scaled(info))
         return 0;
 
@@ -81,6 +84,8 @@ static VkFormatFeatureFlags2 color_features(const struct format_info *info)
 
 static VkFormatFeatureFlags2 buffer_features(const struct format_info *info)
 {
+    if (has_wide_channels(info) && has_atomics(info))
+        return FEATURE(STORAGE_TEXEL_BUFFER) | FEATURE(STORAGE_TEXEL_BUFFER_ATOMIC) | WITHOUT_FORMAT;
     if (info->ycbcr || info->kind == FORMAT_COMPRESSED || has_wide_channels(info))
         return 0;
     if (is_scaled(info))

@@ -20,7 +20,11 @@ static struct format_level lay_out_level(const struct format_image_shape *shape,
     at.height_blocks = DIV_ROUND_UP(at.height, info->block_height);
 
     uint32_t rows = at.height_blocks;
-    if (shape->tiling == FORMAT_TILED) {
+    if (shape->tiling >= FORMAT_PAGED) {
+        const struct format_page_shape page = format_page_shape(shape->tiling, info->block_bytes);
+        rows = DIV_ROUND_UP(rows, 1U << page.y);
+        at.row_stride_bytes = DIV_ROUND_UP(at.width_blocks, 1U << page.x) * UTIL_SPARSE_PAGE_BYTES;
+    } else if (shape->tiling == FORMAT_TILED) {
         rows = DIV_ROUND_UP(rows, FORMAT_STAMP_SIZE);
         at.row_stride_bytes =
             DIV_ROUND_UP(at.width_blocks, FORMAT_STAMP_SIZE) * FORMAT_STAMP_BLOCKS * info->block_bytes;
@@ -52,6 +56,14 @@ static bool is_in_range(const struct format_image_shape *shape)
            util_is_power_of_two(shape->samples);
 }
 
+/* How many times its sheet stride a level of one layer takes. */
+static uint32_t slab_count(const struct format_layout *layout, const struct format_level *level)
+{
+    if (layout->tiling == FORMAT_PAGED_VOLUME)
+        return DIV_ROUND_UP(level->sheets, 1U << format_page_shape(layout->tiling, layout->block_bytes).z);
+    return layout->volume ? level->sheets : 1;
+}
+
 bool format_image_init(struct format_image *image, const struct format_image_shape *shape)
 {
     const struct format_info *info = format_info(shape->format);
@@ -72,7 +84,7 @@ bool format_image_init(struct format_image *image, const struct format_image_sha
             struct format_level *at = &layout->levels[level];
             *at = lay_out_level(shape, plane, level);
             at->offset_bytes = layout->size_bytes;
-            layout->size_bytes += at->sheet_stride_bytes * (shape->volume ? at->sheets : 1);
+            layout->size_bytes += at->sheet_stride_bytes * slab_count(layout, at);
         }
         if (!shape->volume) {
             for (uint32_t level = 0; level < shape->levels; level++)
@@ -90,9 +102,22 @@ VkSubresourceLayout format_subresource_layout(const struct format_layout *layout
     const struct format_level *at = &layout->levels[level];
     return (VkSubresourceLayout){
         .offset = at->offset_bytes + layer * at->sheet_stride_bytes,
-        .size = at->sample_stride_bytes * layout->samples * (layout->volume ? at->sheets : 1),
+        .size = at->sample_stride_bytes * layout->samples * slab_count(layout, at),
         .rowPitch = layout->tiling == FORMAT_TILED ? at->row_stride_bytes / FORMAT_STAMP_SIZE : at->row_stride_bytes,
         .arrayPitch = at->sheet_stride_bytes,
         .depthPitch = at->sheet_stride_bytes,
     };
+}
+
+struct format_surface format_page_at(const struct format_surface *surface, uint32_t *x, uint32_t *y)
+{
+    const struct format_page_shape shape = format_page_shape(surface->tiling, surface->block_bytes);
+    struct format_surface page = *surface;
+    page.memory +=
+        (size_t)(*y >> shape.y) * surface->row_stride_bytes + (size_t)(*x >> shape.x) * UTIL_SPARSE_PAGE_BYTES;
+    page.row_stride_bytes = FORMAT_STAMP_SIZE * surface->block_bytes << shape.x;
+    page.tiling = FORMAT_TILED;
+    *x %= 1U << shape.x;
+    *y %= 1U << shape.y;
+    return page;
 }

@@ -10,10 +10,15 @@
  *      8  9 12 13
  *     10 11 14 15
  *
+ * An image with sparse residency is paged: each level is rows of pages, and in a volume slabs of those. A page is a
+ * small tiled image, or a stack of them, and starts at a multiple of its size in the address space. The strides of rows
+ * and sheets then lead from page to page.
+ *
  * A layout depends on the size of a texel block and on each level's extent in blocks, never on the format or the
  * usage, so images alias as Vulkan requires. Samples start at multiples of FORMAT_ALIGNMENT_BYTES. */
 #pragma once
 #include "format/format.h"
+#include "util/holes.h"
 
 enum {
     FORMAT_MAX_LEVELS = 15,
@@ -26,7 +31,20 @@ enum {
 };
 
 /* How texel blocks are ordered in memory. */
-enum format_tiling { FORMAT_LINEAR, FORMAT_TILED, FORMAT_TILING_COUNT };
+enum format_tiling { FORMAT_LINEAR, FORMAT_TILED, FORMAT_PAGED, FORMAT_PAGED_VOLUME, FORMAT_TILING_COUNT };
+
+/* Vulkan's standard sparse block, in texel blocks, as powers of two. */
+struct format_page_shape {
+    uint32_t x, y, z;
+};
+
+static inline struct format_page_shape format_page_shape(enum format_tiling tiling, uint32_t block_bytes)
+{
+    const uint32_t bits = UTIL_SPARSE_PAGE_SHIFT - util_log2(block_bytes);
+    if (tiling == FORMAT_PAGED)
+        return (struct format_page_shape){(bits + 1) / 2, bits / 2, 0};
+    return (struct format_page_shape){(bits + 2) / 3, (bits + 1) / 3, bits / 3};
+}
 
 struct format_level {
     uint64_t offset_bytes; /* From the start of the plane. */
@@ -88,10 +106,21 @@ struct format_surface {
     uint64_t sample_stride_bytes, sheet_stride_bytes;
 };
 
+/* `memory` is where a sheet starts. */
+static inline uint64_t format_sheet_offset(const struct format_surface *surface, uint32_t sheet)
+{
+    if (surface->tiling != FORMAT_PAGED_VOLUME)
+        return sheet * surface->sheet_stride_bytes;
+    const uint64_t in_pages =
+        (uint64_t)sheet * (UTIL_SPARSE_PAGE_BYTES >> format_page_shape(surface->tiling, surface->block_bytes).z);
+    const uint64_t slabs = ((uintptr_t)surface->memory % UTIL_SPARSE_PAGE_BYTES + in_pages) / UTIL_SPARSE_PAGE_BYTES;
+    return in_pages + slabs * (surface->sheet_stride_bytes - UTIL_SPARSE_PAGE_BYTES);
+}
+
 /* The same surface from a later sheet or sample on. */
 static inline struct format_surface format_surface_from(struct format_surface surface, uint32_t sheet, uint32_t sample)
 {
-    surface.memory += sheet * surface.sheet_stride_bytes + sample * surface.sample_stride_bytes;
+    surface.memory += format_sheet_offset(&surface, sheet) + sample * surface.sample_stride_bytes;
     return surface;
 }
 
@@ -101,8 +130,8 @@ static inline struct format_surface format_surface(const struct format_image *im
     const struct format_layout *layout = &image->planes[plane];
     const struct format_level *at = &layout->levels[level];
     uint8_t *memory = image->memory[plane];
-    return (struct format_surface){
-        .memory = memory ? memory + at->offset_bytes + sheet * at->sheet_stride_bytes : NULL,
+    const struct format_surface first = {
+        .memory = memory ? memory + at->offset_bytes : NULL,
         .row_stride_bytes = at->row_stride_bytes,
         .block_bytes = layout->block_bytes,
         .tiling = layout->tiling,
@@ -111,6 +140,7 @@ static inline struct format_surface format_surface(const struct format_image *im
         .sample_stride_bytes = at->sample_stride_bytes,
         .sheet_stride_bytes = at->sheet_stride_bytes,
     };
+    return memory ? format_surface_from(first, sheet, 0) : first;
 }
 
 /* In a tiled surface, block (x, y) is number format_tiled_x(x) + format_tiled_y(y) of row y / 4. */
@@ -124,8 +154,16 @@ static inline uint32_t format_tiled_y(uint32_t y)
     return (y & 1) << 1 | (y & 2) << 2;
 }
 
+/* The page of a paged surface that a block is in, as a tiled surface. The coordinates become those within it. */
+struct format_surface format_page_at(const struct format_surface *surface, uint32_t *x, uint32_t *y);
+
 static inline uint8_t *format_block_address(const struct format_surface *surface, uint32_t x, uint32_t y)
 {
+    struct format_surface page;
+    if (UNLIKELY(surface->tiling >= FORMAT_PAGED)) {
+        page = format_page_at(surface, &x, &y);
+        surface = &page;
+    }
     if (surface->tiling == FORMAT_LINEAR)
         return surface->memory + (size_t)y * surface->row_stride_bytes + (size_t)x * surface->block_bytes;
     return surface->memory + (size_t)(y / FORMAT_STAMP_SIZE) * surface->row_stride_bytes +

@@ -112,8 +112,8 @@ static void copy_strip(const struct copy *copy, struct format_rect strip)
         WITH_BLOCK_BYTES(copy->source.block_bytes, copy_blocks(*copy, strip, BYTES))
 }
 
-void format_copy_rect(const struct format_surface *target, uint32_t x, uint32_t y, const struct format_surface *source,
-                      struct format_rect from)
+static void copy_unpaged(const struct format_surface *target, uint32_t x, uint32_t y,
+                         const struct format_surface *source, struct format_rect from)
 {
     assert(target->block_bytes == source->block_bytes);
     const struct copy copy = {*target, *source, x, y, from.x, from.y};
@@ -174,7 +174,7 @@ static struct format_rect moved(struct format_rect piece, struct format_rect ori
     return (struct format_rect){origin.x + piece.x, origin.y + piece.y, piece.width, piece.height};
 }
 
-void format_fill_rect(const struct format_surface *target, struct format_rect rect, const void *block)
+static void fill_unpaged(const struct format_surface *target, struct format_rect rect, const void *block)
 {
     _Alignas(16) uint8_t pattern[PATTERN_BYTES];
     assert(PATTERN_BYTES % target->block_bytes == 0);
@@ -190,4 +190,59 @@ void format_fill_rect(const struct format_surface *target, struct format_rect re
         if (split.strips[i].width)
             WITH_BLOCK_BYTES(target->block_bytes, fill_blocks(target, moved(split.strips[i], rect), block, BYTES))
     }
+}
+
+/* Cuts an extent at the end of the page in which (x, y) is, and moves there. */
+static struct format_surface enter_page(const struct format_surface *surface, uint32_t *x, uint32_t *y,
+                                        VkExtent2D *extent)
+{
+    if (surface->tiling < FORMAT_PAGED)
+        return *surface;
+    const struct format_page_shape shape = format_page_shape(surface->tiling, surface->block_bytes);
+    const struct format_surface page = format_page_at(surface, x, y);
+    extent->width = MIN(extent->width, (1U << shape.x) - *x);
+    extent->height = MIN(extent->height, (1U << shape.y) - *y);
+    return page;
+}
+
+/* Copies from `source`, or without one fills with `block`. */
+static void write_pages(const struct format_surface *target, uint32_t x, uint32_t y,
+                        const struct format_surface *source, struct format_rect from, const void *block)
+{
+    VkExtent2D extent = {0, from.height};
+    for (uint32_t down = 0; down < from.height; down += extent.height) {
+        extent.height = from.height - down;
+        for (uint32_t across = 0; across < from.width; across += extent.width) {
+            uint32_t to_x = x + across, to_y = y + down, from_x = from.x + across, from_y = from.y + down;
+            extent.width = from.width - across;
+            const struct format_surface to = enter_page(target, &to_x, &to_y, &extent);
+            const struct format_surface page = source ? enter_page(source, &from_x, &from_y, &extent) : to;
+            if (target->tiling >= FORMAT_PAGED && util_is_hole(to.memory))
+                continue;
+            if (source)
+                copy_unpaged(&to, to_x, to_y, &page, (struct format_rect){from_x, from_y, extent.width, extent.height});
+            else
+                fill_unpaged(&to, (struct format_rect){to_x, to_y, extent.width, extent.height}, block);
+        }
+    }
+}
+
+void format_copy_rect(const struct format_surface *target, uint32_t x, uint32_t y, const struct format_surface *source,
+                      struct format_rect from)
+{
+    if (UNLIKELY(target->tiling >= FORMAT_PAGED || source->tiling >= FORMAT_PAGED))
+        write_pages(target, x, y, source, from, NULL);
+    else
+        copy_unpaged(target, x, y, source, from);
+    if (target->tiling == FORMAT_LINEAR && from.height)
+        util_clear_holes(format_block_address(target, x, y), (size_t)(from.height - 1) * target->row_stride_bytes +
+                                                                 (size_t)from.width * target->block_bytes);
+}
+
+void format_fill_rect(const struct format_surface *target, struct format_rect rect, const void *block)
+{
+    if (UNLIKELY(target->tiling >= FORMAT_PAGED))
+        write_pages(target, rect.x, rect.y, NULL, rect, block);
+    else
+        fill_unpaged(target, rect, block);
 }

@@ -4,6 +4,7 @@
  * Only a timed call looks whether the routine needs code; every call of a new routine is one. */
 #include "program/worker.h"
 #include "program/tiering.h"
+#include "util/holes.h"
 #include <stdlib.h>
 #include <time.h>
 
@@ -198,6 +199,7 @@ struct program_worker *program_worker_create(struct program_context *context)
     worker->base.abi.services[ABI_SERVICE_CLOCK] = read_clock;
     check_worker_init(&worker->base, context->reports);
     worker->base.abi.cancel = &context->cancelled;
+    worker->base.abi.holes = (const void *)&util_holes;
     worker->context = context;
     worker->is_traced = util_options()->trace_file[0];
 

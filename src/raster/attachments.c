@@ -1,8 +1,8 @@
 /* A tile's attachments: where they are drawn, and their load, clear, resolve and store operations.
  *
- * Routines see only tiled surfaces. A tiled image is drawn in place. A linear one is copied through the seat's staging
- * memory. So is one that this pass both begins and ends without keeping, such as a depth buffer or the samples before
- * a resolve, except that nothing is copied: it never leaves the cache, and its image's pages are never touched.
+ * Routines see only tiled surfaces. A tiled image is drawn in place. A linear or paged one is copied through the seat's
+ * staging memory. So is one that this pass both begins and ends without keeping, such as a depth buffer or the samples
+ * before a resolve, except that nothing is copied: it never leaves the cache, and its image's pages are never touched.
  *
  * Shaders read an attachment in its image. One that they may read is never left out of it, and if it is linear, is
  * copied back before each draw that may. */
@@ -113,7 +113,7 @@ bool raster_plan_flush(struct raster *raster, bool last)
         *plan = (struct raster_plan){
             .widen = widen,
             .transient = transient,
-            .staged = transient || attachment->surface.tiling == FORMAT_LINEAR,
+            .staged = transient || attachment->surface.tiling != FORMAT_TILED,
             .staging_offset_bytes = staging_bytes,
         };
         if (!raster->loaded)
@@ -123,7 +123,7 @@ bool raster_plan_flush(struct raster *raster, bool last)
 
         if (plan->staged)
             staging_bytes += staged_sample_bytes(&attachment->surface) * attachment->surface.samples;
-        if (plan->resolve && attachment->resolve.tiling == FORMAT_LINEAR)
+        if (plan->resolve && attachment->resolve.tiling != FORMAT_TILED)
             resolve_bytes = MAX(resolve_bytes, staged_sample_bytes(&attachment->surface));
         raster->staged_mask |= (uint32_t)plan->staged << i;
         everywhere |= ((plan->clear || widen) && !transient) || plan->resolve || plan->discard;
@@ -256,15 +256,15 @@ static void resolve(struct raster_tile *tile, uint32_t index)
     struct format_rect rect = within_tile(tile->box);
     struct abi_resolve_arguments arguments = {
         .source = tile->arguments.surfaces[index],
-        .destination = target->tiling == FORMAT_LINEAR ? in_staging(tile, target, raster->resolve_staging_offset_bytes)
-                                                       : in_image(tile, target),
+        .destination = target->tiling != FORMAT_TILED ? in_staging(tile, target, raster->resolve_staging_offset_bytes)
+                                                      : in_image(tile, target),
         .x0 = rect.x,
         .y0 = rect.y,
         .x1 = rect.x + rect.width - 1,
         .y1 = rect.y + rect.height - 1,
     };
     program_run(raster->plans[index].resolve, tile->worker, &arguments);
-    if (target->tiling == FORMAT_LINEAR)
+    if (target->tiling != FORMAT_TILED)
         copy(tile, target, &arguments.destination, true);
 }
 

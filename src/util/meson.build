@@ -3,6 +3,7 @@ core_sources += files(
   'cpu.c',
   'half.c',
   'hash.c',
+  'holes.c',
   'log.c',
   'options.c',
   'order.c',

@@ -4,6 +4,7 @@
 #include "util/base.h"
 #include "util/cpu.h"
 #include "util/hash.h"
+#include "util/holes.h"
 #include "util/log.h"
 #include "util/options.h"
 #include "util/order.h"

@@ -132,7 +132,8 @@ struct util_digest spirv_request_digest(const struct spirv_request *request)
         util_digest(request->specializations, request->specialization_count * sizeof(*request->specializations)),
         util_digest(request->bindings, request->binding_count * sizeof(*request->bindings)),
         util_digest(request->mappings, request->mapping_count * sizeof(*request->mappings)),
-        {request->stage, request->checks << 2 | request->has_no_device_addresses << 1 | request->view_index_is_zero},
+        {request->stage, request->checks << 3 | request->has_sparse_buffers << 2 |
+                             request->has_no_device_addresses << 1 | request->view_index_is_zero},
         request->dialect ? request->dialect->digest(request->dialect_options) : (struct util_digest){0},
     };
     return util_digest(pieces, sizeof(pieces));

@@ -55,6 +55,7 @@ struct spirv_request {
     uint32_t mapping_count;
     uint32_t checks;                     /* enum spirv_check */
     bool has_no_device_addresses;        /* No buffer has one, so every access through one is left out. */
+    bool has_sparse_buffers;             /* A write to a buffer must then leave out its holes. */
     bool view_index_is_zero;             /* VK_PIPELINE_CREATE_VIEW_INDEX_FROM_DEVICE_INDEX_BIT. */
     const struct spirv_dialect *dialect; /* NULL for Vulkan's SPIR-V; see dialect.h. */
     const void *dialect_options;

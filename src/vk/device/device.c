@@ -22,6 +22,8 @@ static void device_free(struct vk_device *device)
     if (device->programs)
         program_context_destroy(device->programs);
 
+    if (device->sparse_file.size_bytes)
+        close(device->sparse_file.fd);
     pthread_cond_destroy(&device->changed);
     pthread_mutex_destroy(&device->lock);
     pthread_mutex_destroy(&device->private_data_lock);
@@ -53,6 +55,9 @@ static void device_init(struct vk_device *device, const VkDeviceCreateInfo *info
     pthread_mutex_init(&device->private_data_lock, NULL);
     vk_cond_init(&device->changed);
     device->shader_checks = vk_device_checks(info);
+    const VkPhysicalDeviceFeatures2 *features2 = VK_FIND(info, VkPhysicalDeviceFeatures2);
+    const VkPhysicalDeviceFeatures *features = features2 ? &features2->features : info->pEnabledFeatures;
+    device->has_sparse_buffers = features && features->sparseResidencyBuffer;
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
         const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];
         for (uint32_t index = 0; index < queues->queueCount; index++)

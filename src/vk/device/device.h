@@ -22,7 +22,14 @@ struct vk_device {
     struct vk_watchdog *watchdog; /* NULL without SCORIA_TIMEOUT_MS. */
     struct vk_export *exports;
     atomic_bool loss_reported;
-    uint32_t shader_checks; /* enum spirv_check */
+    uint32_t shader_checks;  /* enum spirv_check */
+    bool has_sparse_buffers; /* The application enabled sparseResidencyBuffer. */
+    /* All memory that sparse resources can be bound to is ranges of one file, under `lock`. It exists once it has a
+     * size. */
+    struct {
+        int fd;
+        uint64_t size_bytes;
+    } sparse_file;
 
     struct vk_buffer *descriptor_buffers; /* A list of those that are bound to memory, under `lock`. */
     uint64_t *border_indices;             /* A bit for each that is registered, under `lock`; NULL until one is. */

@@ -3,6 +3,7 @@
 #include "vk/capabilities.h"
 #include "vk/external.h"
 #include "vk/resource/drm_modifier.h"
+#include "vk/resource/sparse.h"
 
 /* The bits of VkFormatFeatureFlags2 that the older type has too. */
 static VkFormatFeatureFlags older_features(VkFormatFeatureFlags2 features)
@@ -101,15 +102,24 @@ static bool supports_usage(VkFormatFeatureFlags2 features, VkImageUsageFlags usa
     return true;
 }
 
+static bool supports_sparse(const VkPhysicalDeviceImageFormatInfo2 *info)
+{
+    if (info->flags & VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT)
+        return vk_can_be_paged(info->format, info->type, info->tiling) &&
+               !(info->flags & (VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT));
+    return info->tiling != VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT && !(info->flags & VK_IMAGE_CREATE_DISJOINT_BIT);
+}
+
 static bool supports_image(const VkPhysicalDeviceImageFormatInfo2 *info)
 {
-    const VkImageCreateFlags lacking = VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT |
-                                       VK_IMAGE_CREATE_SPARSE_ALIASED_BIT | VK_IMAGE_CREATE_PROTECTED_BIT;
+
     const struct format_info *format = format_info(info->format);
     const VkImageStencilUsageCreateInfo *stencil = VK_FIND(info, VkImageStencilUsageCreateInfo);
     VkImageUsageFlags usage = info->usage | (stencil && format_has_stencil(format) ? stencil->stencilUsage : 0);
 
-    if (!tiling_features(info->format, info->tiling) || info->flags & lacking)
+    if (!tiling_features(info->format, info->tiling) || info->flags & VK_IMAGE_CREATE_PROTECTED_BIT)
+        return false;
+    if (info->flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT && !supports_sparse(info))
         return false;
     if (info->tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT && !vk_drm_modifier_is_supported(info))
         return false;
@@ -123,7 +133,7 @@ static VkImageFormatProperties image_limits(const VkPhysicalDeviceImageFormatInf
     bool volume = info->type == VK_IMAGE_TYPE_3D;
     bool ycbcr = format_info(info->format)->ycbcr;
     bool multisampled = info->type == VK_IMAGE_TYPE_2D && info->tiling == VK_IMAGE_TILING_OPTIMAL && !ycbcr &&
-                        !(info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT);
+                        !(info->flags & (VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT));
     bool flat = info->tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT;
     uint32_t size = volume ? VK_MAX_VOLUME_SIZE : VK_MAX_IMAGE_SIZE;
     return (VkImageFormatProperties){

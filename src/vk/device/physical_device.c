@@ -21,7 +21,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_GetPhysicalDeviceToolProperties(VkPhysical
 static VkQueueFamilyProperties family_properties(enum vk_queue_family family)
 {
     return (VkQueueFamilyProperties){
-        .queueFlags = VK_QUEUE_TRANSFER_BIT | (family != VK_FAMILY_TRANSFER ? VK_QUEUE_COMPUTE_BIT : 0) |
+        .queueFlags = VK_QUEUE_TRANSFER_BIT | VK_QUEUE_SPARSE_BINDING_BIT |
+                      (family != VK_FAMILY_TRANSFER ? VK_QUEUE_COMPUTE_BIT : 0) |
                       (family == VK_FAMILY_UNIVERSAL ? VK_QUEUE_GRAPHICS_BIT : 0),
         .queueCount = VK_QUEUES_PER_FAMILY,
         .timestampValidBits = 64,
@@ -66,10 +67,11 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceQueueFamilyProperties2(VkPhys
 VKAPI_ATTR void VKAPI_CALL scoria_GetPhysicalDeviceMemoryProperties(VkPhysicalDevice physical,
                                                                     VkPhysicalDeviceMemoryProperties *properties)
 {
+    const VkMemoryType type = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                               VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT};
     *properties = (VkPhysicalDeviceMemoryProperties){
-        .memoryTypeCount = 1,
-        .memoryTypes = {{.propertyFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
-                                          VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT}},
+        .memoryTypeCount = 2, /* The second is for sparse resources. */
+        .memoryTypes = {type, type},
         .memoryHeapCount = 1,
         .memoryHeaps = {{vk_physical_device_from_handle(physical)->heap_bytes, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}},
     };

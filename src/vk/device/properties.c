@@ -9,6 +9,7 @@
 #include "vk/capabilities.h"
 #include "vk/pipeline/pipeline.h"
 #include "vk/resource/memory.h"
+#include "vk/resource/sparse.h"
 #include "vk/tables.h"
 #include <stdio.h>
 #include <unistd.h>
@@ -42,6 +43,7 @@ static const VkPhysicalDeviceLimits limits = {
     .maxMemoryAllocationCount = UINT32_MAX,
     .maxSamplerAllocationCount = VK_MAX_DESCRIPTORS,
     .bufferImageGranularity = 1,
+    .sparseAddressSpaceSize = VK_SPARSE_ADDRESS_SPACE_BYTES,
 
     .maxBoundDescriptorSets = ABI_MAX_SETS,
     .maxPerStageDescriptorSamplers = VK_MAX_DESCRIPTORS,
@@ -142,7 +144,11 @@ static const VkPhysicalDeviceLimits limits = {
 };
 
 static const struct vk_properties constant_properties = {
-    .core = {.apiVersion = VK_DRIVER_API_VERSION, .deviceName = "Scoria"},
+    .core = {.apiVersion = VK_DRIVER_API_VERSION,
+             .deviceName = "Scoria",
+             .sparseProperties = {.residencyStandard2DBlockShape = true,
+                                  .residencyStandard3DBlockShape = true,
+                                  .residencyNonResidentStrict = true}},
     .driverName = "Scoria",
 
     /* Shaders. */
@@ -178,6 +184,7 @@ static const struct vk_properties constant_properties = {
     .samplerDescriptorAlignment = _Alignof(struct abi_combined_descriptor),
     .imageDescriptorAlignment = _Alignof(struct abi_image_descriptor),
     .bufferDescriptorAlignment = _Alignof(struct abi_range),
+    .sparseDescriptorHeaps = true,
     .maxPushDataSize = ABI_PUSH_CONSTANT_BYTES,
     .maxDescriptorHeapEmbeddedSamplers = VK_MAX_DESCRIPTORS,
     .samplerYcbcrConversionCount = 1,

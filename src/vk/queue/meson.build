@@ -1,4 +1,5 @@
 vk_sources += files(
+  'bind_sparse.c',
   'external_sync.c',
   'queue.c',
   'sync.c',

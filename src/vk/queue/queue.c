@@ -7,6 +7,7 @@
 #include "util/trace.h"
 #include "vk/command/command_buffer.h"
 #include "vk/queue/watchdog.h"
+#include "vk/resource/sparse.h"
 #include <stdlib.h>
 
 /* On the driver's heap, since the queue's thread frees it. */
@@ -15,6 +16,7 @@ struct vk_batch {
     struct vk_point *waits, *signals;
     const struct exec_stream **streams;
     uint32_t wait_count, signal_count, stream_count;
+    struct vk_sparse_binds *binds; /* Its own, or NULL. */
 };
 
 /* With room for one more signal, a fence's. */
@@ -80,7 +82,10 @@ static bool wait_for_semaphores(struct vk_queue *queue, const struct vk_batch *b
 static void run_batch(struct vk_queue *queue, struct vk_batch *batch)
 {
     struct vk_device *device = queue->device;
-    if (wait_for_semaphores(queue, batch) && batch->stream_count)
+    const bool may_run = wait_for_semaphores(queue, batch);
+    if (may_run && batch->binds)
+        vk_sparse_apply(device, batch->binds);
+    if (may_run && batch->stream_count)
         run_streams(queue, batch);
 
     /* Under the lock, so that a submitter who has seen the signals also finds the queue idle. */
@@ -96,6 +101,7 @@ static void run_batch(struct vk_queue *queue, struct vk_batch *batch)
         vk_payload_unref(batch->waits[i].payload);
     for (uint32_t i = 0; i < batch->signal_count; i++)
         vk_payload_unref(batch->signals[i].payload);
+    free(batch->binds);
     free(batch);
 }
 
@@ -234,7 +240,8 @@ static void batch_fill(struct vk_batch *batch, const VkSubmitInfo2 *submit)
 }
 
 /* Returns false, and has changed nothing, if there is no memory or no thread. */
-static bool submit_batches(struct vk_queue *queue, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence)
+static bool submit_batches(struct vk_queue *queue, uint32_t count, const VkSubmitInfo2 *submits,
+                           struct vk_sparse_binds *const *binds, VkFence fence)
 {
     bool here = can_run_here(queue, count, submits);
     struct vk_batch *batch = here || start_thread(queue) ? batches_new(queue, count, submits) : NULL;
@@ -244,6 +251,7 @@ static bool submit_batches(struct vk_queue *queue, uint32_t count, const VkSubmi
     for (const VkSubmitInfo2 *submit = submits; batch; submit++) {
         struct vk_batch *next = batch->next;
         batch_fill(batch, submit);
+        batch->binds = binds ? binds[submit - submits] : NULL;
         if (!next)
             batch_add_signal(batch, vk_sync_from_fence(fence), 0);
         (here ? run_here : enqueue)(queue, batch);
@@ -252,11 +260,10 @@ static bool submit_batches(struct vk_queue *queue, uint32_t count, const VkSubmi
     return true;
 }
 
-VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *submits,
-                                                   VkFence fence)
+VkResult vk_queue_submit(struct vk_queue *queue, uint32_t count, const VkSubmitInfo2 *submits,
+                         struct vk_sparse_binds *const *binds, VkFence fence)
 {
     static const VkSubmitInfo2 only_the_fence = {.sType = VK_STYPE_VkSubmitInfo2};
-    struct vk_queue *queue = vk_queue_from_handle(handle);
     VkResult status = vk_device_status(queue->device);
     if (status != VK_SUCCESS)
         return status;
@@ -264,10 +271,17 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueSubmit2(VkQueue handle, uint32_t coun
     const bool is_shared = queue->flags & VK_DEVICE_QUEUE_CREATE_INTERNALLY_SYNCHRONIZED_BIT_KHR;
     if (is_shared)
         pthread_mutex_lock(&queue->submit_lock);
-    bool submitted = submit_batches(queue, MAX(count, 1), count ? submits : &only_the_fence, fence);
+    bool submitted =
+        submit_batches(queue, MAX(count, 1), count ? submits : &only_the_fence, count ? binds : NULL, fence);
     if (is_shared)
         pthread_mutex_unlock(&queue->submit_lock);
     return submitted ? VK_SUCCESS : vk_no_memory(queue->device, "a submission");
+}
+
+VKAPI_ATTR VkResult VKAPI_CALL scoria_QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2 *submits,
+                                                   VkFence fence)
+{
+    return vk_queue_submit(vk_queue_from_handle(queue), count, submits, NULL, fence);
 }
 
 /* The batches of a queue up to some moment. Other threads may go on submitting to an internally synchronized one. */

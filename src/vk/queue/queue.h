@@ -29,6 +29,11 @@ struct vk_queue {
 
 VK_DEFINE_CASTS(vk_queue, VkQueue)
 
+struct vk_sparse_binds;
+/* `binds` is NULL, or has an entry for each submission. The queue takes those over if it succeeds. */
+MUST_USE VkResult vk_queue_submit(struct vk_queue *queue, uint32_t count, const VkSubmitInfo2 *submits,
+                                  struct vk_sparse_binds *const *binds, VkFence fence);
+
 /* These wait for what has been submitted, but give up and return false once only the application or another process
  * could bring it about: the caller may be the very thread that is to signal next. */
 bool vk_queue_settle(struct vk_queue *queue);

@@ -1,7 +1,28 @@
 /* Buffers and their views. */
 #include "vk/device/checks.h"
 #include "vk/resource/image.h"
+#include "vk/resource/sparse.h"
 #include <inttypes.h>
+
+/* A descriptor buffer is bound by its address alone, and this list is how its end is found. */
+static void list_descriptor_buffer(struct vk_device *device, struct vk_buffer *buffer)
+{
+    pthread_mutex_lock(&device->lock);
+    buffer->next = device->descriptor_buffers;
+    buffer->link = &device->descriptor_buffers;
+    if (buffer->next)
+        buffer->next->link = &buffer->next;
+    device->descriptor_buffers = buffer;
+    pthread_mutex_unlock(&device->lock);
+}
+
+static void place(struct vk_device *device, struct vk_buffer *buffer, uint8_t *data)
+{
+    buffer->data = data;
+    if (buffer->holds_descriptors)
+        list_descriptor_buffer(device, buffer);
+    vk_note_resource(device, &buffer->object, buffer->data, buffer->size_bytes);
+}
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBuffer(VkDevice device_handle, const VkBufferCreateInfo *info,
                                                    const VkAllocationCallbacks *allocator, VkBuffer *out)
@@ -19,20 +40,17 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBuffer(VkDevice device_handle, const
         (wide ? wide->usage : info->usage) &
         (VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT | VK_BUFFER_USAGE_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT |
          VK_BUFFER_USAGE_PUSH_DESCRIPTORS_DESCRIPTOR_BUFFER_BIT_EXT);
+    if (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) {
+        const VkResult result = vk_sparse_range_init(device, &buffer->sparse, info->size,
+                                                     info->flags & VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT);
+        if (result != VK_SUCCESS) {
+            vk_object_free(device, allocator, buffer);
+            return result;
+        }
+        place(device, buffer, buffer->sparse.data);
+    }
     *out = vk_buffer_to_handle(buffer);
     return VK_SUCCESS;
-}
-
-/* A descriptor buffer is bound by its address alone, and this list is how its end is found. */
-static void list_descriptor_buffer(struct vk_device *device, struct vk_buffer *buffer)
-{
-    pthread_mutex_lock(&device->lock);
-    buffer->next = device->descriptor_buffers;
-    buffer->link = &device->descriptor_buffers;
-    if (buffer->next)
-        buffer->next->link = &buffer->next;
-    device->descriptor_buffers = buffer;
-    pthread_mutex_unlock(&device->lock);
 }
 
 static void unlist_descriptor_buffer(struct vk_device *device, struct vk_buffer *buffer)
@@ -64,6 +82,8 @@ VKAPI_ATTR void VKAPI_CALL scoria_DestroyBuffer(VkDevice device, VkBuffer buffer
     check_remove_resource(program_reports(vk_device_from_handle(device)->programs), vk_buffer_from_handle(buffer));
     if (buffer && vk_buffer_from_handle(buffer)->holds_descriptors && vk_buffer_from_handle(buffer)->data)
         unlist_descriptor_buffer(vk_device_from_handle(device), vk_buffer_from_handle(buffer));
+    if (buffer)
+        vk_sparse_range_finish(&vk_buffer_from_handle(buffer)->sparse);
     vk_object_free(vk_device_from_handle(device), allocator, vk_buffer_from_handle(buffer));
 }
 
@@ -71,14 +91,16 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceBufferMemoryRequirements(VkDevice dev
                                                                     const VkDeviceBufferMemoryRequirements *info,
                                                                     VkMemoryRequirements2 *requirements)
 {
-    vk_fill_memory_requirements(requirements, info->pCreateInfo->size);
+    vk_fill_memory_requirements(requirements, info->pCreateInfo->size,
+                                info->pCreateInfo->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements2(VkDevice device,
                                                                const VkBufferMemoryRequirementsInfo2 *info,
                                                                VkMemoryRequirements2 *requirements)
 {
-    vk_fill_memory_requirements(requirements, vk_buffer_from_handle(info->buffer)->size_bytes);
+    const struct vk_buffer *buffer = vk_buffer_from_handle(info->buffer);
+    vk_fill_memory_requirements(requirements, buffer->size_bytes, buffer->sparse.data);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements(VkDevice device, VkBuffer buffer,
@@ -94,12 +116,10 @@ static VkResult bind(struct vk_device *device, const VkBindBufferMemoryInfo *inf
     struct vk_buffer *buffer = vk_buffer_from_handle(info->buffer);
     if (buffer->data)
         return vk_fail(device, VK_ERROR_VALIDATION_FAILED, "a buffer is bound to memory a second time");
-    buffer->data = vk_memory_range(device, info->memory, info->memoryOffset, buffer->size_bytes, "a buffer");
-    if (!buffer->data)
+    uint8_t *data = vk_memory_range(device, info->memory, info->memoryOffset, buffer->size_bytes, "a buffer");
+    if (!data)
         return VK_ERROR_VALIDATION_FAILED;
-    if (buffer->holds_descriptors)
-        list_descriptor_buffer(device, buffer);
-    vk_note_resource(device, &buffer->object, buffer->data, buffer->size_bytes);
+    place(device, buffer, data);
     return VK_SUCCESS;
 }
 

@@ -3,9 +3,20 @@
 #include "vk/resource/image.h"
 #include "vk/device/checks.h"
 #include "vk/resource/drm_modifier.h"
+#include "vk/resource/sparse.h"
 #include "vk/wsi/swapchain.h"
 
-static VkResult image_init(struct vk_image *image, const VkImageCreateInfo *info)
+static enum format_tiling tiling_of(const VkImageCreateInfo *info)
+{
+    if (info->flags & VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT && info->samples == 1 &&
+        vk_can_be_paged(info->format, info->imageType, info->tiling))
+        return info->imageType == VK_IMAGE_TYPE_3D ? FORMAT_PAGED_VOLUME : FORMAT_PAGED;
+    /* Stamps would make a 1D image four times as large, and no faster. */
+    return info->tiling == VK_IMAGE_TILING_OPTIMAL && info->imageType != VK_IMAGE_TYPE_1D ? FORMAT_TILED
+                                                                                          : FORMAT_LINEAR;
+}
+
+VkResult vk_image_lay_out(struct vk_image *image, const VkImageCreateInfo *info)
 {
     const struct format_image_shape shape = {
         .format = info->format,
@@ -13,9 +24,7 @@ static VkResult image_init(struct vk_image *image, const VkImageCreateInfo *info
         .levels = info->mipLevels,
         .layers = info->arrayLayers,
         .samples = info->samples,
-        /* Stamps would make a 1D image four times as large, and no faster. */
-        .tiling = info->tiling == VK_IMAGE_TILING_OPTIMAL && info->imageType != VK_IMAGE_TYPE_1D ? FORMAT_TILED
-                                                                                                 : FORMAT_LINEAR,
+        .tiling = tiling_of(info),
         .volume = info->imageType == VK_IMAGE_TYPE_3D,
     };
     image->type = info->imageType;
@@ -28,6 +37,11 @@ static VkResult image_init(struct vk_image *image, const VkImageCreateInfo *info
     return VK_SUCCESS;
 }
 
+static bool is_sparse(const struct vk_image *image)
+{
+    return image->flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT;
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const VkImageCreateInfo *info,
                                                   const VkAllocationCallbacks *allocator, VkImage *out)
 {
@@ -36,7 +50,7 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const 
     if (!image)
         return vk_no_memory(device, "an image");
 
-    VkResult result = image_init(image, info);
+    VkResult result = vk_image_lay_out(image, info);
     if (result == VK_SUCCESS && image->texels.size_bytes > VK_MAX_ALLOCATION_BYTES)
         result = VK_ERROR_OUT_OF_DEVICE_MEMORY;
     if (result != VK_SUCCESS) {
@@ -49,6 +63,16 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const 
                        info->extent.width, info->extent.height, info->extent.depth, format_info(info->format)->name,
                        info->arrayLayers, info->mipLevels, info->samples);
     }
+    if (is_sparse(image)) {
+        result = vk_sparse_range_init(device, &image->sparse, image->texels.size_bytes,
+                                      image->texels.planes[0].tiling >= FORMAT_PAGED);
+        if (result != VK_SUCCESS) {
+            vk_object_free(device, allocator, image);
+            return result;
+        }
+        vk_image_bind(image, image->sparse.data);
+        vk_note_resource(device, &image->object, image->sparse.data, image->sparse.size_bytes);
+    }
     abi_tabulate_levels(image->level_tables, &image->texels);
     *out = vk_image_to_handle(image);
     return VK_SUCCESS;
@@ -57,6 +81,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateImage(VkDevice device_handle, const 
 VKAPI_ATTR void VKAPI_CALL scoria_DestroyImage(VkDevice device, VkImage image, const VkAllocationCallbacks *allocator)
 {
     check_remove_resource(program_reports(vk_device_from_handle(device)->programs), vk_image_from_handle(image));
+    if (image)
+        vk_sparse_range_finish(&vk_image_from_handle(image)->sparse);
     vk_object_free(vk_device_from_handle(device), allocator, vk_image_from_handle(image));
 }
 
@@ -83,7 +109,8 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetImageMemoryRequirements2(VkDevice device,
 {
     const VkImagePlaneMemoryRequirementsInfo *plane = VK_FIND(info, VkImagePlaneMemoryRequirementsInfo);
     vk_fill_memory_requirements(requirements,
-                                required_bytes(vk_image_from_handle(info->image), plane ? plane->planeAspect : 0));
+                                required_bytes(vk_image_from_handle(info->image), plane ? plane->planeAspect : 0),
+                                is_sparse(vk_image_from_handle(info->image)));
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_GetImageMemoryRequirements(VkDevice device, VkImage image,
@@ -99,8 +126,9 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceImageMemoryRequirements(VkDevice devi
                                                                    VkMemoryRequirements2 *requirements)
 {
     struct vk_image image;
-    bool possible = image_init(&image, info->pCreateInfo) == VK_SUCCESS;
-    vk_fill_memory_requirements(requirements, possible ? required_bytes(&image, info->planeAspect) : VK_WHOLE_SIZE);
+    bool possible = vk_image_lay_out(&image, info->pCreateInfo) == VK_SUCCESS;
+    vk_fill_memory_requirements(requirements, possible ? required_bytes(&image, info->planeAspect) : VK_WHOLE_SIZE,
+                                is_sparse(&image));
 }
 
 void vk_image_bind(struct vk_image *image, uint8_t *memory)
@@ -178,6 +206,6 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceImageSubresourceLayout(VkDevice devic
                                                                   VkSubresourceLayout2 *layout)
 {
     struct vk_image image;
-    image_init(&image, info->pCreateInfo);
+    vk_image_lay_out(&image, info->pCreateInfo);
     describe_subresource(&image, &info->pSubresource->imageSubresource, layout);
 }

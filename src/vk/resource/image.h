@@ -11,6 +11,7 @@ struct vk_image {
     VkImageType type;
     VkImageCreateFlags flags;
     uint32_t layers;
+    struct vk_sparse_range sparse;
 };
 
 struct vk_image_view {
@@ -46,6 +47,9 @@ static inline const struct format_image *vk_image_texels(VkImage handle)
 {
     return &vk_image_from_handle(handle)->texels;
 }
+
+/* Fills all that follows from the create info alone. */
+VkResult vk_image_lay_out(struct vk_image *image, const VkImageCreateInfo *info);
 
 /* For a view or a sampler that is no object: a heap's descriptors are made from create infos. */
 MUST_USE VkResult vk_image_view_init(struct vk_device *device, struct vk_image_view *view,

@@ -2,6 +2,7 @@
  * which allocates until it is refused is refused, rather than killed. */
 #include "vk/resource/memory.h"
 #include "vk/external.h"
+#include "vk/resource/sparse.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -56,6 +57,8 @@ static VkResult allocate_data(struct vk_device *device, struct vk_memory *memory
     VkResult result = vk_external_memory_init(device, memory, info);
     if (result != VK_SUCCESS || memory->data)
         return result;
+    if (info->memoryTypeIndex == VK_SPARSE_MEMORY_TYPE)
+        return vk_sparse_memory_init(device, memory);
     if (!(memory->size_bytes < MIN_MAPPED_BYTES ? allocate_small(memory) : allocate_mapped(memory)))
         return vk_fail(device, VK_ERROR_OUT_OF_DEVICE_MEMORY, "the system refused %" PRIu64 " bytes",
                        memory->size_bytes);
@@ -82,6 +85,7 @@ static void memory_free(struct vk_device *device, const VkAllocationCallbacks *a
     if (memory->mapped_bytes)
         munmap(memory->data, memory->mapped_bytes);
     vk_shared_memory_free(&memory->shared);
+    vk_sparse_memory_finish(device, memory);
     vk_object_free(device, allocator, memory);
 }
 
@@ -119,8 +123,11 @@ VKAPI_ATTR void VKAPI_CALL scoria_FreeMemory(VkDevice device, VkDeviceMemory mem
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_MapMemory2(VkDevice device, const VkMemoryMapInfo *info, void **data)
 {
-    *data = vk_memory_from_handle(info->memory)->data + info->offset;
-    return VK_SUCCESS;
+    struct vk_memory *memory = vk_memory_from_handle(info->memory);
+    const VkResult result = memory->data ? VK_SUCCESS : vk_sparse_memory_map(vk_device_from_handle(device), memory);
+    if (result == VK_SUCCESS)
+        *data = memory->data + info->offset;
+    return result;
 }
 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_MapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset,
@@ -171,9 +178,12 @@ scoria_GetDeviceMemoryOpaqueCaptureAddress(VkDevice device, const VkDeviceMemory
     return 0;
 }
 
-void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes)
+void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes, bool is_sparse)
 {
     requirements->memoryRequirements = (VkMemoryRequirements){size_bytes, VK_MEMORY_ALIGNMENT, VK_MEMORY_TYPE_BITS};
+    if (is_sparse && size_bytes <= VK_MAX_ALLOCATION_BYTES)
+        requirements->memoryRequirements = (VkMemoryRequirements){util_align(size_bytes, UTIL_SPARSE_PAGE_BYTES),
+                                                                  UTIL_SPARSE_PAGE_BYTES, 1U << VK_SPARSE_MEMORY_TYPE};
     VkMemoryDedicatedRequirements *dedicated = VK_FIND(requirements, VkMemoryDedicatedRequirements);
     if (dedicated) {
         dedicated->prefersDedicatedAllocation = false;
@@ -184,7 +194,9 @@ void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t s
 uint8_t *vk_memory_range(struct vk_device *device, VkDeviceMemory handle, VkDeviceSize offset_bytes,
                          uint64_t size_bytes, const char *what)
 {
-    const struct vk_memory *memory = vk_memory_from_handle(handle);
+    struct vk_memory *memory = vk_memory_from_handle(handle);
+    if (memory->in_sparse_file && vk_sparse_memory_map(device, memory) != VK_SUCCESS)
+        return NULL;
     if (offset_bytes <= memory->size_bytes && size_bytes <= memory->size_bytes - offset_bytes)
         return memory->data + offset_bytes;
     vk_fail(device, VK_ERROR_VALIDATION_FAILED,

@@ -6,7 +6,8 @@
 
 enum {
     VK_MEMORY_TYPE_BITS = 1,
-    VK_MEMORY_ALIGNMENT = 64, /* Of every allocation, and of buffers and images in one: a cache line. */
+    VK_SPARSE_MEMORY_TYPE = 1, /* Its pages can be mapped a second time. */
+    VK_MEMORY_ALIGNMENT = 64,  /* Of every allocation, and of buffers and images in one: a cache line. */
     /* Readable bytes after the end of memory that the driver allocates, so that a vector load may overshoot. */
     VK_MEMORY_SLACK_BYTES = 64,
 };
@@ -20,12 +21,23 @@ struct vk_memory {
     void *heap_block;
     size_t mapped_bytes; /* From `data` on. */
     struct vk_shared_memory shared;
+
+    bool in_sparse_file;
+    uint64_t file_offset_bytes;
+};
+
+/* The address space of a sparse resource. A zeroed struct holds none. */
+struct vk_sparse_range {
+    uint8_t *data;
+    uint64_t size_bytes; /* Whole pages. */
+    bool has_holes;      /* It may be used while pages are unbound. */
 };
 
 struct vk_buffer {
     struct vk_object object;
     uint64_t size_bytes;
     uint8_t *data; /* NULL until it is bound. */
+    struct vk_sparse_range sparse;
     bool holds_descriptors;
     struct vk_buffer *next, **link; /* In the device's list of descriptor buffers. */
 };
@@ -53,7 +65,7 @@ struct abi_span vk_find_descriptor_buffer(struct vk_device *device, VkDeviceAddr
 /* A hint, for the whole huge pages in this memory: they save most of the faults at first touch. */
 void vk_prefer_huge_pages(uint8_t *memory, size_t size_bytes);
 
-void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes);
+void vk_fill_memory_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes, bool is_sparse);
 /* Where `what` would start. NULL, with an error message, if it would not end inside the memory. */
 MUST_USE uint8_t *vk_memory_range(struct vk_device *device, VkDeviceMemory handle, VkDeviceSize offset_bytes,
                                   uint64_t size_bytes, const char *what);

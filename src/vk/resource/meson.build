@@ -9,4 +9,5 @@ vk_sources += files(
   'sampler.c',
   'shared_memory.c',
   'sparse.c',
+  'sparse_image.c',
 )

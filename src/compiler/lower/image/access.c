@@ -3,6 +3,7 @@
  * Each checks its coordinates, level and sample against the descriptor. Outside, a read gives the texel whose bits are
  * all zero and a write does nothing, as robustImageAccess2 asks. */
 #include "compiler/lower/sample/sample.h"
+#include "compiler/lower/texel/holes.h"
 
 struct texel {
     struct image_level level;
@@ -64,8 +65,17 @@ static void build_read(const struct image_view *view, const struct image_operati
 {
     struct texel texel = locate(view, operation);
     image_load_taps(view, &texel.level, &texel.tap, 1, texel.inside, access_flags(operation));
+    if (view->residency) {
+        results[0] = texel.tap.words[0];
+        return;
+    }
     image_unpack_tap(view, &texel.tap, results);
     image_swizzle(view, results);
+}
+
+static bool may_have_holes(const struct image_view *view)
+{
+    return view->key.tiling >= FORMAT_PAGED || view->key.in_sparse_buffer;
 }
 
 static void build_write(const struct image_view *view, const struct image_operation *operation)
@@ -80,7 +90,8 @@ static void build_write(const struct image_view *view, const struct image_operat
     struct ir_address address = image_tap_address(view, &texel.level, &texel.tap);
     address.mask = texel.inside;
     address.flags = access_flags(operation);
-    lower_store_texel(b, view->format->block_bytes, address, words);
+    lower_store_texel(b, view->format->block_bytes, may_have_holes(view) ? lower_without_holes(b, address) : address,
+                      words);
 }
 
 /* The address in two words, and how many bytes may be accessed there. */
@@ -93,7 +104,9 @@ static void build_address(const struct image_view *view, const struct image_oper
     struct ir_value *pointer = ir_iadd(b, address.base, ir_zext(b, address.offset));
     results[0] = ir_narrow(b, pointer);
     results[1] = ir_high32(b, pointer);
-    results[2] = ir_select(b, texel.inside, ir_u32(b, view->format->block_bytes), ir_u32(b, 0));
+    address.mask = texel.inside;
+    results[2] = ir_select(b, may_have_holes(view) ? lower_without_holes(b, address).mask : address.mask,
+                           ir_u32(b, view->format->block_bytes), ir_u32(b, 0));
 }
 
 static void build_size(const struct image_view *view, const struct image_operation *operation,

@@ -31,7 +31,8 @@ union image_form {
         uint32_t dim : 3;                        /* enum lower_image_dim, but never LOWER_IMAGE_SUBPASS */
         uint32_t arrayed : 1;
         uint32_t gather_component : 2;
-        uint32_t site : 30; /* The index in the shader's `sites`, from lower_descriptors() on. */
+        uint32_t residency : 1;
+        uint32_t site : 29; /* The index in the shader's `sites`, from lower_descriptors() on. */
         uint32_t coherent : 1;
         uint32_t writes : 1; /* IR_IMAGE_WRITES */
     };

@@ -56,6 +56,7 @@ static union image_form form_of(const struct lower_image_request *request)
     form.arrayed = subpass || (request->arrayed && form.dim != LOWER_IMAGE_3D && form.dim != LOWER_IMAGE_BUFFER);
     form.gather_component = request->op == LOWER_IMAGE_GATHER && !request->dref ? request->gather_component & 3 : 0;
     form.coherent = request->coherent;
+    form.residency = request->residency;
     form.writes = request->op == LOWER_IMAGE_WRITE;
     return form;
 }

@@ -37,6 +37,7 @@ struct lower_image_request {
     bool arrayed;
     bool projective; /* The divisor follows the coordinates. */
     bool coherent;   /* Other threads may access the texel meanwhile. */
+    bool residency;  /* A result is not a colour, but zero if the texels that it would come from all have memory. */
     uint32_t gather_component;
 
     /* U64: the addresses of a struct abi_image_descriptor (or abi_texel_buffer_descriptor) and of a struct

@@ -3,6 +3,7 @@
  * An address is a sum of terms that each depend on one coordinate, so the taps of a footprint share most of their
  * arithmetic, and the builder finds it again. */
 #include "compiler/lower/image/view.h"
+#include "compiler/lower/texel/holes.h"
 
 enum { MAX_TAP_BYTES = 16 };
 
@@ -13,6 +14,10 @@ static bool is_usable(const struct format_info *format, struct abi_image_key key
         return false;
     if (form.op >= LOWER_IMAGE_QUERY_SIZE)
         return true;
+    if (key.tiling >= FORMAT_PAGED && !util_is_power_of_two(format->block_bytes))
+        return false;
+    if (form.residency && key.tiling < FORMAT_PAGED && !key.in_sparse_buffer)
+        return false;
 
     switch (format->kind) {
     case FORMAT_PLAIN: return format->block_bytes <= MAX_TAP_BYTES && format->channels[0].bits <= 32;
@@ -26,11 +31,15 @@ static bool is_usable(const struct format_info *format, struct abi_image_key key
 
 bool image_view_init(struct image_view *view, struct ir_builder *b, const struct image_operation *operation)
 {
-    const struct format_info *format = format_info(operation->key.image.format);
+    /* The front end puts the two words of a 64-bit texel together. */
+    const VkFormat stored = operation->key.image.format;
+    const struct format_info *format =
+        format_info(stored == VK_FORMAT_R64_UINT || stored == VK_FORMAT_R64_SINT ? VK_FORMAT_R32G32_UINT : stored);
     *view = (struct image_view){
         .b = b,
         .key = operation->key.image,
         .descriptor = operation->image,
+        .residency = operation->form.residency,
         .format = format,
         .decoded = format_info(format->decoded),
     };
@@ -116,6 +125,21 @@ struct image_level image_level(const struct image_view *view, struct ir_value *i
     return level;
 }
 
+/* As format_sheet_offset(). */
+static struct ir_value *sheet_offset(const struct image_view *view, const struct image_level *level,
+                                     struct ir_value *sheet)
+{
+    struct ir_builder *b = view->b;
+    if (view->key.tiling != FORMAT_PAGED_VOLUME)
+        return ir_imul(b, sheet, level->sheet_stride);
+    const uint32_t unit_bytes = view->key.huge ? ABI_HUGE_UNIT_BYTES : 1,
+                   depth_bits = format_page_shape(FORMAT_PAGED_VOLUME, view->format->block_bytes).z;
+    struct ir_value *first = ir_ubits(b, ir_narrow(b, level->base), UTIL_SPARSE_PAGE_SHIFT - depth_bits, depth_bits);
+    struct ir_value *slabs = ir_ushr_imm(b, ir_iadd(b, first, sheet), depth_bits);
+    struct ir_value *gaps = ir_imul(b, slabs, ir_isub_imm(b, level->sheet_stride, UTIL_SPARSE_PAGE_BYTES / unit_bytes));
+    return ir_iadd(b, gaps, ir_imul_imm(b, sheet, (UTIL_SPARSE_PAGE_BYTES >> depth_bits) / unit_bytes));
+}
+
 /* In the units of struct abi_level_table. */
 static struct ir_value *sample_offset(const struct image_view *view, const struct image_level *level,
                                       const struct image_tap *tap)
@@ -123,7 +147,7 @@ static struct ir_value *sample_offset(const struct image_view *view, const struc
     struct ir_builder *b = view->b;
     struct ir_value *offset = level->offset;
     if (tap->sheet)
-        offset = ir_iadd(b, offset, ir_imul(b, tap->sheet, level->sheet_stride));
+        offset = ir_iadd(b, offset, sheet_offset(view, level, tap->sheet));
     if (tap->sample && view->key.samples_log2)
         offset = ir_iadd(b, offset, ir_imul(b, tap->sample, IMAGE_FIELD(view, sample_stride)));
     return offset;
@@ -143,6 +167,18 @@ struct ir_address image_tap_address(const struct image_view *view, const struct 
 
     base = ir_iadd(b, base, ir_imul_imm(b, ir_zext(b, start), ABI_HUGE_UNIT_BYTES));
     return (struct ir_address){.base = ir_iadd(b, base, ir_zext(b, row)), .offset = column};
+}
+
+static struct ir_value *is_hole(const struct image_view *view, const struct image_level *level, struct image_tap block,
+                                struct ir_value *mask)
+{
+    if (view->format->kind == FORMAT_COMPRESSED) {
+        block.x = lower_split_coord(view->b, block.x, view->format->block_width).block;
+        block.y = lower_split_coord(view->b, block.y, view->format->block_height).block;
+    }
+    struct ir_address address = image_tap_address(view, level, &block);
+    address.mask = mask;
+    return lower_is_hole(view->b, address);
 }
 
 /* The taps have one base. */
@@ -165,6 +201,13 @@ static void load_compressed(const struct image_view *view, const struct image_le
     lower_fetch_compressed(b, view->format, base, requests, tap_count);
     for (uint32_t i = 0; i < tap_count; i++)
         memcpy(taps[i].words, requests[i].words, sizeof(requests[i].words));
+
+    /* In some formats a block of zeros is not black. */
+    for (uint32_t i = 0; i < tap_count && view->key.tiling >= FORMAT_PAGED; i++) {
+        struct ir_value *hole = is_hole(view, level, taps[i], NULL);
+        for (uint32_t word = 0; word < format_word_count(view->decoded); word++)
+            taps[i].words[word] = ir_select(b, hole, ir_u32(b, 0), taps[i].words[word]);
+    }
 }
 
 /* A view of the luma of a subsampled format has two texels in a block; one of its chroma has one. */
@@ -189,6 +232,12 @@ static void load_or_zero(const struct image_view *view, const struct image_level
 void image_load_taps(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
                      uint32_t tap_count, struct ir_value *mask, uint32_t flags)
 {
+    if (view->residency) {
+        for (uint32_t i = 0; i < tap_count; i++)
+            taps[i].words[0] =
+                ir_select(view->b, is_hole(view, level, taps[i], mask), ir_f32(view->b, 1), ir_f32(view->b, 0));
+        return;
+    }
     if (view->format->kind == FORMAT_COMPRESSED) {
         uint32_t step = view->key.huge ? 1 : tap_count;
         for (uint32_t i = 0; i < tap_count; i += step)

@@ -9,6 +9,7 @@ struct image_view {
     struct ir_value *descriptor;
     const struct format_info *format;  /* Of the blocks in memory. */
     const struct format_info *decoded; /* Of the words that a tap gives. */
+    bool residency;                    /* A tap's word is then 1 for a hole, and otherwise 0, as a float. */
     uint32_t plane;
     /* How many texels of the descriptor's extent make one of this view, as powers of two: for chroma. */
     uint32_t shifts[2];

@@ -95,6 +95,11 @@ static struct sample_color texel_color(const struct sample_state *state, const s
                                        struct ir_value *outside)
 {
     struct ir_builder *b = state->b;
+    if (state->view.residency) {
+        struct ir_value *hole = ir_select(b, outside, ir_f32(b, 0), tap->words[0]);
+        return (struct sample_color){{hole, hole, hole, hole}};
+    }
+
     struct sample_color texel;
     image_unpack_tap(&state->view, tap, texel.words);
     if (!ir_is_bits(outside, false))

@@ -78,6 +78,11 @@ static struct sample_state make_state(const struct image_view *view, const struc
         bool normalized = view->decoded->numeric == FORMAT_UNORM;
         state.dref = normalized ? ir_saturate(b, operands[IMAGE_DREF]) : operands[IMAGE_DREF];
     }
+    /* Holes are filtered as a colour is, so that exactly the texels with a weight count. */
+    if (view->residency) {
+        state.view.decoded = format_info(VK_FORMAT_R32G32B32A32_SFLOAT);
+        state.key.reduction = VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
+    }
     return state;
 }
 
@@ -177,6 +182,8 @@ static void build_sample(struct sample_state *state, const struct sample_lod *lo
         color = filter_levels(state, lod, point->coords);
 
     memcpy(results, color.words, sizeof(color.words));
+    if (state->view.residency)
+        return;
     image_fill_missing_channels(&state->view, results);
     image_swizzle(&state->view, results);
     if (state->view.key.ycbcr)
@@ -194,7 +201,8 @@ static void build_gather(struct sample_state *state, uint32_t component, const s
     struct ir_value *readable = ir_ieq_imm(state->b, image_lowest_level(&state->view), 0);
     for (uint32_t i = 0; i < 4; i++) {
         struct ir_value **channels = texels[order[i]].words;
-        image_swizzle(&state->view, channels);
+        if (!state->view.residency)
+            image_swizzle(&state->view, channels);
         results[i] =
             ir_select(state->b, readable, channels[component], ir_constant(state->b, channels[component]->type, 0));
     }

@@ -2,6 +2,7 @@
  * the edge of the source's level, and filtering happens between decoding the source and encoding the target. */
 #include "compiler/lower/texel/blit.h"
 #include "compiler/lower/texel/format.h"
+#include "compiler/lower/texel/holes.h"
 
 struct blit {
     struct ir_builder *b;
@@ -240,7 +241,11 @@ static struct ir_address target_address(const struct blit *blit, struct ir_value
     struct ir_builder *b = blit->b;
     const uint32_t bytes = blit->target->block_bytes;
     struct ir_address address = {.base = FIELD(blit, IR_U64, target_row)};
-    if (blit->key->target_tiling == FORMAT_TILED) {
+    const bool paged = blit->key->target_tiling >= FORMAT_PAGED;
+    if (paged) {
+        struct ir_value *stamp = lower_x_offset(b, blit->key->target_tiling, bytes, stamp_x);
+        address.offset = ir_iadd(b, stamp, ir_imul_imm(b, ir_lane_index(b), bytes));
+    } else if (blit->key->target_tiling == FORMAT_TILED) {
         struct ir_value *first_block = ir_imul_imm(b, stamp_x, FORMAT_STAMP_SIZE);
         address.offset = ir_imul_imm(b, ir_iadd(b, first_block, ir_lane_index(b)), bytes);
     } else {
@@ -253,7 +258,7 @@ static struct ir_address target_address(const struct blit *blit, struct ir_value
         struct ir_value *in_columns = ir_iand(b, after_first, ir_ult(b, x, FIELD(blit, IR_U32, end_x)));
         address.mask = ir_iand(b, in_columns, ir_lane_mask(b, FIELD(blit, IR_U32, row_lanes)));
     }
-    return address;
+    return paged ? lower_without_holes(b, address) : address;
 }
 
 static struct words read_stamp(const struct blit *blit, struct ir_value *stamp_x, struct ir_value *x)

@@ -52,6 +52,11 @@ void lower_store_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_add
 struct ir_value *lower_x_offset(struct ir_builder *b, enum format_tiling tiling, uint32_t block_bytes,
                                 struct ir_value *x)
 {
+    if (tiling >= FORMAT_PAGED) {
+        const uint32_t bits = format_page_shape(tiling, block_bytes).x;
+        struct ir_value *within = lower_x_offset(b, FORMAT_TILED, block_bytes, ir_ubits(b, x, 0, bits));
+        return ir_iadd(b, ir_ishl_imm(b, ir_ushr_imm(b, x, bits), UTIL_SPARSE_PAGE_SHIFT), within);
+    }
     if (tiling == FORMAT_TILED) {
         /* Adding some bits of x to x moves those up: first all bits but the lowest, then all but two. */
         x = ir_iadd(b, x, ir_iand_imm(b, x, ~1U));
@@ -65,6 +70,12 @@ struct ir_value *lower_y_offset(struct ir_builder *b, enum format_tiling tiling,
 {
     if (tiling == FORMAT_LINEAR)
         return ir_imul(b, y, row_stride_bytes);
+    if (tiling >= FORMAT_PAGED) {
+        const struct format_page_shape page = format_page_shape(tiling, block_bytes);
+        struct ir_value *within = lower_y_offset(b, FORMAT_TILED, block_bytes, ir_ubits(b, y, 0, page.y),
+                                                 ir_u32(b, FORMAT_STAMP_SIZE * block_bytes << page.x));
+        return ir_iadd(b, ir_imul(b, ir_ushr_imm(b, y, page.y), row_stride_bytes), within);
+    }
     struct ir_value *row = ir_imul(b, ir_ushr_imm(b, y, 2), row_stride_bytes);
     struct ir_value *within = ir_iand_imm(b, y, 3);
     struct ir_value *pairs = ir_iadd(b, within, ir_iand_imm(b, y, 2));

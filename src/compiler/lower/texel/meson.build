@@ -1,5 +1,6 @@
 core_sources += files(
   'blit.c',
   'format.c',
+  'holes.c',
   'memory.c',
 )

@@ -3,6 +3,7 @@
  * A workgroup runs on one thread, in program order. So only an order that reaches beyond the workgroup, for memory
  * that does too, needs a fence. */
 #include "compiler/lower/numbers/atomic.h"
+#include "compiler/lower/texel/holes.h"
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/dialect.h"
 #include "compiler/spirv/memory/memory.h"
@@ -47,6 +48,12 @@ static struct spirv_pointer atomic_pointer(struct spirv_parser *p, uint32_t inde
     return pointer;
 }
 
+static struct ir_address updated_address(struct spirv_parser *p, const struct spirv_pointer *pointer)
+{
+    const struct ir_address address = spirv_address(p, pointer, true);
+    return spirv_may_have_holes(p, pointer) ? lower_without_holes(&p->b, address) : address;
+}
+
 static void emit_float_update(struct spirv_parser *p, enum lower_float_atomic atomic)
 {
     const struct spirv_pointer pointer = atomic_pointer(p, 3, spirv_result_type(p));
@@ -55,7 +62,7 @@ static void emit_float_update(struct spirv_parser *p, enum lower_float_atomic at
     spirv_check_indices(p, &pointer, true);
     fence(p, 4, RELEASES);
     struct ir_value **old = spirv_new_parts(p, 1);
-    *old = lower_float_atomic(&p->b, atomic, spirv_address(p, &pointer, true), value);
+    *old = lower_float_atomic(&p->b, atomic, updated_address(p, &pointer), value);
     spirv_note_atomic(p, true, true);
     fence(p, 4, ACQUIRES);
     spirv_define(p, old, 1);
@@ -81,7 +88,7 @@ static void emit_update(struct spirv_parser *p, enum ir_atomic atomic)
 
     spirv_check_indices(p, &pointer, true);
     fence(p, 4, RELEASES);
-    struct ir_value *old = ir_atomic(b, atomic, spirv_address(p, &pointer, true), value, comparand);
+    struct ir_value *old = ir_atomic(b, atomic, updated_address(p, &pointer), value, comparand);
     spirv_note_atomic(p, true, true);
     fence(p, 4, ACQUIRES);
     spirv_write_scalar(p, ir_bitcast(b, old, spirv_ir_type(pointer.type)));

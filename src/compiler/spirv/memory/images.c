@@ -6,14 +6,14 @@
 #include "compiler/spirv/stage/stage.h"
 #include "compiler/spirv/values.h"
 
-enum { HAS_DREF = 1 << 0, PROJECTIVE = 1 << 1 };
+enum { HAS_DREF = 1 << 0, PROJECTIVE = 1 << 1, SPARSE = 1 << 2 };
 
 struct operation {
     struct lower_image_request request;
     const struct spirv_type *image;
     const struct spirv_variable *resource;
     uint32_t dimensions; /* Of offsets and gradients. */
-    bool signed_texel;
+    bool signed_texel, is_sparse;
 };
 
 static void set_dimensions(struct spirv_parser *p, struct operation *op)
@@ -133,29 +133,61 @@ static void read_image_operands(struct spirv_parser *p, struct operation *op, ui
     }
 }
 
+/* Zero if all is resident. */
+static struct ir_value *residency_code(struct ir_builder *b, struct lower_image_request request)
+{
+    struct ir_value *holes[4];
+    request.residency = true;
+    request.dref = NULL;
+    lower_image(b, &request, holes);
+    for (uint32_t i = 1; i < 4 && request.op == LOWER_IMAGE_GATHER; i++)
+        holes[0] = ir_ior(b, holes[0], holes[i]);
+    return ir_umin_imm(b, holes[0], 1);
+}
+
+static bool has_wide_texels(const struct operation *op)
+{
+    return op->image->element->kind == SPIRV_INT && op->image->element->bits == 64;
+}
+
 static void finish(struct spirv_parser *p, const struct operation *op, uint32_t result_count)
 {
     struct ir_builder *b = &p->b;
     const struct lower_image_request *r = &op->request;
-    const struct spirv_type *scalar = spirv_result_scalar(p);
-    struct spirv_numbers x = {.count = spirv_result_type(p)->part_count};
+    const struct spirv_type *type = spirv_result_type(p);
+    if (op->is_sparse) {
+        SPIRV_REQUIRE(p, type->kind == SPIRV_STRUCT && type->length == 2, "the result is not a struct of two members");
+        type = type->members[1].type;
+    }
+    const struct spirv_type *scalar = type->scalar;
+    SPIRV_REQUIRE(p, scalar, "the result is not a scalar or vector");
+    struct spirv_numbers x = {.count = type->part_count};
     SPIRV_REQUIRE(p, x.count <= result_count && (scalar->kind == SPIRV_INT || scalar->bits <= 32),
                   "the result has the wrong type");
     if ((r->op == LOWER_IMAGE_SAMPLE || r->op == LOWER_IMAGE_QUERY_LOD) && !r->lod && !r->ddx[0])
         spirv_require_quads(p);
     spirv_check_image(p, r, op->resource);
     lower_image(b, r, x.at);
+    if (r->op == LOWER_IMAGE_READ && has_wide_texels(op)) {
+        x.at[0] = ir_pack64(b, x.at[0], x.at[1]);
+        x.at[1] = ir_u32(b, 0);
+        SPIRV_REQUIRE(p, scalar->kind == SPIRV_INT, "the result has the wrong type");
+    }
     for (uint32_t i = 0; i < x.count; i++) {
         x.at[i] = scalar->kind == SPIRV_FLOAT ? ir_bitcast(b, x.at[i], IR_F32)
                                               : spirv_resize(b, x.at[i], scalar->bits, op->signed_texel);
     }
-    spirv_write(p, &x);
+    if (op->is_sparse)
+        spirv_write_pair(p, &(struct spirv_numbers){.count = 1, .at = {residency_code(b, *r)}}, &x);
+    else
+        spirv_write(p, &x);
 }
 
 static void emit_read(struct spirv_parser *p, enum lower_image_op kind, uint32_t flags)
 {
     struct operation op = begin_with_operand(p, kind, 3);
     op.request.projective = flags & PROJECTIVE;
+    op.is_sparse = flags & SPARSE;
     read_coordinates(p, &op, 4);
     uint32_t index = 5;
     if (flags & HAS_DREF)
@@ -182,6 +214,9 @@ static void emit_write(struct spirv_parser *p)
     SPIRV_REQUIRE(p, texel.bits <= 32, "a texel cannot be made of doubles");
     for (uint32_t i = 0; i < 4; i++)
         op.request.texel[i] = i < texel.count ? texel.at[i] : ir_u32(&p->b, 0);
+    if (has_wide_texels(&op))
+        op.request.texel[1] =
+            ir_high32(&p->b, spirv_resize(&p->b, spirv_read(p, 3, SPIRV_AS_UNSIGNED).at[0], 64, op.signed_texel));
     op.request.mask = spirv_side_effect_mask(p);
     spirv_check_image(p, &op.request, op.resource);
     struct ir_value *no_results[4];
@@ -253,6 +288,17 @@ bool spirv_emit_image(struct spirv_parser *p)
     case SpvOpImageDrefGather: emit_read(p, LOWER_IMAGE_GATHER, HAS_DREF); break;
     case SpvOpImageFetch:
     case SpvOpImageRead: emit_read(p, LOWER_IMAGE_READ, 0); break;
+    case SpvOpImageSparseSampleImplicitLod:
+    case SpvOpImageSparseSampleExplicitLod: emit_read(p, LOWER_IMAGE_SAMPLE, SPARSE); break;
+    case SpvOpImageSparseSampleDrefImplicitLod:
+    case SpvOpImageSparseSampleDrefExplicitLod: emit_read(p, LOWER_IMAGE_SAMPLE, SPARSE | HAS_DREF); break;
+    case SpvOpImageSparseGather: emit_read(p, LOWER_IMAGE_GATHER, SPARSE); break;
+    case SpvOpImageSparseDrefGather: emit_read(p, LOWER_IMAGE_GATHER, SPARSE | HAS_DREF); break;
+    case SpvOpImageSparseFetch:
+    case SpvOpImageSparseRead: emit_read(p, LOWER_IMAGE_READ, SPARSE); break;
+    case SpvOpImageSparseTexelsResident:
+        spirv_write_scalar(p, ir_ieq_imm(&p->b, spirv_read_word(p, 3, SPIRV_AS_UNSIGNED), 0));
+        break;
     case SpvOpImageQueryLod: emit_read(p, LOWER_IMAGE_QUERY_LOD, 0); break;
     case SpvOpImageWrite: emit_write(p); break;
     case SpvOpImageQuerySize:

@@ -1,5 +1,6 @@
 /* Loads and stores, of any type in any space. */
 #include "compiler/spirv/memory/memory.h"
+#include "compiler/lower/texel/holes.h"
 #include "compiler/spirv/checks/checks.h"
 #include "compiler/spirv/memory/aggregates.h"
 #include "compiler/spirv/memory/descriptors.h"
@@ -151,13 +152,12 @@ static bool is_run_of_words(const struct spirv_pointer *pointer)
            type->scalar->bits == 32 && !pointer->component_stride_bytes;
 }
 
-static void access_leaf(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value **parts,
-                        bool writes)
+static void access_at(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_address address,
+                      struct ir_value **parts, bool writes)
 {
     struct ir_builder *b = &p->b;
     const struct spirv_type *type = pointer->type;
     const struct spirv_type *scalar = spirv_leaves(p, type)[0];
-    const struct ir_address address = spirv_address(p, pointer, writes);
     const uint32_t count = type->part_count;
     SPIRV_REQUIRE(p, type->scalar || (type->kind == SPIRV_POINTER && count == 1), "this type cannot be in memory");
 
@@ -175,6 +175,36 @@ static void access_leaf(struct spirv_parser *p, const struct spirv_pointer *poin
         for (uint32_t i = 0; i < count; i++)
             parts[i] = ir_bitcast(b, words[i], spirv_ir_type(scalar));
     }
+}
+
+bool spirv_may_have_holes(const struct spirv_parser *p, const struct spirv_pointer *pointer)
+{
+    return p->request->has_sparse_buffers && !pointer->is_shared && !pointer->is_texel &&
+           !(pointer->address.flags & IR_OWNED);
+}
+
+/* A mask would make every store slow, so the one that tests for holes stands apart. */
+static void access_leaf(struct spirv_parser *p, const struct spirv_pointer *pointer, struct ir_value **parts,
+                        bool writes)
+{
+    struct ir_builder *b = &p->b;
+    const struct ir_address address = spirv_address(p, pointer, writes);
+    if (!writes || !spirv_may_have_holes(p, pointer)) {
+        access_at(p, pointer, address, parts, writes);
+        return;
+    }
+    ir_push_if_odds(b, lower_may_have_holes(b), IR_RARELY);
+    /* A vector may reach over the end of a page. */
+    for (uint32_t i = 0; i < pointer->type->part_count; i++) {
+        struct spirv_pointer component = *pointer;
+        struct ir_address at = address;
+        component.type = pointer->type->scalar ? pointer->type->scalar : pointer->type;
+        at.offset = ir_iadd_imm(b, address.offset, (int64_t)i * component.type->size_bytes);
+        access_at(p, &component, lower_without_holes(b, at), &parts[i], true);
+    }
+    ir_push_else(b);
+    access_at(p, pointer, address, parts, true);
+    ir_pop(b);
 }
 
 /* Any space, any type. A store only reads `parts`. */

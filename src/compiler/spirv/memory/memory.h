@@ -4,6 +4,7 @@
 
 /* Of memory, with the flags that its qualifiers call for; for a write, without the lanes that may not. */
 struct ir_address spirv_address(struct spirv_parser *p, const struct spirv_pointer *pointer, bool writes);
+bool spirv_may_have_holes(const struct spirv_parser *p, const struct spirv_pointer *pointer);
 /* Notes a write that outlives the invocation, and returns the lanes that may do it; NULL means all. */
 struct ir_value *spirv_side_effect_mask(struct spirv_parser *p);
 

@@ -118,6 +118,8 @@ static const SpvCapability supported[] = {
     SpvCapabilityFragmentShadingRateKHR,
     SpvCapabilityMeshShadingEXT,
     SpvCapabilityCooperativeMatrixKHR,
+    SpvCapabilitySparseResidency,
+    SpvCapabilityInt64ImageEXT,
 };
 
 void spirv_read_capability(struct spirv_parser *p)
