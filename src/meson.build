@@ -9,7 +9,7 @@ src_include = include_directories('.')
 cc.has_header('xxhash.h', required: true)
 core_dependencies = [khronos_headers, dependency('threads'), cc.find_library('m'), cc.find_library('dl')]
 
-foreach room : ['util', 'format', 'abi', 'state', 'compiler', 'soa', 'interp', 'direct', 'gallivm', 'check',
+foreach room : ['util', 'format', 'abi', 'accel', 'state', 'compiler', 'soa', 'interp', 'direct', 'gallivm', 'check',
                 'program', 'setup', 'raster', 'draw', 'exec', 'vk']
   subdir(room)
 endforeach

@@ -48,6 +48,10 @@ enum abi_service {
     ABI_SERVICE_REPORT,        /* This one and the next two are described in abi/report.h. */
     ABI_SERVICE_CHECK_ADDRESSES,
     ABI_SERVICE_CHECK_SHARED,
+    ABI_SERVICE_PROCEED, /* This one and the next three are described in abi/rays.h. */
+    ABI_SERVICE_TRACE,
+    ABI_SERVICE_RUN_CALLABLE,
+    ABI_SERVICE_REPORT_HIT,
     ABI_SERVICE_COUNT,
 };
 typedef uint64_t abi_service_fn(struct abi_worker *worker, uint64_t first, uint64_t second, uint32_t lanes);

@@ -10,7 +10,8 @@
  *   A geometry shader outputs every slot that it declares before each `emit`. The other stages output each slot
  *   once, at the top level and at the end.
  * - A fragment shader masks its own stores in helper and discarded lanes. Inputs come interpolated as `info` says.
- * - A compute shader gets its local and workgroup ids, and derives the other ids itself. */
+ * - A compute shader gets its local and workgroup ids, and derives the other ids itself.
+ * - A ray stage reaches everything through the address of its call. */
 #pragma once
 #include "compiler/ir/builder.h"
 #include "compiler/stage.h"
@@ -39,7 +40,8 @@ enum shader_slot {
     /* Inputs that are the same in all lanes, up to SHADER_SLOT_FIRST_VARYING. */
     SHADER_SLOT_RESOURCES = SHADER_SLOT_PATCH + SHADER_GENERIC_SLOTS, /* The address of a struct abi_resources. */
     SHADER_SLOT_SHARED_MEMORY,
-    SHADER_SLOT_PAYLOAD,
+    SHADER_SLOT_RAY_CALL, /* The address of a struct abi_ray_call. */
+    SHADER_SLOT_PAYLOAD,  /* A task's. */
     SHADER_SLOT_VIEW_INDEX,
     SHADER_SLOT_BASE_VERTEX,
     SHADER_SLOT_BASE_INSTANCE,

@@ -3,7 +3,7 @@
 #pragma once
 #include "util/base.h"
 
-enum shader_bind_point { SHADER_BIND_GRAPHICS, SHADER_BIND_COMPUTE, SHADER_BIND_POINT_COUNT };
+enum shader_bind_point { SHADER_BIND_GRAPHICS, SHADER_BIND_COMPUTE, SHADER_BIND_RAYS, SHADER_BIND_POINT_COUNT };
 
 enum shader_trait {
     SHADER_MAKES_VERTICES = 1 << 0, /* It runs before rasterization, and outputs positions. */

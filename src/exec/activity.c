@@ -141,21 +141,28 @@ void exec_leave_command(struct exec_queue *queue)
 }
 
 /* Without memory, less is said. */
+static void note_shader(struct exec_queue *queue, const struct program_shader *shader)
+{
+    struct exec_activity *activity = &queue->activity;
+    struct exec_stage_use *use = shader ? UTIL_NEW(&activity->arena, struct exec_stage_use, 1) : NULL;
+    if (!use)
+        return;
+    const enum shader_stage stage = program_shader_info(shader)->stage;
+    *use = (struct exec_stage_use){NULL, shader, stage, activity->reached, queue->names[stage]};
+    *activity->next_use = use;
+    activity->next_use = &use->next;
+}
+
 void exec_note_stages(struct exec_queue *queue, enum shader_bind_point bind_point)
 {
     struct exec_activity *activity = &queue->activity;
     if (!activity->is_kept)
         return;
     pthread_mutex_lock(&activity->lock);
-    UTIL_FOR_EACH_BIT(stage, shader_stages_at(bind_point)) {
-        const struct exec_stage_use use = {NULL, queue->shaders[stage], (enum shader_stage)stage, activity->reached,
-                                           queue->names[stage]};
-        struct exec_stage_use *listed = use.shader ? util_arena_copy(&activity->arena, &use, sizeof(use)) : NULL;
-        if (listed) {
-            *activity->next_use = listed;
-            activity->next_use = &listed->next;
-        }
-    }
+    UTIL_FOR_EACH_BIT(stage, shader_stages_at(bind_point))
+        note_shader(queue, queue->shaders[stage]);
+    for (uint32_t i = 0; bind_point == SHADER_BIND_RAYS && i < queue->rays->shader_count; i++)
+        note_shader(queue, queue->rays->shaders[i]);
     pthread_mutex_unlock(&activity->lock);
     if (bind_point == SHADER_BIND_GRAPHICS)
         activity->draw_is_noted = true;
@@ -163,15 +170,15 @@ void exec_note_stages(struct exec_queue *queue, enum shader_bind_point bind_poin
         activity->category = "dispatch";
 }
 
-/* Of several draws with one shader, the first is the likeliest to be stuck in it. A dispatch has only one stage, which
- * is also the one to name while its routine is being built. */
+/* Of several draws with one shader, the first is the likeliest to be stuck in it. While a routine is being built, a
+ * dispatch or a launch is named by its first stage. */
 static const struct exec_stage_use *running_use(const struct exec_queue *queue)
 {
     const struct exec_stage_use *dispatched = NULL;
     for (const struct exec_stage_use *use = queue->activity.uses; use; use = use->next) {
-        if (shader_stages[use->stage].bind_point != SHADER_BIND_GRAPHICS)
+        if (use->stage == SHADER_COMPUTE || use->stage == SHADER_RAY_GENERATION)
             dispatched = use;
-        for (uint32_t seat = 0; !dispatched && seat < util_pool_seats(queue->pool); seat++) {
+        for (uint32_t seat = 0; seat < util_pool_seats(queue->pool); seat++) {
             if (program_worker_runs(queue->workers[seat], use->shader))
                 return use;
         }

@@ -8,7 +8,9 @@
 #pragma once
 #include "abi/geometry.h"
 #include "abi/report.h"
+#include "accel/accel.h"
 #include "exec/query.h"
+#include "exec/ray_pipeline.h"
 #include "exec/tokens.h"
 #include "exec/transfer.h"
 #include "raster/raster.h"
@@ -56,6 +58,7 @@ struct exec_cmd_bind_shaders {
     struct abi_name name;
     const struct state_graphics *state;
     uint64_t row_mask;
+    const struct exec_ray_pipeline *rays; /* In place of the shaders of ray stages. */
 };
 
 struct exec_cmd_bind_vertex_buffer {
@@ -106,6 +109,28 @@ struct exec_cmd_draw_meshes {
 struct exec_cmd_dispatch {
     uint32_t base[3], count[3];
     const uint32_t *indirect_count; /* Replaces `count` unless NULL. */
+};
+
+/* What is not NULL of the last two replaces the size, or everything. */
+struct exec_cmd_trace_rays {
+    VkTraceRaysIndirectCommand2KHR launch;
+    const VkTraceRaysIndirectCommandKHR *indirect_size;
+    const void *indirect_launch;
+};
+
+struct exec_cmd_build_structures {
+    const struct accel_build *builds;
+    uint32_t count;
+};
+
+struct exec_cmd_copy_structure {
+    struct accel_copy copy;
+};
+
+struct exec_cmd_query_structure {
+    const uint8_t *structure;
+    const struct exec_query_pool *pool;
+    uint32_t query;
 };
 
 /* A resumed pass begins anew, with attachments that load; a suspended one stores and does not resolve. */

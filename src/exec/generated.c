@@ -117,6 +117,9 @@ static void run_sequence(const struct sequence *sequence)
         case EXEC_TOKEN_VERTEX_BUFFER: bind_vertex_buffer(queue, token, data); break;
         case EXEC_TOKEN_DRAW: draw(queue, token, data, 1, 0); break;
         case EXEC_TOKEN_DRAW_MANY: draw_many(sequence, token, data); break;
+        case EXEC_TOKEN_TRACE_RAYS:
+            exec_do_trace_rays(queue, &(struct exec_cmd_trace_rays){.indirect_launch = data});
+            break;
         case EXEC_TOKEN_DISPATCH: exec_do_dispatch(queue, &(struct exec_cmd_dispatch){.indirect_count = data}); break;
         }
     }

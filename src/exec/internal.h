@@ -41,6 +41,7 @@ struct exec_queue {
     struct draw_context *draw;
 
     struct program_shader *shaders[SHADER_STAGE_COUNT];
+    const struct exec_ray_pipeline *rays;
     struct abi_name names[SHADER_STAGE_COUNT];
     bool is_checked;               /* SCORIA_CHECK is on. */
     struct util_arena name_copies; /* Of `names`, for the reports of draws that wait. */
@@ -83,6 +84,9 @@ MUST_USE bool exec_prepare_counters(struct exec_queue *queue);
 /* Adds the counters to their queries, and publishes those that have ended. All draws have finished. */
 void exec_settle_queries(struct exec_queue *queue);
 void exec_count_compute_invocations(struct exec_queue *queue, uint64_t count);
+
+/* Gives a new worker the services that run the shaders of ray pipelines. */
+void exec_add_ray_services(struct program_worker *worker);
 
 /* Sleeps between looks at something that another thread will change. Returns false once the context has failed. */
 MUST_USE bool exec_keep_waiting(const struct program_context *programs, uint32_t attempt);

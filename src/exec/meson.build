@@ -7,7 +7,9 @@ core_sources += files(
   'indirect_copy.c',
   'query.c',
   'queue.c',
+  'rays.c',
   'stream.c',
+  'structures.c',
   'transfer.c',
   'transfer_blit.c',
 )

@@ -185,6 +185,12 @@ void exec_do_write_timestamp(struct exec_queue *queue, const struct exec_cmd_wri
     publish(view_queries(queue, command->pool, command->query));
 }
 
+void exec_do_query_structure(struct exec_queue *queue, const struct exec_cmd_query_structure *command)
+{
+    command->pool->queries[command->query].values[0] = accel_property(command->structure, command->pool->type);
+    publish((struct exec_query_range){command->pool, command->query, 1});
+}
+
 void exec_do_reset_queries(struct exec_queue *queue, const struct exec_cmd_reset_queries *command)
 {
     exec_queries_reset(command->range);

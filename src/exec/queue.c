@@ -21,6 +21,8 @@ struct exec_queue *exec_queue_create(struct program_context *programs, struct ut
     for (uint32_t seat = 0; complete && seat < util_pool_seats(pool); seat++) {
         queue->workers[seat] = program_worker_create(programs);
         complete = queue->workers[seat];
+        if (complete)
+            exec_add_ray_services(queue->workers[seat]);
     }
     if (!complete) {
         exec_queue_destroy(queue);
@@ -103,6 +105,8 @@ void exec_do_bind_shaders(struct exec_queue *queue, const struct exec_cmd_bind_s
         queue->shaders[stage] = command->shaders[stage];
         queue->names[stage] = command->name;
     }
+    if (command->rays)
+        queue->rays = command->rays;
     if (command->row_mask)
         queue->graphics.dirty |= state_copy_rows(&queue->graphics.state, command->state, command->row_mask);
     if (UNLIKELY(queue->is_checked))
@@ -185,6 +189,7 @@ static void forget_bindings(struct exec_queue *queue)
     };
     queue->indices = (struct exec_cmd_bind_index_buffer){0};
     queue->feedback = (struct draw_feedback){0};
+    queue->rays = NULL;
     queue->skipping = false;
     queue->active.count = 0;
 }

@@ -11,6 +11,7 @@ enum exec_token_kind {
     EXEC_TOKEN_DRAW,          /* The arguments of an indirect draw. */
     EXEC_TOKEN_DRAW_MANY,     /* VkDrawIndirectCountIndirectCommandEXT */
     EXEC_TOKEN_DISPATCH,      /* VkDispatchIndirectCommand */
+    EXEC_TOKEN_TRACE_RAYS,    /* VkTraceRaysIndirectCommand2KHR */
 };
 
 struct exec_token {

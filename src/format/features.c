@@ -95,6 +95,9 @@ static VkFormatFeatureFlags2 buffer_features(const struct format_info *info)
     /* Programs disagree on whether an sRGB attribute is decoded, and so does the CTS with itself. */
     if (info->numeric != FORMAT_SRGB)
         features |= FEATURE(VERTEX_BUFFER);
+    if (info->kind == FORMAT_PLAIN && info->channel_mask & 2 &&
+        (info->numeric == FORMAT_SFLOAT || info->numeric == FORMAT_UNORM || info->numeric == FORMAT_SNORM))
+        features |= VK_FORMAT_FEATURE_2_ACCELERATION_STRUCTURE_VERTEX_BUFFER_BIT_KHR;
     if (is_storable(info))
         features |= FEATURE(STORAGE_TEXEL_BUFFER) | WITHOUT_FORMAT;
     if (has_atomics(info))

@@ -105,4 +105,16 @@ void program_forget_times(struct program_worker *worker);
 bool program_worker_runs(const struct program_worker *worker, const struct program_shader *shader);
 
 /* Runs the best code that the routine has, after building what it needs or has earned. */
-void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments);
+void program_run_on(struct program_routine *routine, struct program_worker *worker, const void *arguments,
+                    uint32_t lanes);
+
+static inline void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments)
+{
+    program_run_on(routine, worker, arguments, ABI_ALL_LANES);
+}
+
+/* For a service that runs another shader's routine on some lanes. The room that has such services gives them to each
+ * worker. */
+void program_run_nested(struct program_routine *routine, struct abi_worker *worker, const void *arguments,
+                        uint32_t lanes);
+void program_set_service(struct program_worker *worker, enum abi_service service, abi_service_fn *fn);

@@ -33,13 +33,14 @@ static struct entry *entry_for(struct program_worker *worker, const struct progr
     return NULL;
 }
 
-void program_run_for_trace(struct program_routine *routine, struct program_worker *worker, const void *arguments)
+void program_run_for_trace(struct program_routine *routine, struct program_worker *worker, const void *arguments,
+                           uint32_t lanes)
 {
     static const enum program_use uses[] = {[PROGRAM_INTERPRETER] = PROGRAM_USE_INTERP,
                                             [PROGRAM_DIRECT] = PROGRAM_USE_DIRECT,
                                             [PROGRAM_LLVM] = PROGRAM_USE_JIT};
     const uint64_t start_ns = util_time_ns(), built_before_ns = worker->built_ns;
-    program_run_lanes(routine, worker, arguments, ABI_ALL_LANES);
+    program_run_lanes(routine, worker, arguments, lanes);
     const uint64_t taken_ns = util_time_ns() - start_ns, built_ns = worker->built_ns - built_before_ns;
     struct entry *entry = entry_for(worker, routine->shader);
     if (entry) {

@@ -102,16 +102,35 @@ void program_run_lanes(struct program_routine *routine, struct program_worker *w
         run_timed(routine, worker, arguments, lanes, untimed_bits);
 }
 
-void program_run(struct program_routine *routine, struct program_worker *worker, const void *arguments)
+void program_run_on(struct program_routine *routine, struct program_worker *worker, const void *arguments,
+                    uint32_t lanes)
 {
     worker->running = routine;
     worker->run_count++;
     RELAXED_STORE(worker->running_shader, routine->shader);
     if (UNLIKELY(worker->is_traced))
-        program_run_for_trace(routine, worker, arguments);
+        program_run_for_trace(routine, worker, arguments, lanes);
     else
-        program_run_lanes(routine, worker, arguments, ABI_ALL_LANES);
+        program_run_lanes(routine, worker, arguments, lanes);
     RELAXED_STORE(worker->running_shader, NULL);
+}
+
+void program_run_nested(struct program_routine *routine, struct abi_worker *abi, const void *arguments, uint32_t lanes)
+{
+    struct program_worker *worker = CONTAINER_OF(abi, struct program_worker, base.abi);
+    struct program_routine *outer = worker->running;
+    worker->running = routine;
+    worker->run_count++;
+    RELAXED_STORE(worker->running_shader, routine->shader);
+    program_run_lanes(routine, worker, arguments, lanes);
+    worker->running = outer;
+    worker->run_count++;
+    RELAXED_STORE(worker->running_shader, outer->shader);
+}
+
+void program_set_service(struct program_worker *worker, enum abi_service service, abi_service_fn *fn)
+{
+    worker->base.abi.services[service] = fn;
 }
 
 void program_note_progress(struct program_worker *worker, struct program_progress progress)
@@ -187,6 +206,12 @@ static uint64_t read_clock(struct abi_worker *abi, uint64_t first, uint64_t seco
     return util_time_ns();
 }
 
+static uint64_t proceed(struct abi_worker *abi, uint64_t rays, uint64_t unused, uint32_t lanes)
+{
+    return CONTAINER_OF(abi, struct program_worker, base.abi)
+        ->proceed((struct abi_rays *)(uintptr_t)rays, lanes, 0, abi->cancel);
+}
+
 struct program_worker *program_worker_create(struct program_context *context)
 {
     struct program_worker *worker = calloc(1, sizeof(*worker));
@@ -197,6 +222,8 @@ struct program_worker *program_worker_create(struct program_context *context)
     worker->base.abi.services[ABI_SERVICE_IMAGE] = program_image_service;
     worker->base.abi.services[ABI_SERVICE_DECODE_BLOCKS] = decode_blocks;
     worker->base.abi.services[ABI_SERVICE_CLOCK] = read_clock;
+    worker->base.abi.services[ABI_SERVICE_PROCEED] = proceed;
+    worker->proceed = UTIL_ISA_PICK(accel_proceed);
     check_worker_init(&worker->base, context->reports);
     worker->base.abi.cancel = &context->cancelled;
     worker->base.abi.holes = (const void *)&util_holes;

@@ -1,5 +1,6 @@
 /* What one thread needs to run routines. */
 #pragma once
+#include "accel/accel.h"
 #include "format/block_cache.h"
 #include "program/routine.h"
 
@@ -30,6 +31,7 @@ struct program_worker {
     } callees[PROGRAM_CACHED_CALLEES];
 
     struct format_block_cache blocks;
+    accel_proceed_fn *proceed;
     /* The image routines that each site called last, the latest first. They hold for one epoch. */
     uint64_t sites_epoch;
     struct program_site_entry {
@@ -40,5 +42,6 @@ struct program_worker {
 
 void program_run_lanes(struct program_routine *routine, struct program_worker *worker, const void *arguments,
                        uint32_t lanes);
-void program_run_for_trace(struct program_routine *routine, struct program_worker *worker, const void *arguments);
+void program_run_for_trace(struct program_routine *routine, struct program_worker *worker, const void *arguments,
+                           uint32_t lanes);
 abi_service_fn program_image_service;

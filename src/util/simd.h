@@ -62,6 +62,34 @@ static ALWAYS_INLINE util_ints util_ints_max(util_ints a, util_ints b)
 #endif
 }
 
+static ALWAYS_INLINE util_floats util_floats_all(float value)
+{
+    return (util_floats)util_ints_all((int32_t)util_float_bits(value));
+}
+
+/* These two give `b` on a NaN or a tie. */
+static ALWAYS_INLINE util_floats util_floats_min(util_floats a, util_floats b)
+{
+#ifdef __AVX2__
+    return _mm256_min_ps(a, b);
+#elif defined(__x86_64__)
+    return _mm_min_ps(a, b);
+#else
+    return (util_floats)util_ints_select(a < b, (util_ints)a, (util_ints)b);
+#endif
+}
+
+static ALWAYS_INLINE util_floats util_floats_max(util_floats a, util_floats b)
+{
+#ifdef __AVX2__
+    return _mm256_max_ps(a, b);
+#elif defined(__x86_64__)
+    return _mm_max_ps(a, b);
+#else
+    return (util_floats)util_ints_select(a > b, (util_ints)a, (util_ints)b);
+#endif
+}
+
 /* A bit for each lane that is negative. */
 static ALWAYS_INLINE uint32_t util_sign_bits(util_ints vector)
 {

@@ -17,6 +17,7 @@ enum {
 };
 
 void vk_get_properties(struct vk_properties *properties);
+void vk_driver_uuid(uint8_t uuid[VK_UUID_SIZE]);
 
 /* Marks the named extensions in `enabled`, or says which one is not there. `instance` may be NULL. */
 MUST_USE VkResult vk_enable_extensions(struct vk_instance *instance, bool of_instance, const char *const *names,

@@ -104,6 +104,8 @@ struct spirv_parser {
     UTIL_ARRAY(struct spirv_variable *) outputs;
     struct ir_value *helper, *discarded; /* Variables of a fragment shader. */
     bool may_discard;
+    struct ir_value *ray_end; /* An intersection shader's variable: how far its ray still goes. */
+    const struct spirv_pointer *hit_attributes;
     UTIL_ARRAY(struct ir_function *) functions; /* Those that are finished, beside the body. */
     uint32_t global_value_count;                /* The body's values below this id were made before the entry point. */
     uint32_t call_count;

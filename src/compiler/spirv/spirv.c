@@ -4,6 +4,7 @@
 #include "compiler/spirv/dialect.h"
 #include "compiler/spirv/flow/flow.h"
 #include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/stage/rays.h"
 
 enum { HEADER_VERSION = 1, HEADER_BOUND = 3, HEADER_WORDS = 5, NEWEST_VERSION = 0x10600 };
 
@@ -84,6 +85,7 @@ static void translate(struct spirv_parser *p)
         p->helper = ir_variable_from(b, ir_ine_imm(b, shader_input(b, SHADER_SLOT_HELPER, NULL), 0));
         p->discarded = ir_variable(b, IR_U32);
     }
+    spirv_begin_ray_stage(p);
     if (p->request->checks)
         spirv_begin_checks(p);
     spirv_create_globals(p);

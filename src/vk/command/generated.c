@@ -77,6 +77,10 @@ static bool read_token(struct exec_token *token, const VkIndirectCommandsLayoutT
         token->of_meshes = true;
         token->size_bytes = sizeof(VkDrawIndirectCountIndirectCommandEXT);
         return true;
+    case VK_INDIRECT_COMMANDS_TOKEN_TYPE_TRACE_RAYS2_EXT:
+        token->kind = EXEC_TOKEN_TRACE_RAYS;
+        token->size_bytes = offsetof(VkTraceRaysIndirectCommand2KHR, depth) + sizeof(uint32_t);
+        return true;
     case VK_INDIRECT_COMMANDS_TOKEN_TYPE_DISPATCH_EXT:
         token->kind = EXEC_TOKEN_DISPATCH;
         token->size_bytes = sizeof(VkDispatchIndirectCommand);
@@ -111,6 +115,8 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateIndirectCommandsLayoutEXT(VkDevice d
             layout->used_bytes = MAX(layout->used_bytes, (uint64_t)token->offset_bytes + token->size_bytes);
         if (token->kind == EXEC_TOKEN_DISPATCH)
             layout->bind_point = SHADER_BIND_COMPUTE;
+        if (token->kind == EXEC_TOKEN_TRACE_RAYS)
+            layout->bind_point = SHADER_BIND_RAYS;
     }
     *out = vk_token_layout_to_handle(made);
     return VK_SUCCESS;

@@ -1,6 +1,7 @@
 /* Query pools. What a query counts, and how results are laid out, is exec's. */
 #include "vk/command/command_buffer.h"
 #include "vk/resource/memory.h"
+#include "vk/resource/structure.h"
 
 struct vk_query_pool {
     struct vk_object object;
@@ -103,4 +104,13 @@ VKAPI_ATTR void VKAPI_CALL scoria_CmdCopyQueryPoolResults(VkCommandBuffer cmd, V
 {
     EXEC_RECORD(vk_cmd_stream(cmd), copy_queries,
                 {{state_of(pool), first, count}, vk_buffer_at(buffer, offset), stride_bytes, flags});
+}
+
+VKAPI_ATTR void VKAPI_CALL scoria_CmdWriteAccelerationStructuresPropertiesKHR(
+    VkCommandBuffer cmd, uint32_t count, const VkAccelerationStructureKHR *structures, VkQueryType type,
+    VkQueryPool pool, uint32_t first)
+{
+    for (uint32_t i = 0; i < count; i++)
+        EXEC_RECORD(vk_cmd_stream(cmd), query_structure, vk_structure_span(structures[i]).data, state_of(pool),
+                    first + i);
 }

@@ -15,9 +15,11 @@ static inline uint32_t vk_bind_points_of(VkShaderStageFlags stages)
 
 static inline VkShaderStageFlags vk_stages_of(VkPipelineBindPoint bind_point)
 {
+    const enum shader_bind_point ours = bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS  ? SHADER_BIND_GRAPHICS
+                                        : bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? SHADER_BIND_COMPUTE
+                                                                                       : SHADER_BIND_RAYS;
     VkShaderStageFlags stages = 0;
-#define STAGE(name, text, bit, model, point, traits)                                                                   \
-    stages |= bind_point == VK_PIPELINE_BIND_POINT_##point ? VK_SHADER_STAGE_##bit : 0;
+#define STAGE(name, text, bit, model, point, traits) stages |= ours == SHADER_BIND_##point ? VK_SHADER_STAGE_##bit : 0;
 #include "compiler/stages.def"
 #undef STAGE
     return stages;

@@ -42,6 +42,9 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetDescriptorEXT(VkDevice device, const VkDesc
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
         put_texel_buffer(target, room_bytes, memory->format, memory->address, memory->range);
         break;
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
+        put_buffer(target, room_bytes, info->data.accelerationStructure, 0);
+        break;
     case VK_DESCRIPTOR_TYPE_SAMPLER:
         both.sampler = sampler_descriptor(*info->data.pSampler);
         put(target, room_bytes, &both.sampler, sizeof(both.sampler));
@@ -90,6 +93,7 @@ static VkResult put_resource(struct vk_device *device, VkHostAddressRangeEXT tar
     static const VkTexelBufferDescriptorInfoEXT no_texels;
     switch (info->type) {
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER: {
         const VkDeviceAddressRangeEXT *range =
             info->data.pAddressRange ? info->data.pAddressRange : &no_texels.addressRange;

@@ -42,6 +42,21 @@ static void read_push_index(struct lower_mapping *mapping, const VkDescriptorMap
     add_samplers(mapping, info->pEmbeddedSampler, info->useCombinedImageSamplerIndex);
 }
 
+static void read_record_index(struct lower_mapping *mapping, const VkDescriptorMappingSourceShaderRecordIndexEXT *info)
+{
+    const enum lower_mapping_source source = LOWER_MAP_PUSH_INDEX;
+    mapping->resource = (struct lower_heap_place){
+        source,           info->heapOffset, info->heapIndexStride, info->heapArrayStride, info->shaderRecordOffset,
+        .in_record = true};
+    mapping->combined_sampler = (struct lower_heap_place){source,
+                                                          info->samplerHeapOffset,
+                                                          info->samplerHeapIndexStride,
+                                                          info->samplerHeapArrayStride,
+                                                          info->samplerShaderRecordOffset,
+                                                          .in_record = true};
+    add_samplers(mapping, info->pEmbeddedSampler, info->useCombinedImageSamplerIndex);
+}
+
 static void read_indirect_index(struct lower_mapping *mapping, const VkDescriptorMappingSourceIndirectIndexEXT *info)
 {
     const enum lower_mapping_source source = LOWER_MAP_INDIRECT_INDEX;
@@ -92,6 +107,17 @@ void vk_read_mapping(struct lower_mapping *mapping, const VkDescriptorSetAndBind
     case VK_DESCRIPTOR_MAPPING_SOURCE_RESOURCE_HEAP_DATA_EXT:
         mapping->resource =
             (struct lower_heap_place){LOWER_MAP_HEAP_DATA, data->heapData.heapOffset, 1, 0, data->heapData.pushOffset};
+        break;
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_SHADER_RECORD_INDEX_EXT:
+        read_record_index(mapping, &data->shaderRecordIndex);
+        break;
+    case VK_DESCRIPTOR_MAPPING_SOURCE_SHADER_RECORD_DATA_EXT:
+        mapping->resource = (struct lower_heap_place){
+            LOWER_MAP_PUSH_DATA, .push_offset_bytes = data->shaderRecordDataOffset, .in_record = true};
+        break;
+    case VK_DESCRIPTOR_MAPPING_SOURCE_SHADER_RECORD_ADDRESS_EXT:
+        mapping->resource = (struct lower_heap_place){
+            LOWER_MAP_PUSH_ADDRESS, .push_offset_bytes = data->shaderRecordAddressOffset, .in_record = true};
         break;
     case VK_DESCRIPTOR_MAPPING_SOURCE_PUSH_DATA_EXT:
         mapping->resource = (struct lower_heap_place){LOWER_MAP_PUSH_DATA, .push_offset_bytes = data->pushDataOffset};

@@ -3,6 +3,7 @@
  * most updates are of one descriptor, and would spend longer on passing it around than on the copy. */
 #include "vk/descriptor/descriptor.h"
 #include "vk/resource/image.h"
+#include "vk/resource/structure.h"
 
 struct cursor {
     const struct vk_descriptors *set;
@@ -111,8 +112,16 @@ static void write_buffer(const struct vk_binding *binding, uint8_t *slot, const 
     }
 }
 
+/* As a buffer of no bytes. */
+static void write_structure(uint8_t *slot, const void *source)
+{
+    VkAccelerationStructureKHR handle;
+    memcpy((void *)&handle, source, sizeof(VkAccelerationStructureKHR));
+    *(struct abi_range *)slot = (struct abi_range){(uintptr_t)vk_structure_span(handle).data};
+}
+
 /* What the application gives for a descriptor of each type. */
-enum source { SOURCE_IMAGE, SOURCE_TEXEL_BUFFER, SOURCE_BUFFER, SOURCE_BYTE };
+enum source { SOURCE_IMAGE, SOURCE_TEXEL_BUFFER, SOURCE_BUFFER, SOURCE_STRUCTURE, SOURCE_BYTE };
 
 static enum source source_of(VkDescriptorType type)
 {
@@ -123,6 +132,7 @@ static enum source source_of(VkDescriptorType type)
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: return SOURCE_BUFFER;
+    case VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR: return SOURCE_STRUCTURE;
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: return SOURCE_BYTE;
     default: return SOURCE_IMAGE;
     }
@@ -145,6 +155,8 @@ static ALWAYS_INLINE void write_run(struct run run, const VkDescriptorUpdateTemp
             write_image(entry->descriptorType, binding, run.slots, source);
         else if (kind == SOURCE_TEXEL_BUFFER)
             write_texel_buffer(binding, run.slots, source);
+        else if (kind == SOURCE_STRUCTURE)
+            write_structure(run.slots, source);
         else
             write_buffer(binding, run.slots, source);
     }
@@ -182,6 +194,13 @@ void vk_descriptors_write(const struct vk_descriptors *set, const VkWriteDescrip
         data = write->pBufferInfo;
         entry.stride = sizeof(VkDescriptorBufferInfo);
         break;
+    case SOURCE_STRUCTURE: {
+        const VkWriteDescriptorSetAccelerationStructureKHR *list =
+            VK_FIND(write, VkWriteDescriptorSetAccelerationStructureKHR);
+        data = list ? (const void *)list->pAccelerationStructures : NULL;
+        entry.stride = sizeof(VkAccelerationStructureKHR);
+        break;
+    }
     case SOURCE_BYTE: {
         const VkWriteDescriptorSetInlineUniformBlock *block = VK_FIND(write, VkWriteDescriptorSetInlineUniformBlock);
         data = block ? block->pData : NULL;

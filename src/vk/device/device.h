@@ -35,7 +35,7 @@ struct vk_device {
     uint64_t *border_indices;             /* A bit for each that is registered, under `lock`; NULL until one is. */
 
     pthread_mutex_t private_data_lock;
-    _Atomic uint64_t private_slots_made;
+    _Atomic uint64_t private_slots_made, ray_groups_made;
 };
 
 VK_DEFINE_CASTS(vk_device, VkDevice)

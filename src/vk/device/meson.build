@@ -2,6 +2,7 @@ vk_sources += files(
   'checks.c',
   'debug_report.c',
   'debug_utils.c',
+  'deferred.c',
   'device.c',
   'format_query.c',
   'instance.c',

@@ -2,8 +2,10 @@
  * structure that reports it. What is not named is zero or false. */
 #include "abi/descriptor.h"
 #include "abi/mesh.h"
+#include "accel/accel.h"
 #include "compiler/lower/fragment/fragment.h"
 #include "compiler/spirv/spirv.h"
+#include "exec/ray_pipeline.h"
 #include "setup/setup.h"
 #include "state/state.h"
 #include "vk/capabilities.h"
@@ -296,7 +298,8 @@ static const struct vk_properties constant_properties = {
         VK_INDIRECT_COMMANDS_INPUT_MODE_VULKAN_INDEX_BUFFER_EXT | VK_INDIRECT_COMMANDS_INPUT_MODE_DXGI_INDEX_BUFFER_EXT,
     .supportedIndirectCommandsShaderStages = SHADER_STAGES,
     .supportedIndirectCommandsShaderStagesPipelineBinding = SHADER_STAGES,
-    .supportedIndirectCommandsShaderStagesShaderBinding = SHADER_STAGES,
+    .supportedIndirectCommandsShaderStagesShaderBinding = VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT |
+                                                          VK_SHADER_STAGE_MESH_BIT_EXT | VK_SHADER_STAGE_COMPUTE_BIT,
     .deviceGeneratedCommandsTransformFeedback = true,
     .deviceGeneratedCommandsMultiDrawIndirectCount = true,
     .maxCommandBufferNestingLevel = 64, /* Each level takes a little of the stack of the thread that runs it. */
@@ -352,6 +355,24 @@ static const struct vk_properties constant_properties = {
     .prefersLocalInvocationVertexOutput = true,
     .prefersLocalInvocationPrimitiveOutput = true,
     .meshAndTaskShaderDerivatives = true,
+
+    /* Rays. */
+    .maxGeometryCount = ACCEL_MAX_GEOMETRIES,
+    .maxInstanceCount = ACCEL_MAX_INSTANCES,
+    .maxPrimitiveCount = ACCEL_MAX_PRIMITIVES,
+    .maxPerStageDescriptorAccelerationStructures = VK_MAX_DESCRIPTORS,
+    .maxPerStageDescriptorUpdateAfterBindAccelerationStructures = VK_MAX_DESCRIPTORS,
+    .maxDescriptorSetAccelerationStructures = VK_MAX_DESCRIPTORS,
+    .maxDescriptorSetUpdateAfterBindAccelerationStructures = VK_MAX_DESCRIPTORS,
+    .minAccelerationStructureScratchOffsetAlignment = ACCEL_SCRATCH_ALIGNMENT,
+    .accelerationStructureDescriptorSize = sizeof(struct abi_range),
+    .shaderGroupHandleSize = EXEC_HANDLE_BYTES,
+    .shaderGroupHandleAlignment = BUFFER_OFFSET_ALIGNMENT,
+    .shaderGroupBaseAlignment = EXEC_HANDLE_BYTES,
+    .maxShaderGroupStride = EXEC_MAX_RECORD_BYTES,
+    .maxRayRecursionDepth = ABI_MAX_RAY_RECURSION,
+    .maxRayDispatchInvocationCount = EXEC_MAX_LAUNCH_RAYS,
+    .maxRayHitAttributeSize = ABI_MAX_HIT_ATTRIBUTE_BYTES,
 
     /* Shading rates. */
     .minFragmentShadingRateAttachmentTexelSize = {8, 8},
@@ -415,6 +436,11 @@ static void uuid_from_text(uint8_t uuid[VK_UUID_SIZE], const char *text)
     memcpy(uuid, &digest, VK_UUID_SIZE);
 }
 
+void vk_driver_uuid(uint8_t uuid[VK_UUID_SIZE])
+{
+    uuid_from_text(uuid, "Scoria driver " SCORIA_VERSION);
+}
+
 void vk_get_properties(struct vk_properties *properties)
 {
     static const VkPhysicalDeviceType types[] = {
@@ -437,7 +463,7 @@ void vk_get_properties(struct vk_properties *properties)
     vk_binary_uuid(properties->shaderBinaryUUID);
     properties->minImportedHostPointerAlignment = (VkDeviceSize)sysconf(_SC_PAGESIZE);
     uuid_from_text(properties->deviceUUID, "Scoria device");
-    uuid_from_text(properties->driverUUID, "Scoria driver " SCORIA_VERSION);
+    vk_driver_uuid(properties->driverUUID);
     uuid_from_text(properties->optimalTilingLayoutUUID, "Scoria tiling " SCORIA_VERSION);
 }
 

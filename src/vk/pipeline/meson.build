@@ -3,6 +3,7 @@ vk_sources += files(
   'cache.c',
   'pipeline.c',
   'pipeline_binary.c',
+  'ray_pipeline.c',
   'shader_object.c',
   'stage.c',
   'state.c',

@@ -49,14 +49,15 @@ static struct order read_order(struct vk_stage_order common, const VkGraphicsPip
 }
 
 /* A stage of a subset that the create info does not describe is ignored. */
-static bool is_described(const struct order *order, const VkPipelineShaderStageCreateInfo *info)
+static bool is_described(const void *context, const VkPipelineShaderStageCreateInfo *info)
 {
+    const struct order *order = context;
     return !order->graphics ||
            order->subsets & (info->stage == VK_SHADER_STAGE_FRAGMENT_BIT ? VK_SUBSET_FRAGMENT : VK_SUBSET_GEOMETRY);
 }
 
 /* Takes the reference. The binaries of a linked pipeline repeat the shaders of its libraries. */
-static void put_shader(struct vk_pipeline *pipeline, struct program_shader *shader)
+static void put_shader(struct vk_pipeline *pipeline, uint32_t index, struct program_shader *shader)
 {
     struct program_shader **place = &pipeline->bind.shaders[program_shader_info(shader)->stage];
     program_shader_unref(*place);
@@ -67,7 +68,7 @@ static void share_shader(struct vk_pipeline *pipeline, struct program_shader *sh
 {
     if (shader) {
         program_shader_ref(shader);
-        put_shader(pipeline, shader);
+        put_shader(pipeline, 0, shader);
     }
 }
 
@@ -87,32 +88,36 @@ static VkPipelineCreationFeedback feedback_since(uint64_t start_ns, bool cached)
     };
 }
 
-/* Binaries stand in for the stages. */
-static VkResult add_stages(const struct order *order, struct vk_pipeline *pipeline)
+VkResult vk_pipeline_add_stages(const struct vk_stage_order *order, const struct vk_stage_list *stages,
+                                struct vk_pipeline *pipeline)
 {
-    const VkPipelineCreationFeedbackCreateInfo *feedback = FIND(order, VkPipelineCreationFeedbackCreateInfo);
-    const VkPipelineBinaryInfoKHR *binaries = FIND(order, VkPipelineBinaryInfoKHR);
+    const VkPipelineCreationFeedbackCreateInfo *feedback =
+        vk_find_struct(order->chain, VK_STYPE_VkPipelineCreationFeedbackCreateInfo);
+    const VkPipelineBinaryInfoKHR *binaries = vk_find_struct(order->chain, VK_STYPE_VkPipelineBinaryInfoKHR);
     const uint32_t binary_count = binaries ? binaries->binaryCount : 0;
     uint64_t start_ns = util_time_ns();
-    for (uint32_t i = 0; i < binary_count; i++)
-        share_shader(pipeline, vk_pipeline_binary_shader(binaries->pPipelineBinaries[i]));
+    for (uint32_t i = 0; i < binary_count; i++) {
+        struct program_shader *shader = vk_pipeline_binary_shader(binaries->pPipelineBinaries[i]);
+        program_shader_ref(shader);
+        stages->take(pipeline, i, shader);
+    }
 
-    bool all_cached = order->common.cache && order->stage_count;
-    for (uint32_t i = 0; i < order->stage_count; i++) {
+    bool all_cached = order->cache && stages->count;
+    for (uint32_t i = 0; i < stages->count; i++) {
         uint64_t stage_start_ns = util_time_ns();
         bool cached = false;
-        if (!binary_count && is_described(order, &order->stages[i])) {
+        if (!binary_count && (!stages->is_wanted || stages->is_wanted(stages->context, &stages->infos[i]))) {
             struct program_shader *shader;
-            VkResult result = vk_stage_lower(&order->common, &order->stages[i], &shader, &cached);
+            VkResult result = vk_stage_lower(order, &stages->infos[i], &shader, &cached);
             if (result != VK_SUCCESS)
                 return result;
-            put_shader(pipeline, shader);
+            stages->take(pipeline, i, shader);
             all_cached &= cached;
         }
         if (feedback && i < feedback->pipelineStageCreationFeedbackCount)
             feedback->pPipelineStageCreationFeedbacks[i] = feedback_since(stage_start_ns, cached);
     }
-    for (uint32_t i = order->stage_count; feedback && i < feedback->pipelineStageCreationFeedbackCount; i++)
+    for (uint32_t i = stages->count; feedback && i < feedback->pipelineStageCreationFeedbackCount; i++)
         feedback->pPipelineStageCreationFeedbacks[i] = (VkPipelineCreationFeedback){0};
     if (feedback)
         *feedback->pPipelineCreationFeedback = feedback_since(start_ns, all_cached);
@@ -122,8 +127,10 @@ static VkResult add_stages(const struct order *order, struct vk_pipeline *pipeli
 static void pipeline_free(struct vk_device *device, const VkAllocationCallbacks *allocator,
                           struct vk_pipeline *pipeline)
 {
-    for (uint32_t stage = 0; pipeline && stage < SHADER_STAGE_COUNT; stage++)
-        program_shader_unref(pipeline->bind.shaders[stage]);
+    uint32_t count = 0;
+    struct program_shader *const *shaders = pipeline ? vk_pipeline_shaders(pipeline, &count) : NULL;
+    for (uint32_t i = 0; i < count; i++)
+        program_shader_unref(shaders[i]);
     vk_object_free(device, allocator, pipeline);
 }
 
@@ -142,7 +149,8 @@ static VkResult pipeline_new(const struct order *order, VkPipeline *out)
         add_library(pipeline, vk_pipeline_from_handle(order->libraries->pLibraries[i]));
 
     uint64_t traced = util_trace_begin();
-    VkResult result = add_stages(order, pipeline);
+    VkResult result = vk_pipeline_add_stages(
+        common, &(struct vk_stage_list){order->stages, order->stage_count, is_described, order, put_shader}, pipeline);
     util_trace_end(traced, "lower", "create pipeline");
     if (result != VK_SUCCESS) {
         pipeline_free(common->device, common->allocator, pipeline);
@@ -162,6 +170,8 @@ static VkResult pipeline_new(const struct order *order, VkPipeline *out)
 
 VkResult vk_pipeline_digest(struct vk_device *device, const void *create_info, struct util_digest *digest)
 {
+    if (((const VkBaseInStructure *)create_info)->sType == VK_STYPE_VkRayTracingPipelineCreateInfoKHR)
+        return vk_ray_pipeline_digest(device, create_info, digest);
     const bool graphics = ((const VkBaseInStructure *)create_info)->sType == VK_STYPE_VkGraphicsPipelineCreateInfo;
     const struct order order = read_order((struct vk_stage_order){device}, graphics ? create_info : NULL, create_info);
     struct util_digest digests[SHADER_STAGE_COUNT + 1] = {[SHADER_STAGE_COUNT] = *digest};

@@ -21,9 +21,15 @@ struct vk_static_state {
     bool tessellates, has_meshes;
 };
 
+struct vk_ray_pipeline {
+    struct exec_ray_pipeline exec; /* It has a reference to each shader. Its own come before its libraries'. */
+    struct exec_ray_group *groups; /* As the application counts them. */
+};
+
 struct vk_pipeline {
     struct vk_object object;
     struct exec_cmd_bind_shaders bind; /* It has a reference to each shader. */
+    struct vk_ray_pipeline *rays;      /* NULL but in a ray pipeline. */
     struct vk_static_state graphics[]; /* One, in a graphics pipeline. */
 };
 
@@ -43,7 +49,29 @@ void vk_static_state_read(struct vk_static_state *state, const VkGraphicsPipelin
 /* The rows that a complete pipeline includes. */
 uint64_t vk_static_state_rows(const struct vk_static_state *state);
 
-/* Mixes into `digest` the shaders that a graphics or compute create info would give. */
+/* Its shaders, among which some may be NULL. */
+static inline struct program_shader *const *vk_pipeline_shaders(const struct vk_pipeline *pipeline, uint32_t *count)
+{
+    *count = pipeline->rays ? pipeline->rays->exec.shader_count : SHADER_STAGE_COUNT;
+    return pipeline->rays ? pipeline->rays->exec.shaders : pipeline->bind.shaders;
+}
+
+struct vk_stage_order;
+/* Lowers the stages that are wanted, or all without `is_wanted`, or takes the binaries that stand in for them; hands
+ * each shader to `take` with its reference; and fills in the creation feedback. */
+struct vk_stage_list {
+    const VkPipelineShaderStageCreateInfo *infos;
+    uint32_t count;
+    bool (*is_wanted)(const void *context, const VkPipelineShaderStageCreateInfo *info);
+    const void *context;
+    void (*take)(struct vk_pipeline *pipeline, uint32_t index, struct program_shader *shader);
+};
+MUST_USE VkResult vk_pipeline_add_stages(const struct vk_stage_order *order, const struct vk_stage_list *stages,
+                                         struct vk_pipeline *pipeline);
+MUST_USE VkResult vk_ray_pipeline_digest(struct vk_device *device, const VkRayTracingPipelineCreateInfoKHR *info,
+                                         struct util_digest *digest);
+
+/* Mixes into `digest` the shaders that a create info of any kind would give. */
 MUST_USE VkResult vk_pipeline_digest(struct vk_device *device, const void *create_info, struct util_digest *digest);
 struct program_shader *vk_pipeline_binary_shader(VkPipelineBinaryKHR binary);
 

@@ -58,16 +58,17 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreatePipelineBinariesKHR(VkDevice device_
     if (!pipeline && !saved)
         return VK_PIPELINE_BINARY_MISSING_KHR;
 
+    uint32_t count = saved ? saved->binaryCount : 0;
+    struct program_shader *const *shaders = saved ? NULL : vk_pipeline_shaders(pipeline, &count);
     VkResult first_failure = VK_SUCCESS;
-    for (uint32_t i = 0; i < (saved ? saved->binaryCount : SHADER_STAGE_COUNT); i++) {
-        VkPipelineBinaryKHR *out =
-            saved || pipeline->bind.shaders[i] ? (VkPipelineBinaryKHR *)vk_list_add(&list) : NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        VkPipelineBinaryKHR *out = saved || shaders[i] ? (VkPipelineBinaryKHR *)vk_list_add(&list) : NULL;
         if (!out)
             continue;
         if (!saved)
-            program_shader_ref(pipeline->bind.shaders[i]);
+            program_shader_ref(shaders[i]);
         const VkResult result = saved ? binary_load(device, allocator, &saved->pPipelineBinaryData[i], out)
-                                      : binary_new(device, allocator, pipeline->bind.shaders[i], out);
+                                      : binary_new(device, allocator, shaders[i], out);
         if (first_failure == VK_SUCCESS)
             first_failure = result;
     }

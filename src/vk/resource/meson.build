@@ -10,4 +10,5 @@ vk_sources += files(
   'shared_memory.c',
   'sparse.c',
   'sparse_image.c',
+  'structure.c',
 )

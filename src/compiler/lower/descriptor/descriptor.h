@@ -38,6 +38,10 @@ struct ir_value *lower_descriptor_is_stray(struct ir_builder *b, enum lower_desc
 /* The memory of a heap, for the plain data that a shader reads there. */
 struct ir_address lower_heap_bytes(struct ir_builder *b, enum abi_heap heap);
 
+/* In a ray stage: the data of each lane's shader record. */
+struct ir_address lower_shader_record(struct ir_builder *b);
+bool lower_mappings_use_record(const struct lower_mapping *mappings, uint32_t count);
+
 struct lower_layout {
     const struct lower_binding *bindings; /* Sorted by set, and then by binding. */
     uint32_t binding_count;

@@ -2,6 +2,7 @@
  *
  * Offsets never wrap: each term is cut off at ABI_MAX_BUFFER_RANGE, which is past the end of any heap. An address in
  * the push data is the application's, and is trusted unless it is zero. */
+#include "abi/rays.h"
 #include "compiler/lower/descriptor/internal.h"
 
 struct ir_address lower_heap_bytes(struct ir_builder *b, enum abi_heap heap)
@@ -21,8 +22,36 @@ static const struct lower_mapping *find_mapping(const struct lower_layout *layou
     return NULL;
 }
 
-static struct ir_address in_push_data(struct ir_builder *b, uint32_t offset_bytes)
+struct ir_address lower_shader_record(struct ir_builder *b)
 {
+    struct ir_value *call = shader_input(b, SHADER_SLOT_RAY_CALL, NULL);
+    struct ir_address own = {call, ir_imul_imm(b, ir_lane_index(b), sizeof(uint64_t)),
+                             .flags = IR_CONSTANT | IR_READABLE};
+    own.offset = ir_iadd_imm(b, own.offset, offsetof(struct abi_ray_call, records));
+    /* A mapping may ask for it in a stage that has none. */
+    own.mask = ir_ine_imm(b, call, 0);
+    struct ir_address record = {ir_load(b, IR_U64, own), .flags = IR_CONSTANT};
+    own.offset = ir_u32(b, offsetof(struct abi_ray_call, record_bytes));
+    record.limit = ir_load(b, IR_U32, own);
+    return record;
+}
+
+bool lower_mappings_use_record(const struct lower_mapping *mappings, uint32_t count)
+{
+    bool uses = false;
+    for (uint32_t i = 0; i < count; i++)
+        uses |= mappings[i].resource.in_record;
+    return uses;
+}
+
+static struct ir_address in_push_data(struct ir_builder *b, const struct lower_heap_place *place)
+{
+    const uint32_t offset_bytes = place->push_offset_bytes;
+    if (place->in_record) {
+        struct ir_address record = lower_shader_record(b);
+        record.offset = ir_u32(b, offset_bytes);
+        return record;
+    }
     struct ir_value *resources = shader_input(b, SHADER_SLOT_RESOURCES, NULL);
     return (struct ir_address){ir_iadd_imm(b, resources, offsetof(struct abi_resources, push_constants)),
                                ir_u32(b, offset_bytes), ir_u32(b, ABI_PUSH_CONSTANT_BYTES),
@@ -39,10 +68,9 @@ static struct ir_value *load_indirectly(struct ir_builder *b, const struct descr
                                         enum ir_type type, const struct lower_heap_place *place,
                                         struct ir_value *offset)
 {
-    struct ir_address address = {ir_load(b, IR_U64, in_push_data(b, place->push_offset_bytes)), offset,
-                                 .flags = IR_CONSTANT};
+    struct ir_address address = {ir_load(b, IR_U64, in_push_data(b, place)), offset, .flags = IR_CONSTANT};
     address.limit = limit_at(b, address.base);
-    if (request->always_runs && ir_is_constant(offset))
+    if (request->always_runs && ir_is_constant(offset) && !place->in_record)
         address.flags |= IR_READABLE;
     return ir_load(b, type, address);
 }
@@ -74,7 +102,7 @@ static struct ir_value *heap_offset(struct ir_builder *b, const struct descripto
         return offset;
     struct ir_value *word;
     if (place->source == LOWER_MAP_PUSH_INDEX || place->source == LOWER_MAP_HEAP_DATA) {
-        word = ir_load(b, IR_U32, in_push_data(b, place->push_offset_bytes));
+        word = ir_load(b, IR_U32, in_push_data(b, place));
     } else {
         const uint32_t stride_bytes = place->source == LOWER_MAP_INDIRECT_INDEX_ARRAY ? sizeof(uint32_t) : 0;
         word = load_indirectly(b, request, IR_U32, place,
@@ -109,9 +137,9 @@ static struct descriptor_answer follow(struct ir_builder *b, const struct lower_
         return answer;
     }
     case LOWER_MAP_PUSH_DATA:
-        return descriptor_of_bytes(b, request, in_push_data(b, place->push_offset_bytes), ABI_PUSH_CONSTANT_BYTES);
-    case LOWER_MAP_PUSH_ADDRESS:
-        return at_address(b, request, ir_load(b, IR_U64, in_push_data(b, place->push_offset_bytes)));
+        return descriptor_of_bytes(b, request, in_push_data(b, place),
+                                   place->in_record ? ABI_MAX_BUFFER_RANGE : ABI_PUSH_CONSTANT_BYTES);
+    case LOWER_MAP_PUSH_ADDRESS: return at_address(b, request, ir_load(b, IR_U64, in_push_data(b, place)));
     case LOWER_MAP_INDIRECT_ADDRESS:
         return at_address(b, request,
                           load_indirectly(b, request, IR_U64, place, ir_u32(b, place->address_offset_bytes)));

@@ -45,6 +45,7 @@ struct lower_heap_place {
     uint32_t offset_bytes, index_stride_bytes, array_stride_bytes;
     uint32_t push_offset_bytes, address_offset_bytes; /* In the push data, and then from the address that is there. */
     uint32_t index_first_bit, index_bits;             /* Of the word that is read. */
+    uint32_t in_record;                               /* The shader record takes the place of the push data. */
 };
 
 /* For variables of a set, a range of bindings and some types. Each binding counts as one element more. */

@@ -106,6 +106,7 @@ bool spirv_checks_bounds(const struct spirv_parser *p, const struct spirv_pointe
 {
     if (spirv_is_heap(pointer->variable) ||
         (pointer->variable && (pointer->variable->storage == SpvStorageClassPushConstant ||
+                               pointer->variable->storage == SpvStorageClassShaderRecordBufferKHR ||
                                pointer->variable->storage == SpvStorageClassTaskPayloadWorkgroupEXT)))
         return p->request->checks;
     return p->request->checks & (pointer->is_read_only ? SPIRV_CHECK_UNIFORM_BUFFERS : SPIRV_CHECK_STORAGE_BUFFERS);

@@ -122,7 +122,8 @@ static const struct spirv_pointer *add_pointer(struct spirv_parser *p, struct si
     pointer->stray_index = pointer->stray ? pointer->stray_index : NULL;
     struct ir_value **varying[] = {&pointer->address.offset, &pointer->vertex, &pointer->stray, &pointer->stray_index};
     uint32_t flags = pointer->is_shared | pointer->is_read_only << 1 | pointer->is_texel << 2 |
-                     pointer->is_temporary << 3 | pointer->is_retyped << 4 | !pointer->address.limit << 5;
+                     pointer->is_temporary << 3 | pointer->is_retyped << 4 | !pointer->address.limit << 5 |
+                     pointer->is_ray_query << 6;
     for (size_t i = 0; i < ARRAY_COUNT(varying); i++) {
         flags = flags << 1 | !*varying[i];
         add_item(p, &site->items, (struct item){varying[i]});

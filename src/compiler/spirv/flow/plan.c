@@ -5,6 +5,7 @@
  * one copy, or a bounded amount for each call, and the code grows linearly with the module.
  *
  * The choice follows from the module alone, so it is the same on every tier. */
+#include "compiler/lower/descriptor/descriptor.h"
 #include "compiler/spirv/flow/calls.h"
 #include "compiler/spirv/memory/variables.h"
 
@@ -109,7 +110,9 @@ static void decide(struct spirv_parser *p, const struct spirv_function *function
 void spirv_plan_calls(struct spirv_parser *p, struct spirv_function *entry)
 {
     const struct spirv_instr current = p->instr;
-    if (count_sites(p, entry))
+    /* A function that stays has no shader record to find descriptors by. */
+    const bool may_stay = !lower_mappings_use_record(p->request->mappings, p->request->mapping_count);
+    if (count_sites(p, entry) && may_stay)
         decide(p, entry, 0);
     p->instr = current;
 }

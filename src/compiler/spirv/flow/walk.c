@@ -20,6 +20,7 @@
 #include "compiler/spirv/memory/memory.h"
 #include "compiler/spirv/numbers/amd.h"
 #include "compiler/spirv/numbers/numbers.h"
+#include "compiler/spirv/stage/rays.h"
 #include "compiler/spirv/stage/stage.h"
 
 enum construct_kind { CALL, THEN, ELSE, LOOP_BODY, LOOP_CONTINUE, CASE };
@@ -570,10 +571,18 @@ static void emit_instruction(struct walk *w)
     case SpvOpReturn:
     case SpvOpReturnValue:
     case SpvOpUnreachable: emit_return(w); break;
+    case SpvOpReportIntersectionKHR:
+        ir_push_if(&p->b, spirv_emit_hit_report(p));
+        spirv_terminate(p, w->unit);
+        ir_pop(&p->b);
+        break;
     case SpvOpKill:
     case SpvOpTerminateInvocation:
     case SpvOpEmitMeshTasksEXT:
-        spirv_emit_stage(p);
+    case SpvOpIgnoreIntersectionKHR:
+    case SpvOpTerminateRayKHR:
+        if (!spirv_emit_ray(p))
+            spirv_emit_stage(p);
         spirv_terminate(p, w->unit);
         w->next_offset = 0;
         break;
@@ -586,7 +595,8 @@ static void emit_instruction(struct walk *w)
                       spirv_emit_memory(p) || spirv_emit_pointer(p) || spirv_emit_composite(p) ||
                           spirv_emit_arithmetic(p) || spirv_emit_linear(p) || spirv_emit_conversion(p) ||
                           spirv_emit_bits(p) || spirv_emit_image(p) || spirv_emit_atomic(p) || spirv_emit_stage(p) ||
-                          spirv_emit_group(p) || spirv_emit_cooperative(p),
+                          spirv_emit_group(p) || spirv_emit_cooperative(p) || spirv_emit_ray_query(p) ||
+                          spirv_emit_ray(p),
                       "opcode %u is not supported in a function", p->instr.op);
     }
 }

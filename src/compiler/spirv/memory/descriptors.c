@@ -48,6 +48,7 @@ static VkSpirvResourceTypeFlagBitsEXT resource_type(const struct spirv_pointer *
 {
     switch (pointer->type->kind) {
     case SPIRV_SAMPLER: return VK_SPIRV_RESOURCE_TYPE_SAMPLER_BIT_EXT;
+    case SPIRV_STRUCTURE: return VK_SPIRV_RESOURCE_TYPE_ACCELERATION_STRUCTURE_BIT_EXT;
     case SPIRV_SAMPLED_IMAGE: return VK_SPIRV_RESOURCE_TYPE_COMBINED_SAMPLED_IMAGE_BIT_EXT;
     case SPIRV_IMAGE:
         if (!pointer->type->image.is_storage)
@@ -133,6 +134,10 @@ static void load_handles(struct spirv_parser *p, const struct spirv_pointer *poi
         }
         return;
     }
+    if (type->kind == SPIRV_STRUCTURE) {
+        *parts = ask(p, pointer, LOWER_QUERY_BUFFER);
+        return;
+    }
     SPIRV_REQUIRE(p, type->kind == SPIRV_IMAGE || type->kind == SPIRV_SAMPLER || type->kind == SPIRV_SAMPLED_IMAGE,
                   "a resource is not a block, an image or a sampler");
     spirv_charge(p, 1);
@@ -148,7 +153,8 @@ bool spirv_points_to_handles(const struct spirv_pointer *pointer)
 {
     const enum spirv_type_kind kind = pointer->type->kind;
     return pointer->space == SPIRV_SPACE_DESCRIPTORS ||
-           (spirv_is_heap(pointer->variable) && (kind == SPIRV_IMAGE || kind == SPIRV_SAMPLER));
+           (spirv_is_heap(pointer->variable) &&
+            (kind == SPIRV_IMAGE || kind == SPIRV_SAMPLER || kind == SPIRV_STRUCTURE));
 }
 
 struct spirv_value spirv_load_handle(struct spirv_parser *p, const struct spirv_pointer *pointer)

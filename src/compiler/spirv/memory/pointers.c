@@ -65,7 +65,9 @@ void spirv_retype(struct spirv_parser *p, struct spirv_pointer *pointer, const s
     while (pointer->space == SPIRV_SPACE_DESCRIPTORS && pointer->type->kind == SPIRV_ARRAY &&
            is_block_or_blocks(pointer->type) && !is_block_or_blocks(type))
         spirv_step(p, pointer, 0);
-    SPIRV_REQUIRE(p, pointer->space == SPIRV_SPACE_MEMORY || pointer->space == SPIRV_SPACE_DESCRIPTORS,
+    SPIRV_REQUIRE(p,
+                  (pointer->space == SPIRV_SPACE_MEMORY && !pointer->is_ray_query) ||
+                      pointer->space == SPIRV_SPACE_DESCRIPTORS,
                   "a pointer of this storage class cannot change its type");
     /* A matrix's layout came from the member that held it, and still holds for a matrix of another type. */
     if (type->kind != pointer->type->kind)
@@ -96,7 +98,8 @@ struct ir_value *spirv_offset(struct spirv_parser *p, const struct spirv_pointer
 
 struct ir_value **spirv_pointer_parts(struct spirv_parser *p, const struct spirv_pointer *pointer)
 {
-    SPIRV_REQUIRE(p, pointer->space == SPIRV_SPACE_MEMORY, "a pointer of this storage class cannot be a variable one");
+    SPIRV_REQUIRE(p, pointer->space == SPIRV_SPACE_MEMORY && !pointer->is_ray_query,
+                  "a pointer of this storage class cannot be a variable one");
     struct ir_value **parts = spirv_new_parts(p, 3);
     parts[0] = pointer->address.base;
     parts[1] = spirv_offset(p, pointer);

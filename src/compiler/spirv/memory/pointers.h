@@ -15,7 +15,7 @@ struct spirv_pointer {
     /* Inside a matrix or on the way to one; zero where the layout is the tightest. */
     uint32_t column_stride_bytes, component_stride_bytes;
     uint32_t qualifiers; /* enum spirv_decoration_flag, gathered along the way. */
-    bool is_shared, is_read_only, is_texel, is_atomic, is_temporary, is_retyped;
+    bool is_shared, is_read_only, is_texel, is_atomic, is_temporary, is_retyped, is_ray_query;
     struct ir_value *stray, *stray_index; /* For the checks: whether an index was outside its array, and which. */
 };
 

@@ -2,6 +2,7 @@
  *
  * It errs on the safe side: a literal that looks like an id counts as a use. */
 #include "compiler/spirv/memory/variables.h"
+#include "compiler/spirv/stage/rays.h"
 #include <spirv/unified1/GLSL.std.450.h>
 
 static struct spirv_variable *note_use(struct spirv_parser *p, uint32_t index)
@@ -82,7 +83,12 @@ static void survey_variables(struct spirv_parser *p)
     case SpvOpStore: survey_store(p); break;
     case SpvOpFunctionCall: survey_arguments(p, 4); break;
     case SpvOpExtInst: survey_arguments(p, SPIRV_EXT_OPERANDS); break;
-    default: break;
+    case SpvOpTraceRayKHR:
+    case SpvOpExecuteCallableKHR: survey_arguments(p, p->instr.count - 1); break;
+    default:
+        if (spirv_ray_query_word(p->instr.op))
+            note_use(p, spirv_ray_query_word(p->instr.op));
+        break;
     }
 }
 
@@ -91,8 +97,9 @@ static bool may_write(struct spirv_parser *p)
     const SpvOp op = p->instr.op;
     if (op == SpvOpExtInst)
         return spirv_word(p, 4) == GLSLstd450Modf || spirv_word(p, 4) == GLSLstd450Frexp;
-    return op == SpvOpFunctionCall || (op >= SpvOpAtomicLoad && op <= SpvOpAtomicXor) || op == SpvOpAtomicFAddEXT ||
-           op == SpvOpAtomicFMinEXT || op == SpvOpAtomicFMaxEXT;
+    return op == SpvOpFunctionCall || op == SpvOpReportIntersectionKHR ||
+           (op >= SpvOpAtomicLoad && op <= SpvOpAtomicXor) || op == SpvOpAtomicFAddEXT || op == SpvOpAtomicFMinEXT ||
+           op == SpvOpAtomicFMaxEXT;
 }
 
 /* An instruction without a result is a store, a barrier, a branch or the like. It reads its operands before it has any

@@ -7,6 +7,7 @@
 #include "compiler/spirv/memory/aggregates.h"
 #include "compiler/spirv/memory/descriptors.h"
 #include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/stage/rays.h"
 #include "compiler/spirv/values.h"
 
 enum { MAX_SELECTED_PARTS = 16, MAX_REGISTER_PARTS = 1024 };
@@ -123,8 +124,18 @@ static uint32_t only_value(struct spirv_parser *p, const struct spirv_variable *
     return variable->write_count == 1 ? variable->stored_constant : 0;
 }
 
+struct spirv_pointer spirv_place_in_rows(struct spirv_parser *p, struct spirv_variable *variable)
+{
+    SPIRV_REQUIRE(p, variable->type->part_count <= SPIRV_MAX_PRIVATE_BYTES / sizeof(uint32_t),
+                  "a variable passes the limit on private memory, %u bytes for an invocation", SPIRV_MAX_PRIVATE_BYTES);
+    variable->part_bytes = MAX(variable->type->part_bytes, (uint32_t)sizeof(uint32_t));
+    return (struct spirv_pointer){SPIRV_SPACE_SCRATCH, variable->type, variable, place_in_scratch(p, variable)};
+}
+
 static struct spirv_pointer place(struct spirv_parser *p, struct spirv_variable *variable)
 {
+    if (spirv_holds_ray_queries(variable->type))
+        return spirv_place_ray_queries(p, variable->type);
     struct spirv_pointer pointer = {SPIRV_SPACE_REGISTERS, variable->type, variable};
     const uint32_t count = variable->type->part_count;
     SPIRV_REQUIRE(p, count <= SPIRV_MAX_PRIVATE_BYTES / sizeof(uint32_t),
@@ -205,10 +216,11 @@ void spirv_create_globals(struct spirv_parser *p)
 
     for (uint32_t i = 0; i < p->global_ids.count; i++) {
         struct spirv_id *entry = spirv_id(p, p->global_ids.items[i]);
-        if (entry->variable->storage != SpvStorageClassPrivate || !entry->variable->used)
+        const bool is_private = entry->variable->storage == SpvStorageClassPrivate;
+        if (!(is_private || spirv_is_ray_variable(p, entry->variable)) || !entry->variable->used)
             continue;
         p->instr = spirv_instr_at(p, entry->offset);
-        const struct spirv_pointer pointer = place(p, entry->variable);
+        const struct spirv_pointer pointer = (is_private ? place : spirv_place_ray_variable)(p, entry->variable);
         initialize(p, &pointer);
         bind_global(p, entry, &pointer);
     }
@@ -232,6 +244,7 @@ struct spirv_pointer spirv_global_pointer(struct spirv_parser *p, struct spirv_v
     switch (variable->storage) {
     case SpvStorageClassWorkgroup: return spirv_shared_pointer(p, variable);
     case SpvStorageClassTaskPayloadWorkgroupEXT: return spirv_task_payload_pointer(p, variable);
+    case SpvStorageClassShaderRecordBufferKHR: return spirv_record_pointer(p, variable);
     case SpvStorageClassPushConstant: return push_constant_pointer(p, variable);
     case SpvStorageClassUniform:
     case SpvStorageClassUniformConstant:

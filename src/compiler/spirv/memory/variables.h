@@ -51,6 +51,8 @@ struct spirv_pointer spirv_new_table(struct spirv_parser *p, const struct spirv_
                                      struct ir_value *const *parts);
 struct spirv_pointer spirv_new_temporary(struct spirv_parser *p, const struct spirv_type *type);
 
+/* In scratch, whatever its size, and zero. */
+struct spirv_pointer spirv_place_in_rows(struct spirv_parser *p, struct spirv_variable *variable);
 struct spirv_pointer spirv_shared_pointer(struct spirv_parser *p, struct spirv_variable *variable);
 struct spirv_pointer spirv_task_payload_pointer(struct spirv_parser *p, struct spirv_variable *variable);
 /* Returns the offset. */

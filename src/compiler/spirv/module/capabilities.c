@@ -120,6 +120,12 @@ static const SpvCapability supported[] = {
     SpvCapabilityCooperativeMatrixKHR,
     SpvCapabilitySparseResidency,
     SpvCapabilityInt64ImageEXT,
+    SpvCapabilityRayQueryKHR,
+    SpvCapabilityRayTracingKHR,
+    SpvCapabilityRayTraversalPrimitiveCullingKHR,
+    SpvCapabilityRayCullMaskKHR,
+    SpvCapabilityRayTracingPositionFetchKHR,
+    SpvCapabilityRayQueryPositionFetchKHR,
 };
 
 void spirv_read_capability(struct spirv_parser *p)

@@ -38,7 +38,8 @@ static void read_number(struct spirv_parser *p)
 static void read_descriptor_size(struct spirv_parser *p)
 {
     const enum spirv_type_kind kind = spirv_type(p, 3)->kind;
-    SPIRV_REQUIRE(p, kind == SPIRV_IMAGE || kind == SPIRV_SAMPLER || kind == SPIRV_BUFFER, "the type is no descriptor");
+    SPIRV_REQUIRE(p, kind == SPIRV_IMAGE || kind == SPIRV_SAMPLER || kind == SPIRV_BUFFER || kind == SPIRV_STRUCTURE,
+                  "the type is no descriptor");
     SPIRV_REQUIRE(p, spirv_result_type(p)->kind == SPIRV_INT, "a size is an integer");
     define_scalar(p, spirv_ir_type(spirv_result_type(p)),
                   kind == SPIRV_IMAGE     ? sizeof(struct abi_image_descriptor)

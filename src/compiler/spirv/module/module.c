@@ -163,6 +163,8 @@ static void read_in_block(struct spirv_parser *p, struct position *at)
     case SpvOpKill:
     case SpvOpTerminateInvocation:
     case SpvOpEmitMeshTasksEXT:
+    case SpvOpIgnoreIntersectionKHR:
+    case SpvOpTerminateRayKHR:
     case SpvOpUnreachable:
         at->block->end_offset = p->instr.offset;
         at->block = NULL;

@@ -1,6 +1,7 @@
 /* Types: how many parts a value has, and where each lies in memory.
  *
  * A type can only name earlier ones, pointers aside, and its depth is limited, so recursion over types is safe. */
+#include "abi/rays.h"
 #include "compiler/spirv/dialect.h"
 #include "compiler/spirv/values.h"
 
@@ -264,6 +265,11 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
     case SpvOpTypeImage: make_image(p, type); break;
     case SpvOpTypeBufferEXT: type->kind = SPIRV_BUFFER; break;
     case SpvOpTypeEvent: make_opaque(type, SPIRV_EVENT, 1); break;
+    case SpvOpTypeAccelerationStructureKHR: make_opaque(type, SPIRV_STRUCTURE, 1); break;
+    case SpvOpTypeRayQueryKHR:
+        type->kind = SPIRV_RAY_QUERY;
+        type->size_bytes = ABI_RAYS_BYTES;
+        break;
     case SpvOpTypeSampler: make_opaque(type, SPIRV_SAMPLER, 1); break;
     case SpvOpTypeSampledImage: make_sampled_image(p, type); break;
     default: spirv_fail(p, "the type is not supported");
@@ -273,7 +279,8 @@ static void make_type(struct spirv_parser *p, struct spirv_type *type)
 bool spirv_read_type(struct spirv_parser *p)
 {
     const bool is_pointer = p->instr.op == SpvOpTypePointer || p->instr.op == SpvOpTypeUntypedPointerKHR;
-    const bool of_extension = p->instr.op == SpvOpTypeBufferEXT || p->instr.op == SpvOpTypeCooperativeMatrixKHR;
+    const bool of_extension = p->instr.op == SpvOpTypeBufferEXT || p->instr.op == SpvOpTypeCooperativeMatrixKHR ||
+                              p->instr.op == SpvOpTypeAccelerationStructureKHR || p->instr.op == SpvOpTypeRayQueryKHR;
     if (!is_pointer && !of_extension && (p->instr.op < SpvOpTypeVoid || p->instr.op > SpvOpTypeForwardPointer))
         return false;
 

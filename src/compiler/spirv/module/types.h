@@ -15,7 +15,9 @@ enum spirv_type_kind {
     SPIRV_IMAGE,   /* Images and samplers are the addresses of their descriptors. */
     SPIRV_SAMPLER,
     SPIRV_SAMPLED_IMAGE,
-    SPIRV_BUFFER, /* A buffer's descriptor in a heap, which can only be pointed to. */
+    SPIRV_BUFFER,    /* A buffer's descriptor in a heap, which can only be pointed to. */
+    SPIRV_STRUCTURE, /* An acceleration structure is its address. */
+    SPIRV_RAY_QUERY, /* It can only be pointed to. */
     SPIRV_EVENT,
     SPIRV_FUNCTION,
 };

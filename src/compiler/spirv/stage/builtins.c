@@ -1,6 +1,7 @@
 /* Built-in variables: the slots of those that a stage supplies, and formulas for the rest. */
 #include "compiler/spirv/numbers/amd.h"
 #include "compiler/spirv/stage/interface.h"
+#include "compiler/spirv/stage/rays.h"
 #include "compiler/spirv/values.h"
 
 /* A built-in belongs to stages by name, or to all that have a trait or a bind point. */
@@ -88,6 +89,11 @@ static const struct built_in {
 
 bool spirv_find_built_in(const struct spirv_parser *p, uint32_t built_in, uint32_t *slot, uint32_t *count)
 {
+    if (spirv_is_ray_built_in(p, built_in)) {
+        *slot = DERIVED;
+        *count = 0;
+        return true;
+    }
     const enum shader_stage stage = p->shader->info.stage;
     const uint32_t here = ANY_STAGE | 1U << stage | (spirv_stage_has(p, SHADER_MAKES_VERTICES) ? MAKES_VERTICES : 0) |
                           (spirv_stage_has(p, SHADER_HAS_WORKGROUP) ? HAS_WORKGROUP : 0) |
@@ -166,6 +172,8 @@ struct ir_value *spirv_derive_built_in(struct spirv_parser *p, const struct spir
                                        uint32_t component, const struct spirv_type *scalar)
 {
     const uint32_t built_in = decorations->built_in;
+    if (spirv_is_ray_built_in(p, built_in))
+        return spirv_ray_built_in(p, built_in, component, scalar);
     struct ir_value *weight = spirv_barycentric(p, decorations, component, (struct lower_offset){0});
     if (weight) {
         SPIRV_REQUIRE(p, spirv_ir_type(scalar) == IR_F32, "%s has the wrong type", spirv_built_in_name(built_in));
