@@ -13,7 +13,8 @@ static int64_t divide_down(int64_t dividend, int64_t divisor)
 }
 
 /* The pixels of a tile's row that pass every edge, from `first` to `last`. `reach` is half a square's side in
- * subpixels, or its negative for containment. */
+ * subpixels, or its negative for containment. A contained pixel keeps a subpixel away from the edges, which snapping
+ * may have moved. */
 static uint64_t row_of(const struct setup_hull *hull, int32_t reach, int32_t tile_x, int32_t y, int64_t first,
                        int64_t last)
 {
@@ -39,7 +40,7 @@ static uint64_t covered_row(const struct setup_state *state, const struct setup_
     const int32_t tile_x = box.x0 & -ABI_TILE_PIXELS, first = box.x0 - tile_x, last = box.x1 - tile_x;
     const bool contained = primitive->planes.flags & ABI_PLANES_FULLY_COVERED;
     const uint64_t inside = hull->count > 2 && (contained || state->tells_full_coverage)
-                                ? row_of(hull, -SETUP_SUBPIXELS / 2, tile_x, y, first, last)
+                                ? row_of(hull, -SETUP_SUBPIXELS / 2 - 1, tile_x, y, first, last)
                                 : 0;
     return contained ? inside : row_of(hull, state->reach_subpixels, tile_x, y, first, last) & ~inside;
 }

@@ -156,7 +156,7 @@ static struct spirv_pointer place(struct spirv_parser *p, struct spirv_variable 
 static void initialize(struct spirv_parser *p, const struct spirv_pointer *pointer)
 {
     const struct spirv_variable *variable = pointer->variable;
-    if (!variable->initializer)
+    if (pointer->is_ray_query || !variable->initializer)
         return;
     const struct spirv_value value = value_of_id(p, variable->initializer);
     const bool is_zero_already =
