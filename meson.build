@@ -57,7 +57,8 @@ have_clients = glslang.found() and spirv_as.found() and vulkan_loader.found() an
 # Programs that stand for a user's own go through the system's loader, however old it is.
 system_loader = cc.find_library('vulkan', required: false)
 client_dependencies = [khronos_headers, system_loader.found() ? system_loader : vulkan_loader, cc.find_library('m')]
-compile_glsl = [glslang, '--quiet', '--target-env', 'vulkan1.1', '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@']
+compile_glsl_for = [glslang, '--quiet', '--depfile', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@', '--target-env']
+compile_glsl = compile_glsl_for + ['vulkan1.1']
 embed_spirv = [python, files('tools/embed_spirv.py')]
 
 if get_option('fuzz')

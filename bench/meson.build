@@ -13,6 +13,13 @@ foreach name : [
   bench_modules += custom_target(input: 'shaders' / name, output: name + '.spv', depfile: name + '.d',
                                  command: compile_glsl)
 endforeach
+foreach name : [
+  'cast.comp', 'cooperative.comp', 'meshlet.frag', 'meshlet.mesh', 'meshlet.task', 'path.rchit', 'path.rgen',
+  'path.rmiss', 'shadowed.frag', 'sparse.frag', 'view.comp',
+]
+  bench_modules += custom_target(input: 'shaders' / name, output: name + '.spv', depfile: name + '.d',
+                                 command: compile_glsl_for + ['vulkan1.3'])
+endforeach
 bench_shaders = custom_target(input: bench_modules, output: ['shaders.c', 'shaders.h'],
                               command: [embed_spirv, 'pipeline.h', 'Shader', '@OUTPUT@', '@INPUT@'])
 
@@ -26,6 +33,7 @@ bench_sources = files(
   'src/objects.c',
   'src/pipeline.c',
   'src/resource.c',
+  'src/structures.c',
   'src/textures.c',
   'src/world.c',
 )
@@ -48,12 +56,19 @@ bench_scenes = files(
   'scenes/forward.c',
   'scenes/geom.c',
   'scenes/latency.c',
+  'scenes/meshlets.c',
   'scenes/pipelines.c',
   'scenes/raymarch.c',
+  'scenes/rays.c',
+  'scenes/sparse.c',
   'scenes/tess.c',
   'scenes/transfer.c',
   'scenes/ui.c',
   'scenes/underflow.c',
 )
 vkbench = executable('vkbench', 'src/main.c', bench_scenes, dependencies: bench_kit)
+embree = cc.find_library('embree3', has_headers: 'embree3/rtcore.h', required: false)
+if embree.found()
+  executable('vkrays', 'src/vkrays.c', dependencies: [bench_kit, embree, dependency('threads')])
+endif
 executable('outdiff', 'src/outdiff.c', dependencies: [png, cc.find_library('m')])

@@ -1,4 +1,4 @@
-/* The compute scenes: matmul, nbody, filter and histogram. */
+/* The compute scenes: matmul, cooperative, nbody, filter and histogram. */
 #include <stdlib.h>
 
 #include "bench.h"
@@ -16,6 +16,7 @@ typedef struct {
     VkDescriptorSet set;
     Buffer input;
     Image source, target;
+    uint32_t tile; /* the side of a workgroup's part of a product */
 } Compute;
 
 static Buffer random_floats(Bench *bench, size_t count)
@@ -45,6 +46,7 @@ static void dispatch(VkCommandBuffer cmd, const Compute *s, const void *constant
 static void matmul_setup(Bench *bench, void *state)
 {
     Compute *s = state;
+    s->tile = MATRIX_TILE;
     s->input = random_floats(bench, 2 * (MATRIX * MATRIX + MATRIX_SLACK));
     PipelineDesc desc = {
         .compute = &matmul_comp,
@@ -58,11 +60,52 @@ static void matmul_setup(Bench *bench, void *state)
 /* Each frame takes its two matrices from new places in the input. */
 static void matmul_frame(Bench *bench, void *state, Frame frame)
 {
+    const Compute *s = state;
     const uint32_t places = MATRIX_SLACK / MATRIX_TILE;
     uint32_t starts[] = {frame.salt % places * MATRIX_TILE,
                          MATRIX * MATRIX + MATRIX_SLACK + (frame.salt >> 16) % places * MATRIX_TILE};
-    dispatch(gpu_begin(&bench->gpu), state, starts, MATRIX / MATRIX_TILE, MATRIX / MATRIX_TILE);
+    dispatch(gpu_begin(&bench->gpu), s, starts, MATRIX / s->tile, MATRIX / s->tile);
     gpu_finish(&bench->gpu);
+}
+
+/* The side of the device's matrices that multiply halves into floats. */
+static uint32_t cooperative_side(const Gpu *gpu)
+{
+    VkCooperativeMatrixPropertiesKHR products[64];
+    uint32_t count = COUNT(products);
+    for (uint32_t i = 0; i < count; i++)
+        products[i] = (VkCooperativeMatrixPropertiesKHR){VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR};
+    CHECK(PROC(gpu, vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR)(gpu->physical, &count, products));
+    for (const VkCooperativeMatrixPropertiesKHR *p = products; p < products + count; p++) {
+        if (p->AType == VK_COMPONENT_TYPE_FLOAT16_KHR && p->CType == VK_COMPONENT_TYPE_FLOAT32_KHR &&
+            p->MSize == p->NSize && p->MSize == p->KSize)
+            return p->MSize;
+    }
+    fail("the device has no square product of halves");
+}
+
+static void cooperative_setup(Bench *bench, void *state)
+{
+    Compute *s = state;
+    const size_t count = 2 * (MATRIX * MATRIX + MATRIX_SLACK);
+    s->input = buffer_create(&bench->gpu, count * sizeof(uint16_t), VK_BUFFER_USAGE_STORAGE_BUFFER_BIT, NULL);
+    for (size_t i = 0; i < count; i++)
+        ((uint16_t *)s->input.data)[i] = pack_half(rng_range(&bench->rng, -1, 1));
+    VkPhysicalDeviceSubgroupProperties subgroups = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+    vkGetPhysicalDeviceProperties2(
+        bench->gpu.physical,
+        &(VkPhysicalDeviceProperties2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &subgroups});
+    s->tile = cooperative_side(&bench->gpu);
+    PipelineDesc desc = {
+        .compute = &cooperative_comp,
+        .constants = {{.u = MATRIX},
+                      {.f = rng_range(&bench->rng, 0.5f, 2)},
+                      {.u = s->tile},
+                      {.u = subgroups.subgroupSize}},
+        .constant_count = 4,
+        .push_size = sizeof(uint32_t[2]),
+    };
+    create_kernel(bench, s, desc, MATRIX * MATRIX);
 }
 
 static void nbody_setup(Bench *bench, void *state)
@@ -167,6 +210,8 @@ static void histogram_frame(Bench *bench, void *state, Frame frame)
 }
 
 const Scene scene_matmul = {"matmul", .state_size = sizeof(Compute), matmul_setup, matmul_frame};
+const Scene scene_cooperative = {"cooperative", FEATURE_COOPERATIVE, .state_size = sizeof(Compute), cooperative_setup,
+                                 matmul_frame};
 const Scene scene_nbody = {"nbody", .state_size = sizeof(Compute), nbody_setup, nbody_frame};
 const Scene scene_filter = {"filter", .state_size = sizeof(Compute), filter_setup, filter_frame};
 const Scene scene_histogram = {"histogram", .state_size = sizeof(Compute), histogram_setup, histogram_frame};

@@ -36,6 +36,7 @@ extern const Scene scene_fill, scene_texture, scene_mesh, scene_pbr, scene_defer
     scene_filter, scene_histogram, scene_startup, scene_pipelines, scene_submits;
 extern const Scene scene_aniso, scene_probes, scene_uber, scene_foliage, scene_skinning, scene_oit, scene_draws,
     scene_objects, scene_particles, scene_paths, scene_lines, scene_passes, scene_sort, scene_quantized, scene_bvh;
+extern const Scene scene_meshlets, scene_cooperative, scene_sparse, scene_build, scene_shadows, scene_pathtrace;
 
 /* Setup calls one of these three to say what the scene produces. */
 void bench_output_values(Bench *bench, size_t count);

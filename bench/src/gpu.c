@@ -116,15 +116,82 @@ static bool create_objects_device(Gpu *gpu)
     VkPhysicalDeviceVulkan13Features v13 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, &v12,
                                             .synchronization2 = true, .dynamicRendering = true};
     create_device(gpu, NULL, &v13, COUNT(extensions), extensions);
-    gpu->has_addresses = true;
+    gpu->buffer_usage = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
     return true;
+}
+
+/* Enables what the device has of the core features and of `chain`, if that makes `needed` true. */
+static bool create_modern_device(Gpu *gpu, void *chain, const VkBool32 *needed, uint32_t extension_count,
+                                 const char *const *extensions)
+{
+    if (gpu->properties.apiVersion < VK_API_VERSION_1_3)
+        return false;
+    VkPhysicalDeviceVulkan13Features v13 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, chain};
+    VkPhysicalDeviceVulkan12Features v12 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &v13};
+    VkPhysicalDeviceVulkan11Features v11 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &v12};
+    VkPhysicalDeviceFeatures2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &v11};
+    vkGetPhysicalDeviceFeatures2(gpu->physical, &all);
+    if (!*needed)
+        return false;
+    all.features.robustBufferAccess = v13.robustImageAccess = VK_FALSE;
+    create_device(gpu, &all.features, &v11, extension_count, extensions);
+    gpu->buffer_usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+    return true;
+}
+
+static bool create_mesh_device(Gpu *gpu)
+{
+    VkPhysicalDeviceMeshShaderFeaturesEXT meshes = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT};
+    VkPhysicalDeviceFragmentShadingRateFeaturesKHR rates = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FRAGMENT_SHADING_RATE_FEATURES_KHR, &meshes};
+    vkGetPhysicalDeviceFeatures2(gpu->physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &rates});
+    /* One of the mesh features needs shading rates beside it. */
+    const bool has_rates = meshes.primitiveFragmentShadingRateMeshShader;
+    return create_modern_device(
+        gpu, has_rates ? (void *)&rates : &meshes, &meshes.taskShader, 1 + has_rates,
+        (const char *[]){VK_EXT_MESH_SHADER_EXTENSION_NAME, VK_KHR_FRAGMENT_SHADING_RATE_EXTENSION_NAME});
+}
+
+static bool create_cooperative_device(Gpu *gpu)
+{
+    VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR};
+    return create_modern_device(gpu, &matrices, &matrices.cooperativeMatrix, 1,
+                                (const char *[]){VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME});
+}
+
+static bool create_sparse_device(Gpu *gpu)
+{
+    VkPhysicalDeviceFeatures features;
+    vkGetPhysicalDeviceFeatures(gpu->physical, &features);
+    return create_modern_device(
+        gpu, NULL, &(VkBool32){features.sparseResidencyImage2D && features.shaderResourceResidency}, 0, NULL);
+}
+
+static bool create_ray_device(Gpu *gpu)
+{
+    static const char *const extensions[] = {
+        VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME, VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME,
+        VK_KHR_RAY_QUERY_EXTENSION_NAME, VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME};
+    VkPhysicalDeviceAccelerationStructureFeaturesKHR structures = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ACCELERATION_STRUCTURE_FEATURES_KHR};
+    VkPhysicalDeviceRayQueryFeaturesKHR queries = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_QUERY_FEATURES_KHR,
+                                                   &structures};
+    VkPhysicalDeviceRayTracingPipelineFeaturesKHR pipelines = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR, &queries};
+    const bool created =
+        create_modern_device(gpu, &pipelines, &pipelines.rayTracingPipeline, COUNT(extensions), extensions);
+    gpu->buffer_usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
+                         VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR;
+    return created;
 }
 
 bool gpu_open(Gpu *gpu, Feature feature)
 {
     VkApplicationInfo application = {
         .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-        .apiVersion = feature == FEATURE_OBJECTS  ? VK_API_VERSION_1_3
+        .apiVersion = feature >= FEATURE_OBJECTS  ? VK_API_VERSION_1_3
                       : feature == FEATURE_ENGINE ? VK_API_VERSION_1_2
                                                   : VK_API_VERSION_1_1,
     };
@@ -139,10 +206,15 @@ bool gpu_open(Gpu *gpu, Feature feature)
         fail("no Vulkan device");
     vkGetPhysicalDeviceProperties(gpu->physical, &gpu->properties);
     vkGetPhysicalDeviceMemoryProperties(gpu->physical, &gpu->memory);
-    if (feature == FEATURE_ENGINE)
-        return create_engine_device(gpu);
-    if (feature == FEATURE_OBJECTS)
-        return create_objects_device(gpu);
+    switch (feature) {
+    case FEATURE_ENGINE: return create_engine_device(gpu);
+    case FEATURE_OBJECTS: return create_objects_device(gpu);
+    case FEATURE_MESHES: return create_mesh_device(gpu);
+    case FEATURE_COOPERATIVE: return create_cooperative_device(gpu);
+    case FEATURE_SPARSE: return create_sparse_device(gpu);
+    case FEATURE_RAYS: return create_ray_device(gpu);
+    default: break;
+    }
 
     VkPhysicalDeviceDescriptorIndexingFeatures indexing = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES};
@@ -212,6 +284,10 @@ static void destroy(VkDevice device, Owned object)
     case VK_OBJECT_TYPE_SHADER_EXT:
         ((PFN_vkDestroyShaderEXT)vkGetDeviceProcAddr(device, "vkDestroyShaderEXT"))(device, (VkShaderEXT)object.handle,
                                                                                     NULL);
+        break;
+    case VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR:
+        ((PFN_vkDestroyAccelerationStructureKHR)vkGetDeviceProcAddr(device, "vkDestroyAccelerationStructureKHR"))(
+            device, (VkAccelerationStructureKHR)object.handle, NULL);
         break;
     case VK_OBJECT_TYPE_DEVICE_MEMORY: vkFreeMemory(device, (VkDeviceMemory)object.handle, NULL); break;
     default: fail("cannot destroy an object of type %d", object.type);

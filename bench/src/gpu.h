@@ -7,16 +7,23 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define CHECK(call) check_result(call, #call)
+/* An extension's command: PROC(gpu, vkCmdTraceRaysKHR)(cmd, ...). */
+#define PROC(gpu, name) ((PFN_##name)vkGetInstanceProcAddr((gpu)->instance, #name))
 
 /* FEATURE_ENGINE is Vulkan 1.2 with the optional features that desktop engines take for granted.
- * FEATURE_OBJECTS is Vulkan 1.3 with shader objects and descriptor buffers; every buffer then has an address. */
+ * FEATURE_OBJECTS is Vulkan 1.3 with shader objects and descriptor buffers; every buffer then has an address. Those
+ * after it are Vulkan 1.3 with all of its features, and the extensions that they name. */
 typedef enum {
     FEATURE_NONE,
     FEATURE_TESSELLATION,
     FEATURE_GEOMETRY,
     FEATURE_BINDLESS,
     FEATURE_ENGINE,
-    FEATURE_OBJECTS
+    FEATURE_OBJECTS,
+    FEATURE_MESHES,
+    FEATURE_COOPERATIVE,
+    FEATURE_SPARSE,
+    FEATURE_RAYS
 } Feature;
 
 typedef struct {
@@ -34,7 +41,7 @@ typedef struct {
     VkCommandPool pool;
     VkCommandBuffer cmd;
     VkFence fence;
-    bool has_addresses;
+    VkBufferUsageFlags buffer_usage; /* that every buffer has */
     Owned owned[1024];
     size_t owned_count;
 } Gpu;

@@ -11,12 +11,13 @@
 enum { CHECKED_FRAME = 2, MAX_FRAMES = 4096 };
 
 static const Scene *const scenes[] = {
-    &scene_fill,      &scene_texture, &scene_mesh,  &scene_pbr,       &scene_deferred,  &scene_raymarch,
-    &scene_ui,        &scene_msaa,    &scene_tess,  &scene_geom,      &scene_transfer,  &scene_bindless,
-    &scene_underflow, &scene_matmul,  &scene_nbody, &scene_filter,    &scene_histogram, &scene_startup,
-    &scene_pipelines, &scene_submits, &scene_aniso, &scene_probes,    &scene_uber,      &scene_foliage,
-    &scene_skinning,  &scene_oit,     &scene_draws, &scene_objects,   &scene_particles, &scene_paths,
-    &scene_lines,     &scene_passes,  &scene_sort,  &scene_quantized, &scene_bvh,
+    &scene_fill,        &scene_texture, &scene_mesh,  &scene_pbr,       &scene_deferred,  &scene_raymarch,
+    &scene_ui,          &scene_msaa,    &scene_tess,  &scene_geom,      &scene_transfer,  &scene_bindless,
+    &scene_underflow,   &scene_matmul,  &scene_nbody, &scene_filter,    &scene_histogram, &scene_startup,
+    &scene_pipelines,   &scene_submits, &scene_aniso, &scene_probes,    &scene_uber,      &scene_foliage,
+    &scene_skinning,    &scene_oit,     &scene_draws, &scene_objects,   &scene_particles, &scene_paths,
+    &scene_lines,       &scene_passes,  &scene_sort,  &scene_quantized, &scene_bvh,       &scene_meshlets,
+    &scene_cooperative, &scene_sparse,  &scene_build, &scene_shadows,   &scene_pathtrace,
 };
 
 typedef struct {

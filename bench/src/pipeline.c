@@ -127,7 +127,7 @@ void layout_create(Gpu *gpu, const PipelineDesc *desc, VkDescriptorSetLayoutCrea
     gpu_own(gpu, VK_OBJECT_TYPE_PIPELINE_LAYOUT, (uint64_t)pipeline->layout);
 }
 
-static VkShaderModule create_module(Gpu *gpu, const Shader *shader)
+VkShaderModule module_create(Gpu *gpu, const Shader *shader)
 {
     VkShaderModuleCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
@@ -261,8 +261,8 @@ Pipeline pipeline_create(Gpu *gpu, PipelineDesc desc)
     VkSpecializationInfo specialization = specialization_of(&desc, entries);
 
     /* In the order of VkShaderStageFlagBits. */
-    const Shader *shaders[] = {desc.vertex,   desc.tess_control, desc.tess_eval,
-                               desc.geometry, desc.fragment,     desc.compute};
+    const Shader *shaders[] = {desc.vertex,   desc.tess_control, desc.tess_eval, desc.geometry,
+                               desc.fragment, desc.compute,      desc.task,      desc.mesh};
     VkPipelineShaderStageCreateInfo stages[COUNT(shaders)];
     uint32_t stage_count = 0;
     for (uint32_t i = 0; i < COUNT(shaders); i++) {
@@ -272,7 +272,7 @@ Pipeline pipeline_create(Gpu *gpu, PipelineDesc desc)
         stages[stage_count++] = (VkPipelineShaderStageCreateInfo){
             .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
             .stage = 1u << i,
-            .module = create_module(gpu, shaders[i]),
+            .module = module_create(gpu, shaders[i]),
             .pName = "main",
             .pSpecializationInfo = desc.constant_count ? &specialization : NULL,
         };
@@ -334,7 +334,11 @@ VkDescriptorSet set_create(Gpu *gpu, const Pipeline *pipeline, const Binding *bi
             .descriptorCount = 1,
             .descriptorType = pipeline->bindings[number],
         };
-        if (binding->buffer) {
+        const VkWriteDescriptorSetAccelerationStructureKHR structure = {
+            VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, NULL, 1, &binding->structure};
+        if (binding->structure) {
+            write.pNext = &structure;
+        } else if (binding->buffer) {
             buffer = (VkDescriptorBufferInfo){binding->buffer->handle, 0, VK_WHOLE_SIZE};
             write.pBufferInfo = &buffer;
         } else {

@@ -9,6 +9,7 @@ enum { MAX_COLORS = 3, MAX_BINDINGS = 6, MAX_ATTRIBUTES = 8, MAX_CONSTANTS = 4 }
 #define BIND_BUFFER VK_DESCRIPTOR_TYPE_STORAGE_BUFFER
 #define BIND_TEXTURE VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
 #define BIND_IMAGE VK_DESCRIPTOR_TYPE_STORAGE_IMAGE
+#define BIND_STRUCTURE VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR
 
 typedef struct {
     const uint32_t *code;
@@ -45,7 +46,7 @@ typedef union {
 
 /* Either `compute`, or `pass` and its stages. Arrays end at their first zero. */
 typedef struct {
-    const Shader *compute, *vertex, *tess_control, *tess_eval, *geometry, *fragment;
+    const Shader *compute, *vertex, *tess_control, *tess_eval, *geometry, *fragment, *task, *mesh;
     Constant constants[MAX_CONSTANTS]; /* specialization constants, by id */
     uint32_t constant_count;
     VkDescriptorType bindings[MAX_BINDINGS];
@@ -76,6 +77,7 @@ typedef struct {
     const Buffer *buffer;
     const Image *image;
     VkSampler sampler;
+    VkAccelerationStructureKHR structure;
 } Binding;
 
 Pass pass_create(Gpu *gpu, PassDesc desc);
@@ -86,6 +88,7 @@ VkDescriptorSet set_create(Gpu *gpu, const Pipeline *pipeline, const Binding *bi
 /* What shader objects share with pipelines. The first fills in the layouts for the stages that `pipeline` has. */
 void layout_create(Gpu *gpu, const PipelineDesc *desc, VkDescriptorSetLayoutCreateFlags flags, Pipeline *pipeline);
 VkSpecializationInfo specialization_of(const PipelineDesc *desc, VkSpecializationMapEntry entries[MAX_CONSTANTS]);
+VkShaderModule module_create(Gpu *gpu, const Shader *shader);
 VkPipelineColorBlendAttachmentState blend_state(Blend blend);
 
 /* Also sets the viewport and scissor to the whole target. */

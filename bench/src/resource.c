@@ -1,6 +1,7 @@
 #include "resource.h"
 #include "blocks.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static VkDeviceMemory allocate_memory(Gpu *gpu, VkMemoryRequirements needs, VkMemoryPropertyFlags flags)
@@ -12,7 +13,7 @@ static VkDeviceMemory allocate_memory(Gpu *gpu, VkMemoryRequirements needs, VkMe
                                                .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
         VkMemoryAllocateInfo info = {
             .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-            .pNext = gpu->has_addresses ? &addressed : NULL,
+            .pNext = gpu->buffer_usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT ? &addressed : NULL,
             .allocationSize = needs.size,
             .memoryTypeIndex = i,
         };
@@ -30,7 +31,7 @@ Buffer buffer_create(Gpu *gpu, size_t size, VkBufferUsageFlags usage, const void
     VkBufferCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
         .size = size,
-        .usage = usage | (gpu->has_addresses ? VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0),
+        .usage = usage | gpu->buffer_usage,
     };
     CHECK(vkCreateBuffer(gpu->device, &info, NULL, &buffer.handle));
     VkMemoryRequirements needs;
@@ -40,7 +41,7 @@ Buffer buffer_create(Gpu *gpu, size_t size, VkBufferUsageFlags usage, const void
     gpu_own(gpu, VK_OBJECT_TYPE_BUFFER, (uint64_t)buffer.handle);
     CHECK(vkBindBufferMemory(gpu->device, buffer.handle, memory, 0));
     CHECK(vkMapMemory(gpu->device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.data));
-    if (gpu->has_addresses)
+    if (info.usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT)
         buffer.address = vkGetBufferDeviceAddress(
             gpu->device,
             &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, .buffer = buffer.handle});
@@ -58,6 +59,43 @@ static VkImageSubresourceRange level_range(const Image *image, uint32_t first, u
     return (VkImageSubresourceRange){aspects, first, count, 0, image->desc.cube ? 6 : 1};
 }
 
+static void bind_sparsely(Gpu *gpu, const Image *image, VkDeviceMemory memory, VkMemoryRequirements needs)
+{
+    VkSparseImageMemoryRequirements shape;
+    vkGetImageSparseMemoryRequirements(gpu->device, image->handle, &(uint32_t){1}, &shape);
+    const VkExtent3D block = shape.formatProperties.imageGranularity;
+    VkSparseImageMemoryBind *binds = allocate(needs.size / needs.alignment * sizeof *binds);
+    uint32_t count = 0;
+    for (uint32_t level = 0; level < shape.imageMipTailFirstLod && level < image->desc.levels; level++) {
+        const uint32_t width = level_size(image->desc.width, level), height = level_size(image->desc.height, level);
+        for (uint32_t y = 0; y < height; y += block.height) {
+            for (uint32_t x = 0; x < width; x += block.width) {
+                if (level == 0 && (x / block.width + y / block.height) % 3 == 0)
+                    continue;
+                const VkExtent3D extent = {width < block.width ? width : block.width,
+                                           height < block.height ? height : block.height, 1};
+                binds[count] = (VkSparseImageMemoryBind){{VK_IMAGE_ASPECT_COLOR_BIT, level},
+                                                         {(int32_t)x, (int32_t)y},
+                                                         extent,
+                                                         memory,
+                                                         count * needs.alignment};
+                count++;
+            }
+        }
+    }
+    const VkSparseMemoryBind tail = {shape.imageMipTailOffset, shape.imageMipTailSize, memory, count * needs.alignment};
+    const VkBindSparseInfo info = {
+        .sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO,
+        .imageOpaqueBindCount = shape.imageMipTailFirstLod < image->desc.levels,
+        .pImageOpaqueBinds = &(VkSparseImageOpaqueMemoryBindInfo){image->handle, 1, &tail},
+        .imageBindCount = 1,
+        .pImageBinds = &(VkSparseImageMemoryBindInfo){image->handle, count, binds},
+    };
+    CHECK(vkQueueBindSparse(gpu->queue, 1, &info, VK_NULL_HANDLE));
+    CHECK(vkQueueWaitIdle(gpu->queue));
+    free(binds);
+}
+
 Image image_create(Gpu *gpu, ImageDesc desc)
 {
     desc.levels = desc.levels ? desc.levels : 1;
@@ -65,7 +103,8 @@ Image image_create(Gpu *gpu, ImageDesc desc)
     Image image = {.desc = desc};
     VkImageCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-        .flags = desc.cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
+        .flags = (desc.cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0) |
+                 (desc.sparse ? VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT : 0),
         .imageType = desc.depth ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
         .format = desc.format,
         .extent = {desc.width, desc.height, level_size(desc.depth, 0)},
@@ -80,7 +119,10 @@ Image image_create(Gpu *gpu, ImageDesc desc)
     vkGetImageMemoryRequirements(gpu->device, image.handle, &needs);
     VkDeviceMemory memory = allocate_memory(gpu, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     gpu_own(gpu, VK_OBJECT_TYPE_IMAGE, (uint64_t)image.handle);
-    CHECK(vkBindImageMemory(gpu->device, image.handle, memory, 0));
+    if (desc.sparse)
+        bind_sparsely(gpu, &image, memory, needs);
+    else
+        CHECK(vkBindImageMemory(gpu->device, image.handle, memory, 0));
 
     if (desc.usage & ~(VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT)) {
         VkImageViewCreateInfo view = {

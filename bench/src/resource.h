@@ -7,7 +7,7 @@ typedef struct {
     VkBuffer handle;
     size_t size;
     void *data;              /* always mapped and coherent */
-    VkDeviceAddress address; /* with FEATURE_OBJECTS */
+    VkDeviceAddress address; /* with FEATURE_OBJECTS and FEATURE_RAYS */
 } Buffer;
 
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     VkComponentMapping swizzle;
     uint32_t depth; /* 0 unless the image is 3D */
     bool cube;
+    bool sparse; /* every third block of the first level is left unbound */
 } ImageDesc;
 
 typedef struct {

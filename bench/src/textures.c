@@ -154,21 +154,28 @@ static void *compress_levels(VkFormat format, uint32_t *texels, VkExtent2D size,
     return blocks;
 }
 
-Image texture_create(Gpu *gpu, Rng *rng, VkFormat format, VkExtent2D size, Pattern *pattern)
+Image texture_create_as(Gpu *gpu, Rng *rng, ImageDesc desc, Pattern *pattern)
 {
+    const VkExtent2D size = {desc.width, desc.height};
     uint32_t levels = level_count(size.width, size.height);
     uint32_t *texels = allocate(2 * sizeof *texels * size.width * size.height), *last = texels;
     pattern_paint(texels, size.width, size.height, pattern, rng);
     for (uint32_t level = 0; level + 1 < levels; level++)
         last = append_level(last, level_size(size.width, level), level_size(size.height, level));
-    if (block_shape(format).side)
-        texels = compress_levels(format, texels, size, levels);
+    if (block_shape(desc.format).side)
+        texels = compress_levels(desc.format, texels, size, levels);
 
-    VkImageUsageFlags usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
-    Image image = image_create(gpu, (ImageDesc){format, size.width, size.height, usage, .levels = levels});
+    desc.usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+    desc.levels = levels;
+    Image image = image_create(gpu, desc);
     image_upload(gpu, &image, texels, VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL);
     free(texels);
     return image;
+}
+
+Image texture_create(Gpu *gpu, Rng *rng, VkFormat format, VkExtent2D size, Pattern *pattern)
+{
+    return texture_create_as(gpu, rng, (ImageDesc){format, size.width, size.height}, pattern);
 }
 
 VkExtent2D random_power_of_two(Rng *rng, uint32_t base)

@@ -84,6 +84,14 @@ static inline Mat4 mat4_mul(Mat4 a, Mat4 b)
     return r;
 }
 
+static inline Vec3 mat4_apply(Mat4 a, Vec3 p)
+{
+    float r[3];
+    for (int row = 0; row < 3; row++)
+        r[row] = a.m[0][row] * p.x + a.m[1][row] * p.y + a.m[2][row] * p.z + a.m[3][row];
+    return (Vec3){r[0], r[1], r[2]};
+}
+
 /* Scales by `size`, turns by `pitch` about x and then by `yaw` about y, and moves to `at`. */
 static inline Mat4 mat4_place(Vec3 at, Vec3 size, float yaw, float pitch)
 {

@@ -126,6 +126,11 @@ void world_update(World *world, float time)
     }
 }
 
+Mat4 object_place(const Object *object, float time)
+{
+    return mat4_place(object->position, object->size, object->yaw + object->spin * time, object->pitch);
+}
+
 void world_draw(const World *world, VkCommandBuffer cmd, const Pipeline *pipeline, uint32_t first, uint32_t count,
                 float time)
 {
@@ -134,7 +139,7 @@ void world_draw(const World *world, VkCommandBuffer cmd, const Pipeline *pipelin
     for (uint32_t i = first; i < first + count; i++) {
         const Object *object = &world->objects[i];
         ObjectConstants constants = {
-            mat4_place(object->position, object->size, object->yaw + object->spin * time, object->pitch),
+            object_place(object, time),
             vec4(object->color, object->glow),
             {object->roughness, object->metalness, object->uv_scale, 0},
         };

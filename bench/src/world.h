@@ -44,6 +44,7 @@ PipelineDesc world_input(PipelineDesc desc);
 /* A pipeline for world_draw: `desc` gives the pass, shaders, culling, bindings and constants. */
 Pipeline world_pipeline(Gpu *gpu, PipelineDesc desc);
 void world_update(World *world, float time);
+Mat4 object_place(const Object *object, float time);
 void world_draw(const World *world, VkCommandBuffer cmd, const Pipeline *pipeline, uint32_t first, uint32_t count,
                 float time);
 /* A whole pass that draws every object. */

@@ -398,7 +398,7 @@ void exec_do_trace_rays(struct exec_queue *queue, const struct exec_cmd_trace_ra
         memcpy(&given, command->indirect_launch, offsetof(VkTraceRaysIndirectCommand2KHR, depth) + sizeof(given.depth));
     if (command->indirect_size)
         memcpy(&given.width, command->indirect_size, sizeof(*command->indirect_size));
-    if (queue->skipping || !queue->rays || !given.width || !given.height || !given.depth)
+    if (!queue->rays || !given.width || !given.height || !given.depth)
         return;
 
     struct launch launch = {

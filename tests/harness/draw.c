@@ -72,7 +72,11 @@ static void add_stages(const struct test_target *target, struct test_pipeline_st
                        const struct test_draw *draw)
 {
     struct test *t = target->test;
-    add_stage(t, state, VK_SHADER_STAGE_VERTEX_BIT, draw->vertex ? draw->vertex : default_vertex, draw->specialization);
+    add_stage(t, state, VK_SHADER_STAGE_TASK_BIT_EXT, draw->task, draw->specialization);
+    add_stage(t, state, VK_SHADER_STAGE_MESH_BIT_EXT, draw->mesh, draw->specialization);
+    if (!draw->mesh)
+        add_stage(t, state, VK_SHADER_STAGE_VERTEX_BIT, draw->vertex ? draw->vertex : default_vertex,
+                  draw->specialization);
     add_stage(t, state, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, draw->tess_control, draw->specialization);
     add_stage(t, state, VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT, draw->tess_eval, draw->specialization);
     add_stage(t, state, VK_SHADER_STAGE_GEOMETRY_BIT, draw->geometry, draw->specialization);
@@ -153,7 +157,7 @@ static struct test_pipeline_state *state_new(const struct test_target *target, c
 static void record_draw(const struct test_target *target, struct test_draw draw)
 {
     struct test *t = target->test;
-    if (!draw.xy && !draw.xyzw && !draw.vertex) {
+    if (!draw.xy && !draw.xyzw && !draw.vertex && !draw.mesh) {
         draw.xy = covering_triangle;
         draw.count = ARRAY_COUNT(covering_triangle);
     }
@@ -164,7 +168,7 @@ static void record_draw(const struct test_target *target, struct test_draw draw)
     add_stages(target, state, &draw);
     if (draw.xy || draw.xyzw)
         add_attribute(t, state, draw.xy ? *draw.xy : *draw.xyzw, draw.count, draw.xy ? 2 : 4);
-    if (draw.values || !draw.vertex)
+    if (draw.values || !(draw.vertex || draw.mesh))
         add_attribute(t, state, draw.values, draw.count, 4);
     if (draw.adjust)
         draw.adjust(state, draw.context);
@@ -182,6 +186,8 @@ static void record_draw(const struct test_target *target, struct test_draw draw)
     }
     if (draw.record)
         draw.record(t, commands, draw.context);
+    else if (draw.mesh)
+        TEST_PROC(t, vkCmdDrawMeshTasksEXT)(commands, draw.count, 1, 1);
     else if (draw.indices)
         vkCmdDrawIndexed(commands, draw.index_count, MAX(draw.instance_count, 1), 0, 0, 0);
     else

@@ -18,6 +18,7 @@ struct test_binding {
     VkSampler sampler;
     bool immutable_sampler;
     VkBufferView buffer_view;
+    VkAccelerationStructureKHR structure;
     bool null_descriptor; /* With a `type` and no resource: write null handles, rather than nothing. */
     /* An array: `count` bindings of one type, which replace the members above. */
     const struct test_binding *elements;
@@ -98,6 +99,8 @@ struct test_draw {
     VkPrimitiveTopology topology;
     bool points;
     uint32_t patch_size;
+    /* With a mesh shader, `count` is of workgroups, and the rest of the above has no meaning. */
+    const char *task, *mesh;
 
     /* The default fragment shader writes this colour, plus the interpolated `values`. */
     const char *vertex, *tess_control, *tess_eval, *geometry, *fragment;

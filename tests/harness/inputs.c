@@ -9,6 +9,8 @@ static VkDescriptorType descriptor_type(const struct test_binding *binding)
         return binding->type;
     if (binding->buffer)
         return VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+    if (binding->structure)
+        return VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR;
     if (binding->buffer_view)
         return VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
     if (binding->image || binding->view)
@@ -18,7 +20,8 @@ static VkDescriptorType descriptor_type(const struct test_binding *binding)
 
 static bool has_resource(const struct test_binding *binding)
 {
-    return binding->buffer || binding->buffer_view || binding->image || binding->view || binding->sampler;
+    return binding->buffer || binding->buffer_view || binding->image || binding->view || binding->sampler ||
+           binding->structure;
 }
 
 static void write_descriptor(struct test *t, VkWriteDescriptorSet write, const struct test_binding *source)
@@ -32,6 +35,10 @@ static void write_descriptor(struct test *t, VkWriteDescriptorSet write, const s
     write.pBufferInfo = &buffer;
     write.pImageInfo = &image;
     write.pTexelBufferView = &source->buffer_view;
+    const VkWriteDescriptorSetAccelerationStructureKHR structure = {
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, NULL, 1, &source->structure};
+    if (write.descriptorType == VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR)
+        write.pNext = &structure;
     vkUpdateDescriptorSets(test_gpu(t)->device, 1, &write, 0, NULL);
 }
 

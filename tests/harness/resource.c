@@ -59,7 +59,9 @@ struct test_buffer *test_buffer_new(struct test *t, size_t size_bytes, const voi
         .usage = original_usages | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT |
                  VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
                  VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT |
-                 VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT,
+                 VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT |
+                 VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR |
+                 VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR | VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR,
     };
     EXPECT_VK(vkCreateBuffer(device, &info, NULL, &buffer->handle));
     VkMemoryRequirements needs;

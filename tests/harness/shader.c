@@ -16,6 +16,14 @@ static const char *stage_suffix(VkShaderStageFlagBits stage)
     case VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT: return "tese";
     case VK_SHADER_STAGE_GEOMETRY_BIT: return "geom";
     case VK_SHADER_STAGE_FRAGMENT_BIT: return "frag";
+    case VK_SHADER_STAGE_TASK_BIT_EXT: return "task";
+    case VK_SHADER_STAGE_MESH_BIT_EXT: return "mesh";
+    case VK_SHADER_STAGE_RAYGEN_BIT_KHR: return "rgen";
+    case VK_SHADER_STAGE_INTERSECTION_BIT_KHR: return "rint";
+    case VK_SHADER_STAGE_ANY_HIT_BIT_KHR: return "rahit";
+    case VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR: return "rchit";
+    case VK_SHADER_STAGE_MISS_BIT_KHR: return "rmiss";
+    case VK_SHADER_STAGE_CALLABLE_BIT_KHR: return "rcall";
     default: return "comp";
     }
 }

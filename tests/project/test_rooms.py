@@ -18,6 +18,7 @@ PUBLIC = {
     "compiler/ir": ["builder.h", "clone.h", "flat.h", "ir.h", "ops.def", "ops.h", "value.h"],
     "compiler/passes": ["passes.h"],
     "compiler": ["*"],
+    "accel": ["accel.h"],
     "state": ["*"],
     "compiler/lower": ["*"],
     "compiler/spirv": ["reflect.h", "spirv.h"],

@@ -98,9 +98,9 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_GetPipelineBinaryDataKHR(VkDevice device, 
 VKAPI_ATTR VkResult VKAPI_CALL scoria_GetPipelineKeyKHR(VkDevice device, const VkPipelineCreateInfoKHR *info,
                                                         VkPipelineBinaryKeyKHR *key)
 {
-    uint8_t uuid[VK_UUID_SIZE];
-    vk_binary_uuid(uuid);
-    struct util_digest digest = util_digest(uuid, sizeof(uuid));
+    uint8_t identity[VK_UUID_SIZE + 1] = {[VK_UUID_SIZE] = vk_device_from_handle(device)->has_sparse_buffers};
+    vk_binary_uuid(identity);
+    struct util_digest digest = util_digest(identity, sizeof(identity));
     const VkResult result = info ? vk_pipeline_digest(vk_device_from_handle(device), info->pNext, &digest) : VK_SUCCESS;
     write_key(key, digest);
     return result;

@@ -18,7 +18,7 @@ static VkResult lower(VkDevice device, const VkShaderCreateInfoEXT *info, const 
     const VkPipelineShaderStageCreateInfo stage = {VK_STYPE_VkPipelineShaderStageCreateInfo, &code,
                                                    .stage = info->stage, .pName = info->pName,
                                                    .pSpecializationInfo = info->pSpecializationInfo};
-    struct vk_stage_order order = {vk_device_from_handle(device), allocator};
+    struct vk_stage_order order = {vk_device_from_handle(device), allocator, .is_portable = true};
     if (info->flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT)
         order.flags = VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT;
     VkResult result = scoria_CreatePipelineLayout(device, &layout, allocator, &order.layout);

@@ -119,7 +119,7 @@ static VkResult request_init(struct spirv_request *request, const struct vk_stag
         .bindings = layout ? layout->bindings : NULL,
         .binding_count = layout ? layout->binding_count : 0,
         .checks = vk_stage_checks(order->device, order->chain, info->pNext),
-        .has_sparse_buffers = order->device->has_sparse_buffers,
+        .has_sparse_buffers = order->device->has_sparse_buffers || order->is_portable,
         .view_index_is_zero = order->flags & VK_PIPELINE_CREATE_2_VIEW_INDEX_FROM_DEVICE_INDEX_BIT,
     };
     if (add_mappings(request, order, info))

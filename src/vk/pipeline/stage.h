@@ -14,6 +14,7 @@ struct vk_stage_order {
     const void *chain; /* Of the pipeline's create info. */
     VkPipelineCreateFlags2 flags;
     VkPipelineLayout layout;
+    bool is_portable; /* Its binary must work on a device with other features. */
 };
 
 /* The caller gets a reference to the shader. `cached` says whether it came from the order's cache. */

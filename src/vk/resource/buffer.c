@@ -24,6 +24,12 @@ static void place(struct vk_device *device, struct vk_buffer *buffer, uint8_t *d
     vk_note_resource(device, &buffer->object, buffer->data, buffer->size_bytes);
 }
 
+static VkBufferUsageFlags2 usage_of(const VkBufferCreateInfo *info)
+{
+    const VkBufferUsageFlags2CreateInfo *wide = VK_FIND(info, VkBufferUsageFlags2CreateInfo);
+    return wide ? wide->usage : info->usage;
+}
+
 VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBuffer(VkDevice device_handle, const VkBufferCreateInfo *info,
                                                    const VkAllocationCallbacks *allocator, VkBuffer *out)
 {
@@ -35,11 +41,10 @@ VKAPI_ATTR VkResult VKAPI_CALL scoria_CreateBuffer(VkDevice device_handle, const
     if (!buffer)
         return vk_no_memory(device, "a buffer");
     buffer->size_bytes = info->size;
-    const VkBufferUsageFlags2CreateInfo *wide = VK_FIND(info, VkBufferUsageFlags2CreateInfo);
-    buffer->holds_descriptors =
-        (wide ? wide->usage : info->usage) &
-        (VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT | VK_BUFFER_USAGE_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT |
-         VK_BUFFER_USAGE_PUSH_DESCRIPTORS_DESCRIPTOR_BUFFER_BIT_EXT);
+    buffer->usage = usage_of(info);
+    buffer->holds_descriptors = buffer->usage & (VK_BUFFER_USAGE_RESOURCE_DESCRIPTOR_BUFFER_BIT_EXT |
+                                                 VK_BUFFER_USAGE_SAMPLER_DESCRIPTOR_BUFFER_BIT_EXT |
+                                                 VK_BUFFER_USAGE_PUSH_DESCRIPTORS_DESCRIPTOR_BUFFER_BIT_EXT);
     if (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) {
         const VkResult result = vk_sparse_range_init(device, &buffer->sparse, info->size,
                                                      info->flags & VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT);
@@ -87,12 +92,20 @@ VKAPI_ATTR void VKAPI_CALL scoria_DestroyBuffer(VkDevice device, VkBuffer buffer
     vk_object_free(vk_device_from_handle(device), allocator, vk_buffer_from_handle(buffer));
 }
 
+static void fill_requirements(VkMemoryRequirements2 *requirements, uint64_t size_bytes, VkBufferUsageFlags2 usage,
+                              bool is_sparse)
+{
+    vk_fill_memory_requirements(requirements, size_bytes, is_sparse);
+    if (usage & VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_STORAGE_BIT_KHR && !is_sparse)
+        requirements->memoryRequirements.alignment = VK_ALLOCATION_ALIGNMENT;
+}
+
 VKAPI_ATTR void VKAPI_CALL scoria_GetDeviceBufferMemoryRequirements(VkDevice device,
                                                                     const VkDeviceBufferMemoryRequirements *info,
                                                                     VkMemoryRequirements2 *requirements)
 {
-    vk_fill_memory_requirements(requirements, info->pCreateInfo->size,
-                                info->pCreateInfo->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT);
+    fill_requirements(requirements, info->pCreateInfo->size, usage_of(info->pCreateInfo),
+                      info->pCreateInfo->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements2(VkDevice device,
@@ -100,7 +113,7 @@ VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements2(VkDevice device,
                                                                VkMemoryRequirements2 *requirements)
 {
     const struct vk_buffer *buffer = vk_buffer_from_handle(info->buffer);
-    vk_fill_memory_requirements(requirements, buffer->size_bytes, buffer->sparse.data);
+    fill_requirements(requirements, buffer->size_bytes, buffer->usage, buffer->sparse.data);
 }
 
 VKAPI_ATTR void VKAPI_CALL scoria_GetBufferMemoryRequirements(VkDevice device, VkBuffer buffer,

@@ -23,10 +23,10 @@ void vk_prefer_huge_pages(uint8_t *memory, size_t size_bytes)
 
 static bool allocate_small(struct vk_memory *memory)
 {
-    memory->heap_block = calloc(1, memory->size_bytes + VK_MEMORY_ALIGNMENT + VK_MEMORY_SLACK_BYTES);
+    memory->heap_block = calloc(1, memory->size_bytes + VK_ALLOCATION_ALIGNMENT + VK_MEMORY_SLACK_BYTES);
     if (!memory->heap_block)
         return false;
-    memory->data = vk_at(memory->heap_block, -(uintptr_t)memory->heap_block & (VK_MEMORY_ALIGNMENT - 1));
+    memory->data = vk_at(memory->heap_block, -(uintptr_t)memory->heap_block & (VK_ALLOCATION_ALIGNMENT - 1));
     return true;
 }
 

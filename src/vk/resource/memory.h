@@ -6,8 +6,9 @@
 
 enum {
     VK_MEMORY_TYPE_BITS = 1,
-    VK_SPARSE_MEMORY_TYPE = 1, /* Its pages can be mapped a second time. */
-    VK_MEMORY_ALIGNMENT = 64,  /* Of every allocation, and of buffers and images in one: a cache line. */
+    VK_SPARSE_MEMORY_TYPE = 1,     /* Its pages can be mapped a second time. */
+    VK_ALLOCATION_ALIGNMENT = 256, /* Vulkan asks this much of an acceleration structure's address. */
+    VK_MEMORY_ALIGNMENT = 64,      /* Of other buffers, and of images: a cache line. */
     /* Readable bytes after the end of memory that the driver allocates, so that a vector load may overshoot. */
     VK_MEMORY_SLACK_BYTES = 64,
 };
@@ -38,6 +39,7 @@ struct vk_buffer {
     uint64_t size_bytes;
     uint8_t *data; /* NULL until it is bound. */
     struct vk_sparse_range sparse;
+    VkBufferUsageFlags2 usage;
     bool holds_descriptors;
     struct vk_buffer *next, **link; /* In the device's list of descriptor buffers. */
 };

@@ -192,3 +192,23 @@ TEST_EACH_TIER(an_untyped_pointer_takes_the_type_of_each_access)
                                      "%result = OpLoad %uint %at\n")),
                 plus_forty);
 }
+
+TEST_EACH_TIER(image_atomics_carry_into_the_high_word)
+{
+    const struct test_image *image = test_image_new(t, &(struct test_image_desc){VK_FORMAT_R64_UINT, 2, 1});
+    test_image_write(image, 0, 0, (uint64_t[]){5, 5});
+    test_dispatch(
+        t, &(struct test_dispatch) {
+            "#extension GL_EXT_shader_image_int64 : require\n#extension GL_EXT_shader_explicit_arithmetic_types : "
+            "require\n" GLSL(
+            layout(local_size_x = 64) in;
+            layout(binding = 0, r64ui) uniform u64image2D sums;
+            void main() {
+                imageAtomicAdd(sums, ivec2(0), 0x80000001ul);
+                imageAtomicMax(sums, ivec2(1, 0), uint64_t(gl_GlobalInvocationID.x) << 40);
+            }), .groups = {100}, .bindings = {{.image = image}}
+        });
+    const uint64_t *texels = test_image_read(image, 0, 0);
+    EXPECT_EQ(texels[0], 5 + 6400 * UINT64_C(0x80000001));
+    EXPECT_EQ(texels[1], UINT64_C(6399) << 40);
+}

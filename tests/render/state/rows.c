@@ -3,7 +3,7 @@
 #include "state/rows.h"
 #include "scene.h"
 
-enum setup { PLAIN, STRIPS, LINES, PATCHES, VIEWPORTS, SAMPLES, LOGIC };
+enum setup { PLAIN, STRIPS, LINES, PATCHES, VIEWPORTS, OVERESTIMATES, SAMPLES, MOVED_SAMPLES, LOGIC, ADVANCED };
 
 /* `s` is the second settings. A row that has no case does not compile. */
 #define CASE(name, setup, ...)                                                                                         \
@@ -38,9 +38,14 @@ CASE(LINE_WIDTH, LINES, s->raster.lineWidth = 5)
 CASE(LINE_MODE, LINES, s->line.lineRasterizationMode = VK_LINE_RASTERIZATION_MODE_BRESENHAM)
 CASE(LINE_STIPPLE_ENABLE, LINES, s->line.stippledLineEnable = false)
 CASE(LINE_STIPPLE, LINES, s->line.lineStippleFactor = 3, s->line.lineStipplePattern = 0x5a5a)
+CASE(CONSERVATIVE, PLAIN, s->conservative.conservativeRasterizationMode = VK_CONSERVATIVE_RASTERIZATION_MODE_UNDERESTIMATE_EXT)
+CASE(OVERESTIMATION, OVERESTIMATES, s->conservative.extraPrimitiveOverestimationSize = 1.5F)
+CASE(SHADING_RATE, PLAIN, s->shading_rate = (VkExtent2D){2, 1})
 CASE(SAMPLES, PLAIN, s->multisample.rasterizationSamples = VK_SAMPLE_COUNT_4_BIT)
 CASE(SAMPLE_MASK, SAMPLES, s->sample_mask = 5)
 CASE(SAMPLE_SHADING, SAMPLES, s->multisample.sampleShadingEnable = true, s->multisample.minSampleShading = 1)
+CASE(SAMPLE_LOCATIONS_ENABLE, SAMPLES, s->moves_samples = true)
+CASE(SAMPLE_LOCATIONS, MOVED_SAMPLES, s->sample_locations[1].x = 0.9375F, s->sample_locations[3].y = 0.75F)
 CASE(ALPHA_TO_COVERAGE, SAMPLES, s->multisample.alphaToCoverageEnable = true)
 CASE(ALPHA_TO_ONE, SAMPLES, s->multisample.alphaToOneEnable = true)
 CASE(DEPTH_TEST, PLAIN, s->depth.depthTestEnable = false)
@@ -59,6 +64,7 @@ CASE(LOGIC_OP, LOGIC, s->blend.logicOp = VK_LOGIC_OP_NAND)
 CASE(BLEND_ENABLE, PLAIN, s->colors[1].blendEnable = false)
 CASE(BLEND_EQUATION, PLAIN, s->colors[0].colorBlendOp = VK_BLEND_OP_SUBTRACT, s->colors[1].alphaBlendOp = VK_BLEND_OP_MAX,
      s->colors[1].srcColorBlendFactor = VK_BLEND_FACTOR_DST_COLOR)
+CASE(BLEND_ADVANCED, ADVANCED, s->advanced.srcPremultiplied = false, s->advanced.blendOverlap = VK_BLEND_OVERLAP_DISJOINT_EXT)
 CASE(BLEND_CONSTANTS, PLAIN, s->blend.blendConstants[0] = 0.125F, s->blend.blendConstants[2] = 1)
 CASE(COLOR_WRITE_MASK, PLAIN, s->colors[0].colorWriteMask = 5, s->colors[1].colorWriteMask = 10)
 CASE(COLOR_WRITE_ENABLE, PLAIN, s->writes_color[0] = false)
@@ -108,7 +114,18 @@ static struct scene_settings settings_for(enum setup setup)
         s.viewport_count = 2;
         break;
     case SAMPLES: s.multisample.rasterizationSamples = VK_SAMPLE_COUNT_4_BIT; break;
+    case MOVED_SAMPLES:
+        s.multisample.rasterizationSamples = VK_SAMPLE_COUNT_4_BIT;
+        s.moves_samples = true;
+        break;
+    case OVERESTIMATES:
+        s.conservative.conservativeRasterizationMode = VK_CONSERVATIVE_RASTERIZATION_MODE_OVERESTIMATE_EXT;
+        break;
     case LOGIC: s.blend.logicOpEnable = true; break;
+    case ADVANCED:
+        for (uint32_t i = 0; i < SCENE_COLORS; i++)
+            s.colors[i].colorBlendOp = s.colors[i].alphaBlendOp = VK_BLEND_OP_SCREEN_EXT;
+        break;
     }
     return s;
 }
@@ -169,9 +186,17 @@ static struct scene_dynamic dynamic_states(VkDynamicState state)
     return (struct scene_dynamic){1, {state}};
 }
 
+/* The command for advanced blending knows no plain equation. */
+static bool has_command(const struct walk *walk, uint32_t index)
+{
+    const VkDynamicState state = index < 2 ? walk->row->dynamic[index] : STATE_NOT_DYNAMIC;
+    return state != STATE_NOT_DYNAMIC &&
+           (state != VK_DYNAMIC_STATE_COLOR_BLEND_ADVANCED_EXT || scene_blends_advanced(&walk->second));
+}
+
 static void check_dynamic(const struct walk *walk)
 {
-    for (uint32_t i = 0; i < 2 && walk->row->dynamic[i] != STATE_NOT_DYNAMIC; i++) {
+    for (uint32_t i = 0; has_command(walk, i); i++) {
         const struct scene_dynamic dynamic = dynamic_states(walk->row->dynamic[i]);
         scene_begin(walk->scene, &walk->second);
         scene_bind(walk->scene, &walk->first, &dynamic);
@@ -219,7 +244,7 @@ static void bind_pipelines_without(const struct walk *walk)
 
 static void check_left_alone(const struct walk *walk)
 {
-    for (uint32_t i = 0; i < 2 && walk->row->dynamic[i] != STATE_NOT_DYNAMIC; i++) {
+    for (uint32_t i = 0; has_command(walk, i); i++) {
         const struct scene_dynamic dynamic = dynamic_states(walk->row->dynamic[i]);
         scene_set(walk->scene, &walk->second, &dynamic);
         bind_pipelines_without(walk);

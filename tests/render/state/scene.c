@@ -64,6 +64,7 @@ static struct test_target *target_new(struct test *t, VkSampleCountFlagBits samp
     struct test_target *target = test_target_with(t, &desc);
     target->colors[1] = test_image_new(t, &desc);
     desc.format = depth_format;
+    desc.flags = VK_IMAGE_CREATE_SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_BIT_EXT;
     target->depth_stencil = test_image_new(t, &desc);
     return target;
 }
@@ -126,6 +127,10 @@ struct scene_settings scene_defaults(void)
         .multisample = {VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
                         .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT},
         .sample_mask = 0xf,
+        .sample_locations = {{0.125F, 0.125F}, {0.25F, 0.875F}, {0.75F, 0.5F}, {0.5F, 0.25F}},
+        .conservative = {VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT},
+        .shading_rate = {1, 1},
+        .advanced = {VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_ADVANCED_STATE_CREATE_INFO_EXT, NULL, true, true},
         .depth = {VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, .depthTestEnable = true,
                   .depthWriteEnable = true, .depthCompareOp = VK_COMPARE_OP_LESS, .depthBoundsTestEnable = true,
                   .stencilTestEnable = true, .front = face, .back = face, .minDepthBounds = 0.5F, .maxDepthBounds = 1},
@@ -135,6 +140,21 @@ struct scene_settings scene_defaults(void)
         .writes_color = {true, true},
         .locations = {0, 1},
     };
+}
+
+bool scene_blends_advanced(const struct scene_settings *settings)
+{
+    return settings->colors[0].colorBlendOp > VK_BLEND_OP_MAX;
+}
+
+VkSampleLocationsInfoEXT scene_sample_locations(const struct scene_settings *settings)
+{
+    return (VkSampleLocationsInfoEXT){VK_STRUCTURE_TYPE_SAMPLE_LOCATIONS_INFO_EXT,
+                                      NULL,
+                                      VK_SAMPLE_COUNT_4_BIT,
+                                      {1, 1},
+                                      4,
+                                      settings->sample_locations};
 }
 
 bool scene_has_stage(const struct scene_settings *settings, VkShaderStageFlagBits stage)
@@ -166,10 +186,11 @@ static void *keep(struct test *t, const void *data, size_t size_bytes)
 
 static void chain_rasterization(const struct scene *scene, struct scene_settings *s)
 {
+    s->conservative.pNext = &s->line;
     s->line.pNext = KEEP(VkPipelineRasterizationProvokingVertexStateCreateInfoEXT,
                          PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT, &s->bias, s->provoking);
     s->raster.pNext = KEEP(VkPipelineRasterizationStateStreamCreateInfoEXT,
-                           PIPELINE_RASTERIZATION_STATE_STREAM_CREATE_INFO_EXT, &s->line, 0, s->stream);
+                           PIPELINE_RASTERIZATION_STATE_STREAM_CREATE_INFO_EXT, &s->conservative, 0, s->stream);
     if (s->chooses_depth_clip)
         s->raster.pNext =
             KEEP(VkPipelineRasterizationDepthClipStateCreateInfoEXT,
@@ -182,9 +203,12 @@ VkGraphicsPipelineCreateInfo *scene_pipeline_info(const struct scene *scene, con
     struct scene_settings *s = keep(scene->test, settings, sizeof(*s));
     chain_rasterization(scene, s);
     s->multisample.pSampleMask = &s->sample_mask;
+    s->multisample.pNext =
+        KEEP(VkPipelineSampleLocationsStateCreateInfoEXT, PIPELINE_SAMPLE_LOCATIONS_STATE_CREATE_INFO_EXT, NULL,
+             s->moves_samples, scene_sample_locations(s));
     s->blend.pAttachments = s->colors;
-    s->blend.pNext = KEEP(VkPipelineColorWriteCreateInfoEXT, PIPELINE_COLOR_WRITE_CREATE_INFO_EXT, NULL, SCENE_COLORS,
-                          s->writes_color);
+    s->blend.pNext = KEEP(VkPipelineColorWriteCreateInfoEXT, PIPELINE_COLOR_WRITE_CREATE_INFO_EXT, &s->advanced,
+                          SCENE_COLORS, s->writes_color);
     VkFormat *formats = test_alloc(scene->test, ARRAY_COUNT(s->has_no_format) * sizeof(VkFormat));
     for (uint32_t i = 0; i < ARRAY_COUNT(s->has_no_format); i++)
         formats[i] = s->has_no_format[i] ? VK_FORMAT_UNDEFINED : i < SCENE_COLORS ? color_format : depth_format;
@@ -197,8 +221,10 @@ VkGraphicsPipelineCreateInfo *scene_pipeline_info(const struct scene *scene, con
     }
     return KEEP(VkGraphicsPipelineCreateInfo, GRAPHICS_PIPELINE_CREATE_INFO,
                 KEEP(VkPipelineRenderingCreateInfo, PIPELINE_RENDERING_CREATE_INFO,
-                     KEEP(VkRenderingAttachmentLocationInfo, RENDERING_ATTACHMENT_LOCATION_INFO, NULL, SCENE_COLORS,
-                          s->locations),
+                     KEEP(VkRenderingAttachmentLocationInfo, RENDERING_ATTACHMENT_LOCATION_INFO,
+                          KEEP(VkPipelineFragmentShadingRateStateCreateInfoKHR,
+                               PIPELINE_FRAGMENT_SHADING_RATE_STATE_CREATE_INFO_KHR, NULL, s->shading_rate),
+                          SCENE_COLORS, s->locations),
                      0, SCENE_COLORS, formats, formats[SCENE_COLORS], formats[SCENE_COLORS + 1]),
                 s->feedback_loop ? VK_PIPELINE_CREATE_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT : 0, stage_count, stages,
                 KEEP(VkPipelineVertexInputStateCreateInfo, PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO, NULL, 0, 1,

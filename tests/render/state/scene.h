@@ -23,11 +23,16 @@ struct scene_settings {
     uint32_t stream;
     bool chooses_depth_clip;
     VkBool32 depth_clip;
+    VkPipelineRasterizationConservativeStateCreateInfoEXT conservative;
+    VkExtent2D shading_rate;
     VkPipelineMultisampleStateCreateInfo multisample;
     VkSampleMask sample_mask;
+    VkBool32 moves_samples;
+    VkSampleLocationEXT sample_locations[4];
     VkPipelineDepthStencilStateCreateInfo depth;
     VkPipelineColorBlendStateCreateInfo blend;
     VkPipelineColorBlendAttachmentState colors[SCENE_COLORS];
+    VkPipelineColorBlendAdvancedStateCreateInfoEXT advanced;
     VkBool32 writes_color[SCENE_COLORS];
     bool has_no_format[SCENE_COLORS + 2]; /* Depth and stencil come last. */
     uint32_t locations[SCENE_COLORS];
@@ -51,6 +56,8 @@ struct scene {
 
 struct scene *scene_new(struct test *t);
 struct scene_settings scene_defaults(void);
+bool scene_blends_advanced(const struct scene_settings *settings);
+VkSampleLocationsInfoEXT scene_sample_locations(const struct scene_settings *settings);
 bool scene_has_stage(const struct scene_settings *settings, VkShaderStageFlagBits stage);
 
 /* `dynamic` may be NULL. */

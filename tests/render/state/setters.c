@@ -42,6 +42,14 @@ static void set_element(const struct scene *scene, const struct scene_settings *
     case VK_DYNAMIC_STATE_STENCIL_REFERENCE: SET(StencilReference, flag, face->reference); break;
     case VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT: SET(ColorBlendEnableEXT, i, 1, &color->blendEnable); break;
     case VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT: SET(ColorWriteMaskEXT, i, 1, &color->colorWriteMask); break;
+    case VK_DYNAMIC_STATE_COLOR_BLEND_ADVANCED_EXT:
+        if (scene_blends_advanced(s))
+            SET(ColorBlendAdvancedEXT, i, 1,
+                &(VkColorBlendAdvancedEXT){color->colorBlendOp, s->advanced.srcPremultiplied,
+                                           s->advanced.dstPremultiplied, s->advanced.blendOverlap});
+        else
+            set_element(scene, s, VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT, i);
+        break;
     case VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT:
         SET(ColorBlendEquationEXT, i, 1,
             &(VkColorBlendEquationEXT){color->srcColorBlendFactor, color->dstColorBlendFactor, color->colorBlendOp,
@@ -119,6 +127,19 @@ static void set(const struct scene *scene, const struct scene_settings *s, VkDyn
         SET(AlphaToCoverageEnableEXT, s->multisample.alphaToCoverageEnable);
         break;
     case VK_DYNAMIC_STATE_ALPHA_TO_ONE_ENABLE_EXT: SET(AlphaToOneEnableEXT, s->multisample.alphaToOneEnable); break;
+    case VK_DYNAMIC_STATE_CONSERVATIVE_RASTERIZATION_MODE_EXT:
+        SET(ConservativeRasterizationModeEXT, s->conservative.conservativeRasterizationMode);
+        break;
+    case VK_DYNAMIC_STATE_EXTRA_PRIMITIVE_OVERESTIMATION_SIZE_EXT:
+        SET(ExtraPrimitiveOverestimationSizeEXT, s->conservative.extraPrimitiveOverestimationSize);
+        break;
+    case VK_DYNAMIC_STATE_FRAGMENT_SHADING_RATE_KHR:
+        SET(FragmentShadingRateKHR, &s->shading_rate, (VkFragmentShadingRateCombinerOpKHR[2]){0});
+        break;
+    case VK_DYNAMIC_STATE_SAMPLE_LOCATIONS_ENABLE_EXT: SET(SampleLocationsEnableEXT, s->moves_samples); break;
+    case VK_DYNAMIC_STATE_SAMPLE_LOCATIONS_EXT:
+        SET(SampleLocationsEXT, (VkSampleLocationsInfoEXT[]){scene_sample_locations(s)});
+        break;
     case VK_DYNAMIC_STATE_LOGIC_OP_ENABLE_EXT: SET(LogicOpEnableEXT, s->blend.logicOpEnable); break;
     case VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT: SET(ColorWriteEnableEXT, SCENE_COLORS, s->writes_color); break;
     default: set_element(scene, s, state, 1); set_element(scene, s, state, 0);
@@ -139,6 +160,9 @@ void scene_bind_shaders(const struct scene *scene, const struct scene_settings *
         TEST_PROC(scene->test, vkCmdBindShadersEXT)(test_commands(scene->test), 1, &stage,
                                                     scene_has_stage(settings, stage) ? &shaders[i] : NULL);
     }
+    TEST_PROC(scene->test, vkCmdBindShadersEXT)(
+        test_commands(scene->test), 2,
+        (VkShaderStageFlagBits[]){VK_SHADER_STAGE_TASK_BIT_EXT, VK_SHADER_STAGE_MESH_BIT_EXT}, NULL);
 #define BY_EITHER(one, other) BY(other)
 #define BY(one) set(scene, settings, VK_DYNAMIC_STATE_##one);
 #define NEVER

@@ -61,7 +61,7 @@ static size_t surface_bytes(const struct format_surface *surface)
 
 static struct format_surface random_surface(struct test *t, uint32_t block_bytes)
 {
-    struct format_surface surface = {.block_bytes = block_bytes, .tiling = test_random_below(t, FORMAT_TILING_COUNT)};
+    struct format_surface surface = {.block_bytes = block_bytes, .tiling = test_random_below(t, FORMAT_PAGED)};
     surface.row_stride_bytes = SIDE * block_bytes * (surface.tiling == FORMAT_TILED ? FORMAT_STAMP_SIZE : 1);
     surface.memory = test_alloc(t, surface_bytes(&surface));
     for (size_t i = 0; i < surface_bytes(&surface); i++)

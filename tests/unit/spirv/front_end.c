@@ -74,7 +74,7 @@ TEST(a_refusal_names_the_instruction_and_its_offset)
 TEST(malformed_modules_are_refused_with_their_cause)
 {
     static const char *const cases[][2] = {
-        {"OpCapability SparseResidency\n" HEAD TYPES MAIN END, "(SparseResidency) is not supported"},
+        {"OpCapability FragmentDensityEXT\n" HEAD TYPES MAIN END, "(FragmentDensityEXT) is not supported"},
         {"OpCapability Kernel\n" HEAD TYPES MAIN END, "Kernel"},
         {HEAD TYPES MAIN "%x = OpIAdd %uint %one %y\n %y = OpIAdd %uint %one %one\n" END, "defined before this use"},
         {HEAD TYPES MAIN "%x = OpFAdd %uint %half %half\n" END, "wrong type"},
