@@ -17,7 +17,8 @@ static void setup(Bench *bench, void *state)
     Gpu *gpu = &bench->gpu;
     world_init(&s->world, bench, (Camera){8, 7, {0, 0, 0}});
     world_add_ground(&s->world, gpu);
-    s->world.objects[0].uv_scale = 12;
+    /* No pixel magnifies, since lavapipe takes all that does to be missing. */
+    s->world.objects[0].uv_scale = 20;
     s->target = bench_output_target(bench, WIDTH, HEIGHT);
     s->pass = pass_create(gpu, (PassDesc){.colors = {&s->target}, .clear = SKY_CLEAR});
     s->pipeline = world_pipeline(gpu, (PipelineDesc){.pass = &s->pass,

@@ -253,7 +253,7 @@ static void visit_candidates(struct abi_worker *worker, struct call *call, uint3
     const struct abi_trace *trace = call->trace->abi;
     const struct abi_hits *hits = call->abi.hits = &trace->rays.candidate;
     const uint32_t on_boxes = lanes_with(hits->type, ABI_HIT_BOX, lanes);
-    uint64_t indices[ABI_LANES];
+    uint64_t indices[ABI_LANES] = {0};
     find_hit_records(trace, hits, lanes, indices);
     uint32_t waiting = find_records(call, &call->launch->hit, indices, lanes);
     call->group = NULL;
@@ -273,7 +273,7 @@ static void finish_rays(struct abi_worker *worker, struct call *call, uint32_t l
     const struct abi_trace *trace = own->abi;
     const struct abi_hits *hits = call->abi.hits = &trace->rays.committed;
     const uint32_t missed = lanes_with(hits->type, ABI_HIT_NONE, lanes);
-    uint64_t indices[ABI_LANES];
+    uint64_t indices[ABI_LANES] = {0};
     UTIL_FOR_EACH_BIT(lane, missed)
         indices[lane] = trace->miss_index[lane] & UINT16_MAX;
     run_records(worker, call, &call->launch->miss, indices, SHADER_MISS, missed);
@@ -324,7 +324,7 @@ static uint64_t run_callable(struct abi_worker *worker, uint64_t caller, uint64_
         fail(call.launch, "callable shaders pass the limit on nesting, %d levels", MAX_CALLABLE_DEPTH);
         return true;
     }
-    uint64_t indices[ABI_LANES];
+    uint64_t indices[ABI_LANES] = {0};
     UTIL_FOR_EACH_BIT(lane, lanes)
         indices[lane] = callable->index[lane];
     call.abi.payload = callable->data;

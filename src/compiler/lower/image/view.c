@@ -169,16 +169,55 @@ struct ir_address image_tap_address(const struct image_view *view, const struct 
     return (struct ir_address){.base = ir_iadd(b, base, ir_zext(b, row)), .offset = column};
 }
 
-static struct ir_value *is_hole(const struct image_view *view, const struct image_level *level, struct image_tap block,
-                                struct ir_value *mask)
+static struct ir_address block_address(const struct image_view *view, const struct image_level *level,
+                                       struct image_tap block)
 {
     if (view->format->kind == FORMAT_COMPRESSED) {
         block.x = lower_split_coord(view->b, block.x, view->format->block_width).block;
         block.y = lower_split_coord(view->b, block.y, view->format->block_height).block;
     }
-    struct ir_address address = image_tap_address(view, level, &block);
+    return image_tap_address(view, level, &block);
+}
+
+static struct ir_value *is_hole(const struct image_view *view, const struct image_level *level, struct image_tap block,
+                                struct ir_value *mask)
+{
+    struct ir_address address = block_address(view, level, block);
     address.mask = mask;
     return lower_is_hole(view->b, address);
+}
+
+/* The taps of all lanes mostly lie in one page, and one scalar load then answers for them. */
+static void load_holes(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
+                       uint32_t tap_count, struct ir_value *mask)
+{
+    struct ir_builder *b = view->b;
+    struct ir_value *holes[4];
+    for (uint32_t i = 0; i < tap_count; i++)
+        holes[i] = ir_variable(b, IR_BOOL);
+    const bool may_share = !mask && !view->key.huge;
+    if (may_share) {
+        struct ir_address first = block_address(view, level, taps[0]);
+        first.offset = ir_read_first(b, first.offset);
+        struct ir_value *start = ir_narrow(b, first.base), *spread = ir_u32(b, 0);
+        /* Opposite corners of a rectangle lie in one page only if all of it does. */
+        const bool is_rectangle = tap_count == 4 && taps[1].x == taps[3].x && taps[1].sheet == taps[3].sheet;
+        for (uint32_t i = 0; i < tap_count; i += is_rectangle ? 3 : 1)
+            spread = ir_ior(b, spread,
+                            ir_ixor(b, ir_iadd(b, start, block_address(view, level, taps[i]).offset),
+                                    ir_iadd(b, start, first.offset)));
+        ir_push_if(b, ir_all(b, ir_ult_imm(b, spread, UTIL_SPARSE_PAGE_BYTES)));
+        struct ir_value *shared = lower_is_hole(b, first);
+        for (uint32_t i = 0; i < tap_count; i++)
+            ir_set(b, holes[i], shared);
+        ir_push_else(b);
+    }
+    for (uint32_t i = 0; i < tap_count; i++)
+        ir_set(b, holes[i], is_hole(view, level, taps[i], mask));
+    if (may_share)
+        ir_pop(b);
+    for (uint32_t i = 0; i < tap_count; i++)
+        taps[i].words[0] = ir_select(b, ir_get(b, holes[i]), ir_f32(b, 1), ir_f32(b, 0));
 }
 
 /* The taps have one base. */
@@ -233,9 +272,7 @@ void image_load_taps(const struct image_view *view, const struct image_level *le
                      uint32_t tap_count, struct ir_value *mask, uint32_t flags)
 {
     if (view->residency) {
-        for (uint32_t i = 0; i < tap_count; i++)
-            taps[i].words[0] =
-                ir_select(view->b, is_hole(view, level, taps[i], mask), ir_f32(view->b, 1), ir_f32(view->b, 0));
+        load_holes(view, level, taps, tap_count, mask);
         return;
     }
     if (view->format->kind == FORMAT_COMPRESSED) {
