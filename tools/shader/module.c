@@ -198,7 +198,10 @@ const char *tool_parameter_type(const struct spirv_parameter *parameter)
     switch (parameter->kind) {
     case SPIRV_PARAMETER_VALUE: return head;
     case SPIRV_PARAMETER_LOCAL_MEMORY: return tool_format("local memory of %s", element);
-    case SPIRV_PARAMETER_OPAQUE: return parameter->binding.kind == LOWER_BINDING_SAMPLER ? "sampler" : "image";
+    case SPIRV_PARAMETER_OPAQUE:
+        return parameter->binding.kind == LOWER_BINDING_SAMPLER  ? "sampler"
+               : parameter->binding.kind == LOWER_BINDING_BUFFER ? "acceleration structure"
+                                                                 : "image";
     default:
         if (!parameter->element.field_count)
             return tool_format("buffer with %s", head);

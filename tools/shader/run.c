@@ -59,7 +59,8 @@ static void parse_arguments(struct run *run, const struct tool_words *words)
         const struct spirv_parameter *parameter = &signature->parameters[i];
         if (parameter->kind == SPIRV_PARAMETER_OPAQUE ||
             (i < program->request.binding_count && parameter->binding.count != 1))
-            tool_fail("%s is an image, a sampler or an array of descriptors; run takes single buffers, so use Vulkan",
+            tool_fail("%s is an image, a sampler, a structure or an array of descriptors; run takes single buffers, so "
+                      "use Vulkan",
                       tool_parameter_name(program, i));
     }
     if (words->count > signature->parameter_count)

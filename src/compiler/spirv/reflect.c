@@ -116,10 +116,10 @@ static struct spirv_parameter describe_binding(struct spirv_parser *p, const str
     for (; type->kind == SPIRV_ARRAY; type = type->element)
         parameter.binding.count = (uint32_t)MIN((uint64_t)parameter.binding.count * type->length, UINT32_MAX);
 
-    parameter.binding.kind = type->kind == SPIRV_STRUCT          ? LOWER_BINDING_BUFFER
-                             : type->kind == SPIRV_SAMPLER       ? LOWER_BINDING_SAMPLER
-                             : type->kind == SPIRV_SAMPLED_IMAGE ? LOWER_BINDING_COMBINED
-                                                                 : LOWER_BINDING_IMAGE;
+    parameter.binding.kind = type->kind == SPIRV_STRUCT || type->kind == SPIRV_STRUCTURE ? LOWER_BINDING_BUFFER
+                             : type->kind == SPIRV_SAMPLER                               ? LOWER_BINDING_SAMPLER
+                             : type->kind == SPIRV_SAMPLED_IMAGE                         ? LOWER_BINDING_COMBINED
+                                                                                         : LOWER_BINDING_IMAGE;
     if (type->kind == SPIRV_STRUCT) {
         parameter.kind = SPIRV_PARAMETER_BUFFER;
         describe_block(p, type, &parameter);

@@ -30,7 +30,7 @@ enum spirv_parameter_kind {
     SPIRV_PARAMETER_BUFFER,
     SPIRV_PARAMETER_VALUE, /* A kernel's argument, or a member of the push constants. */
     SPIRV_PARAMETER_LOCAL_MEMORY,
-    SPIRV_PARAMETER_OPAQUE, /* An image or a sampler. */
+    SPIRV_PARAMETER_OPAQUE, /* An image, a sampler or an acceleration structure. */
 };
 
 struct spirv_parameter {

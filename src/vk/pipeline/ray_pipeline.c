@@ -65,12 +65,16 @@ static void take_shader(struct vk_pipeline *pipeline, uint32_t index, struct pro
         program_shader_unref(shader);
 }
 
-/* Returns false if a group names a shader that is not there. */
+/* The shaders of the libraries count on from the pipeline's own. Returns false if a group names one that is not there.
+ */
 static bool add_own_groups(struct vk_device *device, struct vk_ray_pipeline *rays,
                            const VkRayTracingPipelineCreateInfoKHR *info)
 {
     /* Garbage is unlikely to look like a handle. */
     const uint64_t first_id = UINT64_C(0x5c0a1a) << 40 | atomic_fetch_add(&device->ray_groups_made, info->groupCount);
+    uint32_t shader_count = info->stageCount;
+    for (uint32_t i = 0; i < library_count(info); i++)
+        shader_count += library_at(info, i)->exec.shader_count;
     bool complete = true;
     for (uint32_t i = 0; i < info->stageCount; i++)
         complete &= rays->exec.shaders[i] != NULL;
@@ -84,9 +88,9 @@ static bool add_own_groups(struct vk_device *device, struct vk_ray_pipeline *ray
         };
         rays->groups[i].id = first_id + i;
         for (uint32_t member = 0; member < EXEC_GROUP_MEMBERS; member++) {
-            complete &= shaders[member] < info->stageCount || shaders[member] == VK_SHADER_UNUSED_KHR;
+            complete &= shaders[member] < shader_count || shaders[member] == VK_SHADER_UNUSED_KHR;
             rays->groups[i].shaders[member] =
-                shaders[member] < info->stageCount ? (int32_t)shaders[member] : EXEC_NO_SHADER;
+                shaders[member] < shader_count ? (int32_t)shaders[member] : EXEC_NO_SHADER;
         }
     }
     rays->exec.group_count = info->groupCount;

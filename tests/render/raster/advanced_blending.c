@@ -33,6 +33,17 @@ static float mixed(VkBlendOp op, const float source[4], const float destination[
     }
 }
 
+TEST(a_hard_mix_is_not_undone_by_the_rounding_of_its_destination)
+{
+    struct blend blend = {VK_BLEND_OP_HARDMIX_EXT,
+                          {VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_ADVANCED_STATE_CREATE_INFO_EXT}};
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8G8B8A8_UNORM, 4, 4);
+    test_clear_to(target, (VkClearColorValue){{0.75F, 0.75F, 0.75F, 1}}, (VkClearDepthStencilValue){0});
+    test_draw(target,
+              &(struct test_draw){.red = 0.25F, .green = 0.245F, .alpha = 1, .adjust = use_blend, .context = &blend});
+    EXPECT_EVERY_PIXEL_U32(target, 0xff0000ff);
+}
+
 TEST_EACH_TIER(advanced_blending_weighs_the_overlap)
 {
     static const VkBlendOp ops[] = {VK_BLEND_OP_MULTIPLY_EXT, VK_BLEND_OP_OVERLAY_EXT, VK_BLEND_OP_COLORDODGE_EXT,

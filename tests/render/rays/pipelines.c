@@ -48,7 +48,7 @@ static VkPipeline create(struct test *t, const VkRayTracingPipelineCreateInfoKHR
     return pipeline;
 }
 
-/* The handles are those of the library, if there is one. */
+/* A linked pipeline has the first group as its own, and takes its shader and all other groups from a library. */
 static VkPipeline pipeline_new(struct test *t, const struct launch *launch, VkPipelineLayout layout,
                                uint8_t handles[GROUPS][32])
 {
@@ -89,9 +89,13 @@ static VkPipeline pipeline_new(struct test *t, const struct launch *launch, VkPi
         return pipeline;
     const VkPipelineLibraryCreateInfoKHR library = {VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, NULL, 1,
                                                     &pipeline};
-    info.flags = info.stageCount = info.groupCount = 0;
+    info.flags = info.stageCount = 0;
+    info.groupCount = 1;
     info.pLibraryInfo = &library;
-    return create(t, &info);
+    const VkPipeline linked = create(t, &info);
+    EXPECT_VK(TEST_PROC(t, vkGetRayTracingShaderGroupHandlesKHR)(test_gpu(t)->device, linked, 0, 1, sizeof(*handles),
+                                                                 handles));
+    return linked;
 }
 
 /* A record's data is its group's index. */

@@ -99,7 +99,7 @@ static struct ir_value *mix_channel(struct ir_builder *b, VkBlendOp op, struct i
         struct ir_value *raised = ir_fmax(b, excess, zero), *lowered = ir_fmin(b, twice, d);
         return ir_select(b, ir_flt(b, d, excess), raised, lowered);
     }
-    case OP(HARDMIX): return below(b, sum, 1, zero, one);
+
     default: return zero;
     }
 }
@@ -151,9 +151,22 @@ static struct rgb with_saturation(struct ir_builder *b, struct rgb color, struct
     return color;
 }
 
-static struct rgb mix(struct ir_builder *b, VkBlendOp op, struct rgb s, struct rgb d)
+/* The result jumps where the sum is one, so the rounding of a stored colour must not keep it from getting there. */
+static struct rgb hard_mix(struct ir_builder *b, const struct format_info *format, struct rgb s, struct rgb d)
 {
+    for (uint32_t i = 0; i < 3; i++) {
+        const float half_step =
+            format->numeric == FORMAT_UNORM ? 0.5F / (float)((1U << MAX(format->channels[i].bits, 1)) - 1) : 0;
+        s.of[i] = below(b, ir_fadd(b, s.of[i], d.of[i]), 1 - half_step, ir_f32(b, 0), ir_f32(b, 1));
+    }
+    return s;
+}
+
+static struct rgb mix(struct ir_builder *b, const struct lower_color_key *key, struct rgb s, struct rgb d)
+{
+    const VkBlendOp op = key->color.op;
     switch (op) {
+    case OP(HARDMIX): return hard_mix(b, format_info(key->format), s, d);
     case OP(HSL_HUE): return with_luminosity(b, with_saturation(b, s, d), d);
     case OP(HSL_SATURATION): return with_luminosity(b, with_saturation(b, d, s), d);
     case OP(HSL_COLOR): return with_luminosity(b, s, d);
@@ -209,7 +222,7 @@ static void blend_parts(struct ir_builder *b, const struct lower_color_key *key,
     struct rgb colors[3];
     colors[1] = straight(b, source, key->advanced & STATE_BLEND_STRAIGHT_SOURCE);
     colors[2] = straight(b, destination, key->advanced & STATE_BLEND_STRAIGHT_DESTINATION);
-    colors[0] = mix(b, key->color.op, colors[1], colors[2]);
+    colors[0] = mix(b, key, colors[1], colors[2]);
     struct ir_value *weights[3] = {overlap_of(b, key->advanced & STATE_BLEND_OVERLAP, source[3], destination[3])};
     weights[1] = ir_fsub(b, source[3], weights[0]);
     weights[2] = ir_fsub(b, destination[3], weights[0]);
