@@ -183,8 +183,15 @@ bool setup_line(struct setup_output *out, const struct setup_source *source, uin
             sqrt((double)line.delta[0] * line.delta[0] + (double)line.delta[1] * line.delta[1]) / SETUP_SUBPIXELS;
     if (line.length <= 0) {
         if (state->rasterization.conservative) {
+            /* It has no direction, so it reaches half its width in each. */
+            const int32_t half = (int32_t)(line.width * SETUP_HALF_PIXEL);
+            struct setup_point square[4] = {ends[0], ends[0], ends[0], ends[0]};
+            for (uint32_t i = 0; i < 4; i++) {
+                square[i].x_subpixels += i % 2 ? half : -half;
+                square[i].y_subpixels += i / 2 ? half : -half;
+            }
             line.planes = setup_constant_planes(out, source, ends);
-            setup_emit_hull(out, &line.planes, NULL, ends, 1, line.scissor);
+            setup_emit_hull(out, &line.planes, NULL, square, 4, line.scissor);
         }
         return true;
     }

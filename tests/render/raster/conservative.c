@@ -52,3 +52,16 @@ TEST(a_triangle_without_area_is_overestimated_by_the_extra_size)
     for (uint32_t i = 0; i < SIDE * SIDE; i++)
         EXPECT_EQ(pixels[i], i % SIDE >= 8 && i % SIDE <= 32 && i / SIDE >= 18 && i / SIDE <= 22);
 }
+
+TEST(a_line_without_length_is_overestimated_as_a_square_of_its_width)
+{
+    static const float xy[2][2] = {{-0.375F, -0.375F}, {-0.375F, -0.375F}};
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, 4, 4);
+    test_clear(target, 0);
+    test_draw(target, &(struct test_draw){
+                          xy, .count = 2, .topology = VK_PRIMITIVE_TOPOLOGY_LINE_LIST, .red = 1, .adjust = estimate,
+                          .context = &(VkPipelineRasterizationConservativeStateCreateInfoEXT){
+                              VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_CONSERVATIVE_STATE_CREATE_INFO_EXT, NULL, 0,
+                              VK_CONSERVATIVE_RASTERIZATION_MODE_OVERESTIMATE_EXT}});
+    EXPECT_PIXELS(target, ((uint8_t[4][4]){{255, 255}, {255, 255}}), 0);
+}
