@@ -32,7 +32,7 @@ PUBLIC = {
     "setup": ["setup.h"],
     "raster": ["raster.h"],
     "draw": ["draw.h"],
-    "exec": ["commands.*", "exec.h"],
+    "exec": ["commands.*", "exec.h", "ray_pipeline.h"],
     "vk": [],
 }
 LAYERS = list(PUBLIC)
