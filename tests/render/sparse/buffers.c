@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "render/sparse/support.h"
@@ -83,6 +84,8 @@ TEST_EACH_TIER(unbound_pages_of_a_buffer_read_zero_and_drop_writes)
 TEST(running_out_of_mappings_names_the_limit)
 {
 
+    if (dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace"))
+        test_skip("a sanitizer needs mappings of its own");
     const unsigned long limit = strtoul(test_read_file(t, "/proc/sys/vm/max_map_count", NULL), NULL, 10);
     if (limit > 1 << 18)
         test_skip("this system allows %lu mappings", limit);
