@@ -157,3 +157,16 @@ TEST(a_task_that_asks_for_too_many_meshes_gets_none)
                                       void main() { EmitMeshTasksEXT(big, big, 1); }), "SetMeshOutputsEXT(3, 1); cover();",
                                       "workgroups pass the limit");
 }
+
+TEST(check_reports_a_write_past_the_outputs_of_a_mesh)
+{
+    expect_nothing_drawn(t, NULL, "SetMeshOutputsEXT(3, 0); gl_MeshVerticesEXT[big].gl_Position = vec4(1);",
+                         "out-of-range");
+}
+
+TEST(check_reports_a_write_past_a_payload)
+{
+    expect_nothing_drawn(t, MESH GLSL(layout(local_size_x = 1) in; layout(push_constant) uniform P { uint big; };
+                                      taskPayloadSharedEXT uint words[4];
+                                      void main() { words[big] = 1; EmitMeshTasksEXT(0, 1, 1); }), "", "out-of-range");
+}

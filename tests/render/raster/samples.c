@@ -97,3 +97,17 @@ TEST_EACH_TIER(an_unrestricted_depth_is_kept_by_floats_and_clamped_by_normalized
     EXPECT_NEAR(*(const float *)test_read(floats), 5, 0);
     EXPECT_EVERY_PIXEL_U8(fractions, 0xff);
 }
+
+TEST_EACH_TIER(a_written_depth_is_clamped_to_one_before_its_test)
+{
+    struct test_target *target = test_target_new(t, VK_FORMAT_R8_UNORM, 4, 4);
+    test_target_add_depth(target, VK_FORMAT_D16_UNORM);
+    test_clear(target, 0);
+    test_draw(
+        target, &(struct test_draw) {
+            .depth_compare = VK_COMPARE_OP_EQUAL, .fragment = GLSL(
+        layout(location = 0) out vec4 color;
+        void main() { gl_FragDepth = 1 + gl_FragCoord.x; color = vec4(1); })
+        });
+    EXPECT_EVERY_PIXEL_U8(target, 0xff);
+}

@@ -1,5 +1,6 @@
 /* Cooperative matrices. Small whole numbers make every product exact, in whatever order it is summed. */
 #include "harness/draw.h"
+#include <stdlib.h>
 
 enum { SIDE = 16, CELLS = SIDE * SIDE };
 
@@ -78,4 +79,15 @@ TEST_EACH_TIER(cooperative_matrices_convert_and_compute_by_element)
     }), .bindings = {{.buffer = buffer}}});
     for (int32_t i = 0; i < 2 * CELLS; i++)
         EXPECT_EQ(((const int32_t *)buffer->data)[i], i % 32 >= SIDE ? i : -2 * (i % 32 * 32 + SIDE + i / 32) - 1);
+}
+
+TEST(check_reports_a_matrix_that_reaches_past_its_buffer)
+{
+    setenv("SCORIA_CHECK", "1", 1);
+    const struct test_gpu *gpu =
+        test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true, .expect_messages = true});
+    test_dispatch(t, &(struct test_dispatch){
+                         PRELUDE GLSL(void main() { coopMatStore(MATRIX(int, Accumulator)(1), numbers, 4, 16, ROWS); }),
+                                      .bindings = {{.buffer = test_buffer_new(t, sizeof(int32_t[CELLS]), NULL)}}});
+    EXPECT_CONTAINS(gpu->messages, "out-of-range buffer write");
 }

@@ -249,3 +249,38 @@ TEST(sequences_bind_buffers_and_draw_as_the_commands_do)
                   picture);
     }
 }
+
+static void generate_meshes(struct test *t, VkCommandBuffer commands, void *context)
+{
+    static const VkDrawMeshTasksIndirectCommandEXT sequences[] = {{2, 1, 1}, {0, 1, 1}, {1, 3, 2}};
+    const VkShaderStageFlags stages = VK_SHADER_STAGE_MESH_BIT_EXT | VK_SHADER_STAGE_FRAGMENT_BIT;
+    const VkIndirectCommandsLayoutTokenEXT token = TOKEN(DRAW_MESH_TASKS, 0, NULL);
+    execute(t,
+            (VkGeneratedCommandsInfoEXT){.shaderStages = stages,
+                                         .indirectCommandsLayout =
+                                             layout_new(t, stages, VK_NULL_HANDLE, sizeof(*sequences), 1, &token),
+                                         .maxSequenceCount = ARRAY_COUNT(sequences)},
+            sequences, sizeof(sequences));
+}
+
+TEST(generated_commands_draw_meshes)
+{
+    /* The harness does not tell which pipeline it has bound, which the validation layer would ask for. */
+    test_gpu_with(t, &(struct test_gpu_options){.invalid_usage = true});
+    struct test_target *target = test_target_new(t, VK_FORMAT_R32_SFLOAT, 1, 1);
+    test_clear(target, 0);
+    test_draw(
+        target, &(struct test_draw) {
+            .red = 1, .blend = TEST_BLEND_ADD, .record = generate_meshes,
+.mesh = "#extension GL_EXT_mesh_shader : require\n" GLSL(
+            layout(local_size_x = 1) in;
+            layout(points, max_vertices = 1, max_primitives = 1) out;
+            void main() {
+                SetMeshOutputsEXT(1, 1);
+                gl_MeshVerticesEXT[0].gl_Position = vec4(0, 0, 0, 1);
+                gl_MeshVerticesEXT[0].gl_PointSize = 1;
+                gl_PrimitivePointIndicesEXT[0] = 0;
+            })
+        });
+    EXPECT_NEAR(*(const float *)test_read(target), 8, 0);
+}
