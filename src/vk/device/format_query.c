@@ -135,7 +135,7 @@ static VkImageFormatProperties image_limits(const VkPhysicalDeviceImageFormatInf
     bool multisampled = info->type == VK_IMAGE_TYPE_2D && info->tiling == VK_IMAGE_TILING_OPTIMAL && !ycbcr &&
                         !(info->flags & (VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT));
     bool flat = info->tiling == VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT;
-    uint32_t size = volume ? VK_MAX_VOLUME_SIZE : VK_MAX_IMAGE_SIZE;
+    const uint32_t size = VK_MAX_IMAGE_SIZE; /* One side of a volume may pass maxImageDimension3D. */
     return (VkImageFormatProperties){
         .maxExtent = {size, info->type == VK_IMAGE_TYPE_1D ? 1 : size, volume ? size : 1},
         .maxMipLevels = flat || ycbcr ? 1 : util_log2(size) + 1,

@@ -228,3 +228,25 @@ TEST_EACH_TIER(image_shader_runs_each_invocation_with_its_own_ids)
     for (uint32_t i = 0; i < WIDTH * HEIGHT * DEPTH; i++)
         EXPECT_EQ(ids[i], (i / (WIDTH * HEIGHT) * 8 + i / WIDTH % 8) * 12 + i % 12 + 1);
 }
+
+TEST_EACH_TIER(one_side_of_a_volume_may_be_as_long_as_that_of_a_picture)
+{
+    enum { LONG = 16384 };
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const struct test_image *image =
+            test_image_new(t, &(struct test_image_desc){
+                                  VK_FORMAT_R32_UINT, axis == 0 ? LONG : 1, axis == 1 ? LONG : 1, axis == 2 ? LONG : 2,
+                                  .usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT});
+        test_dispatch(
+            t, &(struct test_dispatch) {
+                GLSL(
+            layout(binding = 0, r32ui) uniform uimage3D volume;
+            void main() { imageStore(volume, imageSize(volume) - 1, uvec4(7)); }), .bindings = {
+                         {.image = image}
+                     }
+            });
+        const uint32_t *texels = test_image_read(image, 0, 0), count = axis == 2 ? LONG : 2 * LONG;
+        for (uint32_t i = 0; i < count; i++)
+            EXPECT_EQ(texels[i], i + 1 == count ? 7 : 0);
+    }
+}
