@@ -105,6 +105,7 @@ void abi_describe_image(struct abi_image_descriptor *descriptor, const struct ab
     key->swizzle = pack_swizzle(view->components);
     key->kind = layout->volume && view->type == VK_IMAGE_VIEW_TYPE_3D ? ABI_IMAGE_VOLUME : ABI_IMAGE_LAYERS;
     key->tiling = first.tiling;
+    key->wraps = layout->wraps;
     key->mipmapped = view->level_count > 1;
     key->samples_log2 = util_log2(first.samples);
     if (view->ycbcr)

@@ -42,7 +42,7 @@ struct abi_image_key {
     uint32_t samples_log2 : 3;
     uint32_t has_min_lod : 1;
     uint32_t in_sparse_buffer : 1;
-    uint32_t unused : 1;
+    uint32_t wraps : 1; /* As format/layout.h says. */
 };
 UTIL_BYTES_END
 

@@ -115,6 +115,7 @@ static void copy_stack_band(const void *job, uint32_t surface, uint32_t first_ro
     uint32_t y = first_row - copy->first_row;
     format_copy_rect(&target, copy->target.x, copy->target.y + y, &source,
                      (struct format_rect){copy->source.x, copy->source.y + y, copy->width, end_row - first_row});
+    format_wrap(&target, (struct format_rect){copy->target.x, copy->target.y + y, copy->width, end_row - first_row});
 }
 
 /* The extent is in texels of the plane that `sheets` are from. */
@@ -195,7 +196,9 @@ static void fill_stack_band(const void *job, uint32_t surface, uint32_t first_ro
 {
     const struct stack_fill *fill = job;
     struct format_surface target = stack_surface(&fill->target, surface);
-    format_fill_rect(&target, (struct format_rect){0, first_row, fill->width, end_row - first_row}, fill->texel);
+    const struct format_rect rows = {0, first_row, fill->width, end_row - first_row};
+    format_fill_rect(&target, rows, fill->texel);
+    format_wrap(&target, rows);
 }
 
 static void clear_sheets(const struct exec_transfer_context *context, const struct exec_sheets *sheets,

@@ -88,9 +88,10 @@ static void aim_at_stamps(const struct blit *blit, const struct format_surface *
 }
 
 /* The lanes of one row of a stamp. */
-static uint32_t row_lanes(uint32_t y)
+static uint32_t row_lanes(const struct blit *blit, uint32_t y)
 {
-    return 0x33U << format_tiled_y(y);
+    return lower_blit_goes_by_rows(&blit->key) ? 0xfU << y % FORMAT_STAMP_SIZE * FORMAT_STAMP_SIZE
+                                               : 0x33U << format_tiled_y(y);
 }
 
 /* Rows of the stamp that are outside the target read the nearest one inside, so that every lane's address is good. */
@@ -104,7 +105,7 @@ static void aim_at_rows(const struct blit *blit, const struct format_surface she
         for (uint32_t row = 0; row < 2; row++) {
             uintptr_t near = (uintptr_t)format_block_address(&sheets[0], 0, rows.at[row] / block_height);
             uintptr_t far = (uintptr_t)format_block_address(&sheets[1], 0, rows.at[row] / block_height);
-            UTIL_FOR_EACH_BIT(lane, row_lanes(y)) {
+            UTIL_FOR_EACH_BIT(lane, row_lanes(blit, y)) {
                 arguments->source_rows[0][row][lane] = near;
                 arguments->source_rows[1][row][lane] = far;
                 arguments->rows_in_block[row][lane] = rows.at[row] % block_height;
@@ -145,13 +146,15 @@ static void blit_band(const void *job, uint32_t surface, uint32_t first_row, uin
         arguments.target_row = (uintptr_t)format_block_address(&target, 0, stamp_y);
         arguments.row_lanes = 0;
         for (uint32_t y = MAX(stamp_y, first_row); y < MIN(stamp_y + FORMAT_STAMP_SIZE, end_row); y++)
-            arguments.row_lanes |= row_lanes(y);
+            arguments.row_lanes |= row_lanes(blit, y);
         if (reads_stamps(blit))
             aim_at_stamps(blit, &sources[0], stamp_y, &arguments);
         else
             aim_at_rows(blit, sources, stamp_y, &arguments);
         program_run(blit->routine, *worker, &arguments);
     }
+    format_wrap(&target,
+                (struct format_rect){blit->x.first, first_row, blit->x.end - blit->x.first, end_row - first_row});
 }
 
 static void run_path(struct blit blit, enum lower_blit_path path)
@@ -199,15 +202,15 @@ static void run_halving(struct blit blit)
 static void run_best_path(const struct blit *blit, VkFilter filter)
 {
     const struct axis *x = &blit->x, *y = &blit->y;
-    bool in_stamps =
-        blit->key.source_tiling == FORMAT_TILED && format_info(blit->key.source_format)->kind != FORMAT_COMPRESSED;
+    const bool in_place =
+        blit->key.source_tiling < FORMAT_PAGED && format_info(blit->key.source_format)->kind != FORMAT_COMPRESSED;
     if (filter == VK_FILTER_LINEAR && !hits_centres(&blit->z))
         run_path(*blit, LOWER_BLIT_TRILINEAR);
-    else if (in_stamps && follows_stamps(x, 1) && follows_stamps(y, 1))
+    else if (in_place && blit->key.source_tiling == FORMAT_TILED && follows_stamps(x, 1) && follows_stamps(y, 1))
         run_path(*blit, LOWER_BLIT_SAME_STAMP);
     else if (filter == VK_FILTER_NEAREST || (hits_centres(x) && hits_centres(y)))
         run_path(*blit, LOWER_BLIT_NEAREST);
-    else if (in_stamps && follows_stamps(x, 2) && follows_stamps(y, 2) && !((x->first | y->first) % FORMAT_STAMP_SIZE))
+    else if (in_place && follows_stamps(x, 2) && follows_stamps(y, 2) && !((x->first | y->first) % FORMAT_STAMP_SIZE))
         run_halving(*blit);
     else
         run_path(*blit, LOWER_BLIT_BILINEAR);

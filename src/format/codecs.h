@@ -75,12 +75,6 @@ static inline uint32_t format_ramp_at(struct format_ramp ramp, uint32_t weight)
     return (uint32_t)(spread | spread >> 24);
 }
 
-/* What the third mode of a block of S3TC colours gives, if the format has that mode. */
-enum format_s3tc_black { FORMAT_S3TC_NO_BLACK, FORMAT_S3TC_OPAQUE_BLACK, FORMAT_S3TC_CLEAR_BLACK };
-
-void format_decode_s3tc_color(const uint8_t *block, enum format_s3tc_black black, uint32_t texels[16]);
-void format_decode_bc2(const uint8_t *block, uint32_t texels[16]);
-void format_decode_bc3(const uint8_t *block, uint32_t texels[16]);
 void format_decode_bc6h(const uint8_t *block, bool is_signed, uint16_t texels[16][4]);
 void format_decode_bc7(const uint8_t *block, uint32_t texels[16]);
 void format_decode_etc2_color(const uint8_t *block, bool punch_through, uint32_t texels[16]);
@@ -88,5 +82,4 @@ void format_decode_etc2_rgba(const uint8_t *block, uint32_t texels[16]);
 void format_decode_astc(const struct format_info *format, const uint8_t *block, void *texels);
 
 /* One channel of 16 bits, written to every `stride`-th word. */
-typedef void format_channel_decoder(const uint8_t *block, bool is_signed, uint16_t *texels, size_t stride);
-format_channel_decoder format_decode_rgtc, format_decode_eac;
+void format_decode_eac(const uint8_t *block, bool is_signed, uint16_t *texels, size_t stride);

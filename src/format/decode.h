@@ -6,5 +6,5 @@
 
 enum { FORMAT_MAX_BLOCK_TEXELS = 12 * 12, FORMAT_MAX_DECODED_BYTES = 8 * FORMAT_MAX_BLOCK_TEXELS };
 
-/* `texels` is aligned to 8 bytes. */
+/* Not for BC1 to BC5, which shaders decode themselves. `texels` is aligned to 8 bytes. */
 void format_decode_block(const struct format_info *format, const uint8_t *block, void *texels);

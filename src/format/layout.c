@@ -7,7 +7,8 @@ static uint32_t level_extent(uint32_t extent, uint32_t level)
     return MAX(extent >> level, 1U);
 }
 
-static struct format_level lay_out_level(const struct format_image_shape *shape, uint32_t plane, uint32_t level)
+static struct format_level lay_out_level(const struct format_image_shape *shape, uint32_t plane, bool wraps,
+                                         uint32_t level)
 {
     const struct format_plane *source = &format_info(shape->format)->planes[plane];
     const struct format_info *info = format_info(source->format);
@@ -20,7 +21,9 @@ static struct format_level lay_out_level(const struct format_image_shape *shape,
     at.height_blocks = DIV_ROUND_UP(at.height, info->block_height);
 
     uint32_t rows = at.height_blocks;
-    if (shape->tiling >= FORMAT_PAGED) {
+    if (wraps) {
+        at.row_stride_bytes = (at.width_blocks + 1) * info->block_bytes;
+    } else if (shape->tiling >= FORMAT_PAGED) {
         const struct format_page_shape page = format_page_shape(shape->tiling, info->block_bytes);
         rows = DIV_ROUND_UP(rows, 1U << page.y);
         at.row_stride_bytes = DIV_ROUND_UP(at.width_blocks, 1U << page.x) * UTIL_SPARSE_PAGE_BYTES;
@@ -77,12 +80,14 @@ bool format_image_init(struct format_image *image, const struct format_image_sha
         layout->block_bytes = format_info(layout->format)->block_bytes;
         layout->level_count = shape->levels;
         layout->samples = shape->samples;
-        layout->tiling = shape->tiling;
+        layout->wraps =
+            shape->only_sampled && shape->tiling == FORMAT_TILED && format_loads_in_pairs(layout->block_bytes);
+        layout->tiling = layout->wraps ? FORMAT_LINEAR : shape->tiling;
         layout->volume = shape->volume;
         layout->offset_bytes = image->size_bytes;
         for (uint32_t level = 0; level < shape->levels; level++) {
             struct format_level *at = &layout->levels[level];
-            *at = lay_out_level(shape, plane, level);
+            *at = lay_out_level(shape, plane, layout->wraps, level);
             at->offset_bytes = layout->size_bytes;
             layout->size_bytes += at->sheet_stride_bytes * slab_count(layout, at);
         }

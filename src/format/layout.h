@@ -13,9 +13,12 @@
  * An image with sparse residency is paged: each level is rows of pages, and in a volume slabs of those. A page is a
  * small tiled image, or a stack of them, and starts at a multiple of its size in the address space. The strides of rows
  * and sheets then lead from page to page.
+ * A linear image may *wrap*: each row then ends in a copy of its first block, and has no other padding. So the two
+ * texels that a filter wants of a row are always neighbours in memory. Whoever writes a first block calls
+ * format_wrap().
  *
- * A layout depends on the size of a texel block and on each level's extent in blocks, never on the format or the
- * usage, so images alias as Vulkan requires. Samples start at multiples of FORMAT_ALIGNMENT_BYTES. */
+ * A layout depends on the size of a texel block and on each level's extent in blocks, never on the format, so images
+ * alias as Vulkan requires. Samples start at multiples of FORMAT_ALIGNMENT_BYTES. */
 #pragma once
 #include "format/format.h"
 #include "util/holes.h"
@@ -28,6 +31,7 @@ enum {
     FORMAT_STAMP_BLOCKS = FORMAT_STAMP_SIZE * FORMAT_STAMP_SIZE,
     FORMAT_ALIGNMENT_BYTES = 64,
     FORMAT_ROW_ALIGNMENT_BYTES = 16,
+    FORMAT_MAX_PAIRED_BYTES = 8, /* Two such blocks are one load. */
 };
 
 /* How texel blocks are ordered in memory. */
@@ -46,6 +50,11 @@ static inline struct format_page_shape format_page_shape(enum format_tiling tili
     return (struct format_page_shape){(bits + 2) / 3, (bits + 1) / 3, bits / 3};
 }
 
+static inline bool format_loads_in_pairs(uint32_t block_bytes)
+{
+    return util_is_power_of_two(block_bytes) && block_bytes <= FORMAT_MAX_PAIRED_BYTES;
+}
+
 struct format_level {
     uint64_t offset_bytes; /* From the start of the plane. */
     uint64_t sheet_stride_bytes, sample_stride_bytes;
@@ -61,6 +70,7 @@ struct format_layout {
     uint32_t block_bytes;
     uint32_t level_count, samples;
     enum format_tiling tiling;
+    bool wraps;
     bool volume;           /* Sheets are steps of depth, and halve with each level. */
     uint64_t offset_bytes; /* From the start of an image that is not disjoint. */
     uint64_t size_bytes;
@@ -73,7 +83,8 @@ struct format_image_shape {
     uint32_t levels, layers, samples;
     enum format_tiling tiling;
     bool volume;
-    /* For a linear image of one level whose maker chose them; otherwise zero. */
+    bool only_sampled; /* No shader or pass writes it. Planes of small blocks then wrap, in place of being tiled. */
+                       /* For a linear image of one level whose maker chose them; otherwise zero. */
     uint32_t row_stride_bytes[FORMAT_MAX_PLANES];
 };
 
@@ -103,6 +114,7 @@ struct format_surface {
     enum format_tiling tiling;
     VkFormat format; /* Of one plane: never a combined depth and stencil format. */
     uint32_t samples;
+    uint32_t wrap_column; /* Zero unless the rows wrap. */
     uint64_t sample_stride_bytes, sheet_stride_bytes;
 };
 
@@ -137,6 +149,7 @@ static inline struct format_surface format_surface(const struct format_image *im
         .tiling = layout->tiling,
         .format = layout->format,
         .samples = layout->samples,
+        .wrap_column = layout->wraps ? at->width_blocks : 0,
         .sample_stride_bytes = at->sample_stride_bytes,
         .sheet_stride_bytes = at->sheet_stride_bytes,
     };
@@ -180,3 +193,6 @@ struct format_rect {
 void format_copy_rect(const struct format_surface *target, uint32_t x, uint32_t y, const struct format_surface *source,
                       struct format_rect from);
 void format_fill_rect(const struct format_surface *target, struct format_rect rect, const void *block);
+
+/* Keeps a surface wrapping once this rectangle of it has been written. */
+void format_wrap(const struct format_surface *surface, struct format_rect written);

@@ -15,6 +15,5 @@ core_sources += files(
   'format.c',
   'layout.c',
   'rect.c',
-  's3tc.c',
 )
 isa_sources += files('block_look_up.c')

@@ -246,3 +246,16 @@ void format_fill_rect(const struct format_surface *target, struct format_rect re
     else
         fill_unpaged(target, rect, block);
 }
+
+static ALWAYS_INLINE void wrap_rows(const struct format_surface *surface, struct format_rect rows, size_t bytes)
+{
+    uint8_t *row = format_block_address(surface, 0, rows.y);
+    for (uint32_t i = 0; i < rows.height; i++, row += surface->row_stride_bytes)
+        memcpy(row + surface->wrap_column * bytes, row, bytes);
+}
+
+void format_wrap(const struct format_surface *surface, struct format_rect written)
+{
+    if (surface->wrap_column && written.x == 0)
+        WITH_BLOCK_BYTES(surface->block_bytes, wrap_rows(surface, written, BYTES))
+}

@@ -274,8 +274,7 @@ LLVMValueRef gallivm_to_items(struct gallivm *g, const struct gallivm_access *ac
     return LLVMBuildTruncOrBitCast(g->b, values, gallivm_type_like(values, access->item_type), "");
 }
 
-/* Picks `pattern` from each group of four lanes, where 4 to 7 are those of `b`. */
-static LLVMValueRef pick_in_quads(struct gallivm *g, LLVMValueRef a, LLVMValueRef b, const uint32_t pattern[4])
+LLVMValueRef gallivm_pick_in_quads(struct gallivm *g, LLVMValueRef a, LLVMValueRef b, const uint32_t pattern[4])
 {
     uint32_t indices[ABI_LANES] = {0};
     for (uint32_t i = 0; i < g->width; i++)
@@ -288,11 +287,11 @@ void gallivm_transpose(struct gallivm *g, LLVMValueRef vectors[4])
     static const uint32_t interleave[2][4] = {{0, 4, 1, 5}, {2, 6, 3, 7}}, pair[2][4] = {{0, 1, 4, 5}, {2, 3, 6, 7}};
     LLVMValueRef first_two[2], last_two[2];
     for (uint32_t half = 0; half < 2; half++) {
-        first_two[half] = pick_in_quads(g, vectors[0], vectors[1], interleave[half]);
-        last_two[half] = pick_in_quads(g, vectors[2], vectors[3], interleave[half]);
+        first_two[half] = gallivm_pick_in_quads(g, vectors[0], vectors[1], interleave[half]);
+        last_two[half] = gallivm_pick_in_quads(g, vectors[2], vectors[3], interleave[half]);
     }
     for (uint32_t i = 0; i < 4; i++)
-        vectors[i] = pick_in_quads(g, first_two[i / 2], last_two[i / 2], pair[i % 2]);
+        vectors[i] = gallivm_pick_in_quads(g, first_two[i / 2], last_two[i / 2], pair[i % 2]);
 }
 
 /* Moving two offsets at a time to a general register is a fifth faster on Zen 3 than reading them back one by one. */

@@ -17,7 +17,7 @@ struct gallivm_access gallivm_access_of(struct gallivm *g, enum ir_op op, struct
 static inline struct gallivm_access gallivm_scattered(struct gallivm_access access)
 {
     access.plan.shape = IR_VARYING;
-    access.plan.contiguous = false;
+    access.plan.contiguous = access.plan.dense_pairs = false;
     return access;
 }
 
@@ -68,5 +68,7 @@ void gallivm_write(struct gallivm *g, const struct gallivm_access *access, LLVMV
 LLVMValueRef gallivm_from_items(struct gallivm *g, LLVMValueRef items, enum ir_type type);
 LLVMValueRef gallivm_to_items(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef values);
 
+/* Picks `pattern` from each group of four lanes, where 4 to 7 are those of `b`. */
+LLVMValueRef gallivm_pick_in_quads(struct gallivm *g, LLVMValueRef a, LLVMValueRef b, const uint32_t pattern[4]);
 /* Within each group of four lanes, makes rows of columns. */
 void gallivm_transpose(struct gallivm *g, LLVMValueRef vectors[4]);

@@ -150,6 +150,7 @@ static LLVMValueRef convert(struct gallivm *g, enum ir_op op, LLVMValueRef a)
     case IR_OP_f2f64: return cast(g, LLVMFPExt, a, g->f64);
     case IR_OP_f2half: return cast(g, LLVMZExt, cast(g, LLVMBitCast, cast(g, LLVMFPTrunc, a, half), g->i16), g->i32);
     case IR_OP_half2f: return cast(g, LLVMFPExt, cast(g, LLVMBitCast, cast(g, LLVMTrunc, a, g->i16), half), g->f32);
+    case IR_OP_round2half: return cast(g, LLVMFPExt, cast(g, LLVMFPTrunc, a, half), g->f32);
     case IR_OP_zext: return cast(g, LLVMZExt, a, g->i64);
     case IR_OP_sext: return cast(g, LLVMSExt, a, g->i64);
     case IR_OP_narrow: return cast(g, LLVMTrunc, a, g->i32);

@@ -37,6 +37,34 @@ static void read_single_items(struct gallivm *g, const struct gallivm_access *ac
     }
 }
 
+/* The two words of a lane and the two of the next. */
+static LLVMValueRef read_two_pairs(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers)
+{
+    LLVMTypeRef words = LLVMVectorType(g->i32, SOA_QUAD);
+    if (access->plan.dense_pairs)
+        return gallivm_read(g, access, words, pointers[0], 0);
+    LLVMValueRef pairs = LLVMConstNull(LLVMVectorType(g->f64, 2));
+    for (uint32_t i = 0; i < 2; i++)
+        pairs =
+            LLVMBuildInsertElement(g->b, pairs, gallivm_read(g, access, g->f64, pointers[i], 0), gallivm_u32(g, i), "");
+    return LLVMBuildBitCast(g->b, pairs, words, "");
+}
+
+static void read_pairs(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
+                       LLVMValueRef *items)
+{
+    static const uint32_t picks[2][SOA_QUAD] = {{0, 2, 4, 6}, {1, 3, 5, 7}};
+    LLVMValueRef halves[2];
+    for (size_t half = 0; half < 2; half++) {
+        LLVMValueRef quads[ABI_LANES / SOA_QUAD];
+        for (size_t lane = 2 * half; lane < g->width; lane += SOA_QUAD)
+            quads[lane / SOA_QUAD] = read_two_pairs(g, access, pointers + lane);
+        halves[half] = gallivm_concat(g, quads, g->width / SOA_QUAD);
+    }
+    for (uint32_t item = 0; item < 2; item++)
+        items[item] = gallivm_pick_in_quads(g, halves[0], halves[1], picks[item]);
+}
+
 /* One load a lane for all its words, and a transposition. */
 static void read_tuples(struct gallivm *g, const struct gallivm_access *access, const LLVMValueRef *pointers,
                         LLVMValueRef *items)
@@ -65,6 +93,8 @@ static void read_all_lanes(struct gallivm *g, const struct gallivm_access *acces
             read_broadcasts(g, access, slice_pointers, items);
         else if (access->ir.count == 1)
             read_single_items(g, access, slice_pointers, items);
+        else if (access->ir.count == 2)
+            read_pairs(g, access, slice_pointers, items);
         else
             read_tuples(g, access, slice_pointers, items);
 

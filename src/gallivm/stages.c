@@ -6,8 +6,8 @@
 
 enum {
     /* One slice has half the independent work for the processor to overlap, and values cross stages through memory.
-     * That costs more than it saves in a function whose decoded instructions fit the processor's cache anyway. */
-    MIN_FUNCTION_INSTRS = 1500,
+     * That costs up to a tenth with two slices, so it is for functions that would take long to compile. */
+    MIN_FUNCTION_INSTRS_PER_LANE = 400, /* Of a slice. */
     MIN_LOOP_INSTRS = 128,
     /* This bounds the stack that values take between stages. */
     MAX_STRETCH_INSTRS = 2048,
@@ -112,7 +112,7 @@ static void plan(const struct planner *p)
     for (uint32_t at = 0, first = 0, block = 0; at < p->flat->instr_count; at++) {
         bool stays = keeps_its_place(&p->instrs[at]);
         if (stays || at - first == MAX_STRETCH_INSTRS) {
-            if (p->slice_lanes < ABI_LANES && p->flat->instr_count >= MIN_FUNCTION_INSTRS &&
+            if (p->slice_lanes < ABI_LANES && p->flat->instr_count >= p->slice_lanes * MIN_FUNCTION_INSTRS_PER_LANE &&
                 at - first >= MIN_LOOP_INSTRS)
                 plan_stretch(p, first, at);
             first = at + stays;

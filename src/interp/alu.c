@@ -93,6 +93,7 @@ static ALWAYS_INLINE x86_ints x86_permute8(x86_ints a, x86_ints b)
     X(round2i32, X86(cvtps_epi32)((x86_floats)a))                                                                      \
     X(f2half, x86_f2half(a))                                                                                           \
     X(half2f, x86_half2f(a))                                                                                           \
+    X(round2half, x86_half2f(x86_f2half(a)))                                                                           \
     X(add16, X86(add_epi16)(a, b))                                                                                     \
     X(sub16, X86(sub_epi16)(a, b))                                                                                     \
     X(mul16, X86(mullo_epi16)(a, b))                                                                                   \

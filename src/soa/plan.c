@@ -61,6 +61,7 @@ static void find_runs(const struct question *q, struct ir_shape offset, struct s
                   (uint32_t)offset.stride <= MAX_STRIDE_BYTES;
     plan->shape = usable ? (struct ir_shape){run, base.stride + offset.stride} : IR_VARYING;
     plan->contiguous = usable && plan->shape.stride == q->access.bytes && q->access.count == 1;
+    plan->dense_pairs = usable && plan->shape.stride == 2 * q->access.bytes && q->access.count == 2;
 }
 
 static bool guess_runs(const struct question *q, struct soa_plan *plan)

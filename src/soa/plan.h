@@ -77,6 +77,8 @@ struct soa_plan {
     struct ir_shape shape; /* Of the addresses; a run of 1 unless it is long enough to use. For a guess, its own. */
     bool contiguous;       /* Each run is one vector in memory. */
 
+    bool dense_pairs; /* Each lane has two words, and those of the next lane in its run follow them. */
+
     /* For runs and guesses. */
     bool guarded;
     enum soa_vote vote;

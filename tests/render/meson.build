@@ -87,6 +87,7 @@ render_tests = {
     'sampling/access.c',
     'sampling/cubes.c',
     'sampling/filtering.c',
+    'sampling/layouts.c',
     'sampling/model.c',
     'sampling/views.c',
     'sampling/ycbcr.c',

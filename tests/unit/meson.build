@@ -14,6 +14,7 @@ unit_tests = {
   ),
   'passes': files(
     'passes/machine.c',
+    'passes/merged_loads.c',
     'passes/promises.c',
     'passes/random_programs.c',
   ),
@@ -24,6 +25,7 @@ unit_tests = {
   'lower': files(
     'lower/format.c',
     'lower/math.c',
+    'lower/s3tc.c',
     'passes/machine.c',
   ),
   'backends': files(

@@ -159,6 +159,10 @@ static struct ir_value *fold_shift(struct ir_builder *b, enum ir_op op, struct i
         return x;
     if (is_with_constant(x, op) && x->src[1]->imm.bits + count < width)
         return ir_alu_int(b, op, x->src[0], (int64_t)(x->src[1]->imm.bits + count));
+    /* A mask that clears only what is shifted out. */
+    if (op == IR_OP_ishl && x->type == IR_U32 && is_with_constant(x, IR_OP_iand) &&
+        !(uint32_t)(~x->src[1]->imm.bits << count))
+        return ir_ishl_imm(b, x->src[0], (int64_t)count);
     if (op == IR_OP_ushr && x->type == IR_U32 && x->largest >> count == 0)
         return ir_u32(b, 0);
     if (op == IR_OP_ushr && count == 32 && packed_half(x, true))
@@ -184,6 +188,15 @@ static struct ir_value *fold_equality(struct ir_builder *b, enum ir_op op, struc
         return ir_select(b, x->src[0], if_true, if_false);
     }
     return NULL;
+}
+
+/* A mask that keeps all the bytes that are picked does nothing. */
+static struct ir_value *fold_permute(struct ir_builder *b, struct ir_value *x, struct ir_value *selectors)
+{
+    const bool masks_nothing =
+        is_with_constant(x, IR_OP_iand) &&
+        !ir_evaluate(IR_OP_permute8, IR_U32, (uint64_t[3]){(uint32_t)~x->src[1]->imm.bits, selectors->imm.bits});
+    return masks_nothing ? ir_permute8(b, x->src[0], selectors) : NULL;
 }
 
 static struct ir_value *fold_integer_constant(struct ir_builder *b, enum ir_op op, struct ir_value *x,
@@ -229,6 +242,7 @@ static struct ir_value *fold_integer_constant(struct ir_builder *b, enum ir_op o
     case IR_OP_ule: return largest <= c ? ir_bool(b, true) : NULL;
     case IR_OP_ieq:
     case IR_OP_ine: return fold_equality(b, op, x, k);
+    case IR_OP_permute8: return fold_permute(b, x, k);
     default: return NULL;
     }
 }
@@ -271,6 +285,8 @@ static struct ir_value *fold_binary(struct ir_builder *b, enum ir_op op, struct 
         return ir_type_is_float(x->type) ? fold_float_constant(b, op, sources) : fold_integer_constant(b, op, x, y);
     if (ir_is_bits(x, 0) && (op == IR_OP_ishl || op == IR_OP_ushr || op == IR_OP_ishr))
         return x;
+    if (op == IR_OP_iand && x->op == IR_OP_lane_mask && y->op == IR_OP_lane_mask)
+        return ir_lane_mask(b, ir_iand(b, x->src[0], y->src[0]));
     bool opposite = (x->op == IR_OP_inot && x->src[0] == y) || (y->op == IR_OP_inot && y->src[0] == x);
     if (opposite && (op == IR_OP_iand || op == IR_OP_ior))
         return ir_constant(b, x->type, op == IR_OP_ior ? all_ones(x->type) : 0);
@@ -288,6 +304,10 @@ static struct ir_value *fold_unary(struct ir_builder *b, enum ir_op op, struct i
     case IR_OP_inot: return fold_not(b, x);
     case IR_OP_fneg: return undo(x, IR_OP_fneg);
     case IR_OP_fabs: return x->op == IR_OP_fabs || x->op == IR_OP_fneg ? ir_fabs(b, x->src[0]) : NULL;
+    case IR_OP_half2f:
+        if (is_with_constant(x, IR_OP_iand) && (uint16_t)x->src[1]->imm.bits == UINT16_MAX)
+            return ir_half2f(b, x->src[0]);
+        return x->op == IR_OP_f2half ? ir_round2half(b, x->src[0]) : NULL;
     case IR_OP_as_f32: return undo(x, IR_OP_as_u32);
     case IR_OP_as_u32: return undo(x, IR_OP_as_f32);
     case IR_OP_as_f64: return undo(x, IR_OP_as_u64);

@@ -214,6 +214,8 @@ static bool ignores_active_lanes(const struct ir_value *instr)
 static void flatten_masked(struct flattener *f, const struct ir_value *instr)
 {
     struct ir_builder *b = &f->b;
+    if (f->cloner.copies[instr->id])
+        return; /* An earlier load has read its bytes too. */
     struct ir_value *sources[IR_MAX_SOURCES];
     ir_copy_sources(&f->cloner, instr, sources);
     if (!ignores_active_lanes(instr))
@@ -224,7 +226,7 @@ static void flatten_masked(struct flattener *f, const struct ir_value *instr)
     }
     if (instr->op == IR_OP_load && ir_suits_window(instr))
         f->cloner.copies[instr->id] = ir_load_through_window(b, instr, sources);
-    else
+    else if (instr->op != IR_OP_load || b->literal || !ir_merge_loads(&f->cloner, instr, sources))
         ir_clone_with(&f->cloner, instr, sources);
 }
 
@@ -244,6 +246,8 @@ static void flatten_instr(struct flattener *f, const struct ir_value *instr)
         flatten_set(f, instr);
     else if (instr->op == IR_OP_active)
         f->cloner.copies[instr->id] = f->mask;
+    else if (instr->op == IR_OP_shuffle && ir_shape_is_uniform(instr->src[0]->shape) && !f->b.literal)
+        f->cloner.copies[instr->id] = ir_copy_of(&f->cloner, instr->src[0]); /* So that its uses can leave loops. */
     else if (ir_op_infos[instr->op].flags & IR_MASKED)
         flatten_masked(f, instr);
     else if (instr->op != IR_OP_barrier || !f->lone_subgroup)

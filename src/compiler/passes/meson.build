@@ -5,6 +5,7 @@ core_sources += files(
   'flatten.c',
   'hoist.c',
   'linearize.c',
+  'merge_loads.c',
   'optimize.c',
   'shapes.c',
   'unroll.c',

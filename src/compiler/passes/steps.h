@@ -1,6 +1,6 @@
 /* The steps of ir_compile(), in its order. */
 #pragma once
-#include "compiler/ir/builder.h"
+#include "compiler/ir/clone.h"
 #include "compiler/passes/passes.h"
 
 /* Removes, in place, what no effect depends on. */
@@ -31,6 +31,10 @@ struct ir_function *ir_flatten(struct ir_function *fn, bool literal);
 bool ir_suits_window(const struct ir_value *load);
 struct ir_value *ir_load_through_window(struct ir_builder *b, const struct ir_value *load,
                                         struct ir_value *const *sources);
+
+/* Also for flattening: emits one load for this one and those after it that read the next bytes, and records the copies
+ * of them all. Returns false if there are none, or it would not pay. */
+bool ir_merge_loads(struct ir_cloner *cloner, const struct ir_value *load, struct ir_value *const *sources);
 
 /* After flattening: keeps what lives across a barrier in its subgroup's own memory. The result has its shapes. */
 struct ir_function *ir_save_across_barriers(struct ir_function *fn);

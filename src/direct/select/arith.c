@@ -199,6 +199,7 @@ static direct_reg by_sequence(struct direct_selector *s, enum ir_op op, struct d
     case IR_OP_imulhi: return high_products(s, X86_vpmuldq, a, in.b->vectors[i]);
     case IR_OP_f2half: return direct_vector_op(s, X86_vpmovzxwd, direct_vector_op(s, X86_vcvtps2ph, a, 0, 0), 0, 0);
     case IR_OP_half2f: return from_halves(s, a);
+    case IR_OP_round2half: return direct_vector_op(s, X86_vcvtph2ps, direct_vector_op(s, X86_vcvtps2ph, a, 0, 0), 0, 0);
     case IR_OP_narrow: return direct_low_words(s, in.a->vectors[2 * i], in.a->vectors[2 * i + 1]);
     case IR_OP_permute8: return permute_bytes(s, in, i);
     default: return DIRECT_NO_REG;

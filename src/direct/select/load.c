@@ -82,9 +82,33 @@ static direct_reg read_by_quads(struct direct_selector *s, const struct direct_a
     return vector;
 }
 
+/* For each quad of a vector, the two words of one lane and the two of the next. */
+static direct_reg read_two_pairs(struct direct_selector *s, const struct direct_access *access,
+                                 const struct direct_pointers *pointers, uint32_t lane)
+{
+    const bool dense = !pointers->lanes && access->plan.dense_pairs;
+    direct_reg vector = DIRECT_NO_REG;
+    for (uint32_t quad = 0; quad < s->vector_bytes / DIRECT_QUAD_BYTES; quad++, lane += SOA_QUAD) {
+        const struct direct_address from = direct_pointer(s, pointers, lane);
+        direct_reg piece =
+            dense ? direct_read_items(s, access, DIRECT_QUAD_BYTES, from) : read_into(s, access, X86_vmovq, 0, from, 0);
+        if (!dense)
+            piece = read_into(s, access, X86_vpinsrq, piece, direct_pointer(s, pointers, lane + 1), 1);
+        vector = quad ? direct_vector_op(s, X86_vinsert128, vector, piece, (int32_t)quad) : piece;
+    }
+    return vector;
+}
+
 static void read_tuples(struct direct_selector *s, const struct direct_access *access,
                         const struct direct_pointers *pointers, uint32_t lane, direct_reg vectors[SOA_QUAD])
 {
+    if ((pointers->lanes || pointers->shape.stride) && access->ir.count == 2) {
+        direct_reg first = read_two_pairs(s, access, pointers, lane),
+                   second = read_two_pairs(s, access, pointers, lane + 2);
+        vectors[0] = direct_vector_op(s, X86_vshufps, first, second, DIRECT_EVEN_WORDS);
+        vectors[1] = direct_vector_op(s, X86_vshufps, first, second, DIRECT_ODD_WORDS);
+        return;
+    }
     if (pointers->lanes || pointers->shape.stride) {
         for (uint32_t row = 0; row < SOA_QUAD; row++)
             vectors[row] = read_by_quads(s, access, pointers, lane + row);

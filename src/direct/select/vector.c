@@ -1,9 +1,6 @@
 /* See vector.h. */
 #include "direct/select/vector.h"
 
-/* For vshufps: two words of each source. */
-enum { FIRST_PAIRS = 0x44, SECOND_PAIRS = 0xee, EVEN_WORDS = 0x88 };
-
 direct_reg direct_splat_quad(struct direct_selector *s, uint64_t low, uint64_t high)
 {
     return direct_vector_constant(s->list, (uint64_t[]){low, high, low, high, low, high, low, high});
@@ -59,7 +56,7 @@ direct_reg direct_low_words(struct direct_selector *s, direct_reg first, direct_
 {
     enum { INNER_TWO_SWAPPED = 0xd8 };
     if (!s->avx512)
-        return direct_vector_op(s, X86_vpermpd, direct_vector_op(s, X86_vshufps, first, second, EVEN_WORDS), 0,
+        return direct_vector_op(s, X86_vpermpd, direct_vector_op(s, X86_vshufps, first, second, DIRECT_EVEN_WORDS), 0,
                                 INNER_TWO_SWAPPED);
     direct_reg low = direct_vector_op(s, X86_vpmovqd, first, 0, 0);
     return direct_join_halves(s, low, direct_vector_op(s, X86_vpmovqd, second, 0, 0));
@@ -113,6 +110,6 @@ void direct_transpose(struct direct_selector *s, direct_reg vectors[SOA_QUAD])
     for (uint32_t half = 0; half < 2; half++)
         last_two[half] = direct_vector_op(s, half ? X86_vpunpckhdq : X86_vpunpckldq, vectors[2], vectors[3], 0);
     for (uint32_t i = 0; i < SOA_QUAD; i++)
-        vectors[i] =
-            direct_vector_op(s, X86_vshufps, first_two[i / 2], last_two[i / 2], i % 2 ? SECOND_PAIRS : FIRST_PAIRS);
+        vectors[i] = direct_vector_op(s, X86_vshufps, first_two[i / 2], last_two[i / 2],
+                                      i % 2 ? DIRECT_SECOND_PAIRS : DIRECT_FIRST_PAIRS);
 }

@@ -4,6 +4,9 @@
 
 enum { DIRECT_MAX_VECTOR_BYTES = 64 };
 
+/* For vshufps: two words of each source. */
+enum { DIRECT_FIRST_PAIRS = 0x44, DIRECT_SECOND_PAIRS = 0xee, DIRECT_EVEN_WORDS = 0x88, DIRECT_ODD_WORDS = 0xdd };
+
 static inline direct_reg direct_vector_op(struct direct_selector *s, enum x86_mnemonic mnemonic, direct_reg a,
                                           direct_reg b, int32_t imm)
 {

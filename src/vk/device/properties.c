@@ -464,7 +464,7 @@ void vk_get_properties(struct vk_properties *properties)
     properties->minImportedHostPointerAlignment = (VkDeviceSize)sysconf(_SC_PAGESIZE);
     uuid_from_text(properties->deviceUUID, "Scoria device");
     vk_driver_uuid(properties->driverUUID);
-    uuid_from_text(properties->optimalTilingLayoutUUID, "Scoria tiling " SCORIA_VERSION);
+    uuid_from_text(properties->optimalTilingLayoutUUID, "Scoria stamps and wrapping rows " SCORIA_VERSION);
 }
 
 /* A layout changes nothing in memory, so a host copy takes any. */

@@ -16,6 +16,15 @@ static enum format_tiling tiling_of(const VkImageCreateInfo *info)
                                                                                           : FORMAT_LINEAR;
 }
 
+static bool is_only_sampled(const VkImageCreateInfo *info)
+{
+    const VkImageUsageFlags copies =
+        VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_HOST_TRANSFER_BIT;
+    const VkImageStencilUsageCreateInfo *stencil = VK_FIND(info, VkImageStencilUsageCreateInfo);
+    return ((info->usage | (stencil ? stencil->stencilUsage : 0)) & ~copies) == VK_IMAGE_USAGE_SAMPLED_BIT &&
+           info->samples == 1;
+}
+
 VkResult vk_image_lay_out(struct vk_image *image, const VkImageCreateInfo *info)
 {
     const struct format_image_shape shape = {
@@ -26,6 +35,7 @@ VkResult vk_image_lay_out(struct vk_image *image, const VkImageCreateInfo *info)
         .samples = info->samples,
         .tiling = tiling_of(info),
         .volume = info->imageType == VK_IMAGE_TYPE_3D,
+        .only_sampled = is_only_sampled(info),
     };
     image->type = info->imageType;
     image->flags = info->flags;

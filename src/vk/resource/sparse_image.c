@@ -1,5 +1,5 @@
-/* What applications are told about paged images. The levels that are smaller than a page are the mip tail. They are
- * laid out like the others, and take a page each at least. */
+/* What applications are told about paged images. The levels that are smaller than a page on every side are the mip
+ * tail. They are laid out like the others, and take a page each at least. */
 #include "vk/device/device.h"
 #include "vk/resource/image.h"
 #include "vk/resource/sparse.h"
@@ -8,8 +8,8 @@ bool vk_can_be_paged(VkFormat format, VkImageType type, VkImageTiling tiling)
 {
     const struct format_info *info = format_info(format);
     return tiling == VK_IMAGE_TILING_OPTIMAL && type != VK_IMAGE_TYPE_1D &&
-           info->aspects == VK_IMAGE_ASPECT_COLOR_BIT && !info->ycbcr && util_is_power_of_two(info->block_bytes) &&
-           info->block_bytes <= 4 * sizeof(uint32_t);
+           info->aspects == VK_IMAGE_ASPECT_COLOR_BIT && (!info->ycbcr || info->kind == FORMAT_SUBSAMPLED) &&
+           util_is_power_of_two(info->block_bytes) && info->block_bytes <= 4 * sizeof(uint32_t);
 }
 
 static VkSparseImageFormatProperties paged_format(VkFormat format, VkImageType type)
@@ -62,8 +62,9 @@ static void list_requirements(const struct vk_image *image, uint32_t *count,
     const VkSparseImageFormatProperties format = paged_format(image->texels.format, image->type);
     const VkExtent3D page = format.imageGranularity;
     uint32_t tail = 0;
-    while (tail < layout->level_count && layout->levels[tail].width >= page.width &&
-           layout->levels[tail].height >= page.height && layout->levels[tail].sheets >= page.depth)
+    while (tail < layout->level_count &&
+           (layout->levels[tail].width >= page.width || layout->levels[tail].height >= page.height ||
+            (layout->volume && layout->levels[tail].sheets >= page.depth)))
         tail++;
     const uint64_t layer_bytes = layout->size_bytes / image->layers;
     const uint64_t offset_bytes = tail < layout->level_count ? layout->levels[tail].offset_bytes : layer_bytes;

@@ -114,13 +114,13 @@ static void expect_same_as_interpreter(struct test *t, enum blob_back_end back_e
 
 TEST(a_long_function_is_right_in_loops_over_registers)
 {
-    expect_same_as_interpreter(t, BLOB_JIT_AVX2_GATHERS, generate(t, 800, 4));
-    expect_same_as_interpreter(t, BLOB_JIT, generate(t, 800, 12));
+    expect_same_as_interpreter(t, BLOB_JIT_AVX2_GATHERS, generate(t, 1800, 4));
+    expect_same_as_interpreter(t, BLOB_JIT, generate(t, 1800, 12));
 }
 
 TEST(a_long_function_is_right_in_loops_over_quads)
 {
-    expect_same_as_interpreter(t, BLOB_JIT_4_WIDE, generate(t, 800, 4));
+    expect_same_as_interpreter(t, BLOB_JIT_4_WIDE, generate(t, 1800, 4));
 }
 
 TEST(a_function_with_hundreds_of_gathers_is_right_in_compact_code)

@@ -93,11 +93,12 @@ static struct ir_value *blend_channel(const struct blend *blend, struct lower_bl
     return result;
 }
 
-/* The result lies between the source and the destination. */
-static bool is_mix(struct lower_blend_key key, uint32_t channel)
+/* Of a sum: whether it has one term, or lies between the source and the destination. */
+static bool stays_in_range(struct lower_blend_key key, uint32_t channel)
 {
     bool by_alpha = key.source == VK_BLEND_FACTOR_SRC_ALPHA || (key.source == VK_BLEND_FACTOR_ONE && channel == 3);
-    return key.op == VK_BLEND_OP_ADD && by_alpha && key.destination == VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
+    return key.source == VK_BLEND_FACTOR_ZERO || key.destination == VK_BLEND_FACTOR_ZERO ||
+           (by_alpha && key.destination == VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA);
 }
 
 static struct ir_value *blend_bytes(struct blend *blend, const struct lower_color_key *key, struct ir_value *old)
@@ -112,16 +113,22 @@ static struct ir_value *blend_bytes(struct blend *blend, const struct lower_colo
         blend->destination[i] = ir_i2f32(b, code);
     }
     struct ir_value *word = ir_u32(b, 0);
+    uint32_t added_bits = 0;
     for (uint32_t i = 0; i < 4; i++) {
         struct lower_blend_key equation = i == 3 ? key->alpha : key->color;
+        if (equation.op == VK_BLEND_OP_ADD && equation.destination == VK_BLEND_FACTOR_ONE) {
+            equation.destination = VK_BLEND_FACTOR_ZERO;
+            added_bits |= 0xffU << channels[i].shift;
+        }
         struct ir_value *result = blend_channel(blend, equation, i);
         if (equation.op != VK_BLEND_OP_ADD)
             result = ir_fmax_imm(b, result, 0);
-        else if (!is_mix(equation, i))
+        else if (!stays_in_range(equation, i))
             result = ir_fmin_imm(b, result, UINT8_MAX);
         word = ir_ior(b, word, ir_ishl_imm(b, ir_round2i32(b, result), channels[i].shift));
     }
-    return word;
+    /* A destination that counts in full is a whole number already, and is added after the rounding. */
+    return ir_addsat8(b, word, ir_iand_imm(b, old, added_bits));
 }
 
 static void blend_texel(struct blend *blend, const struct lower_color_key *key, struct ir_value *const *old,

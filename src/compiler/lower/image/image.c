@@ -98,9 +98,9 @@ static void take_derivatives(struct ir_builder *b, uint32_t axes, struct ir_valu
     const uint32_t quad = ABI_LANES - 4;
     for (uint32_t axis = 0; axis < axes; axis++) {
         struct ir_value *coord = operands[IMAGE_COORD + axis];
-        struct ir_value *first = ir_swizzle_bits(b, coord, quad, 0);
-        operands[IMAGE_DDX + axis] = ir_fsub(b, ir_swizzle_bits(b, coord, quad, 1), first);
-        operands[IMAGE_DDY + axis] = ir_fsub(b, ir_swizzle_bits(b, coord, quad, 2), first);
+        struct ir_value *from_first = ir_fsub(b, coord, ir_swizzle_bits(b, coord, quad, 0));
+        operands[IMAGE_DDX + axis] = ir_swizzle_bits(b, from_first, quad, 1);
+        operands[IMAGE_DDY + axis] = ir_swizzle_bits(b, from_first, quad, 2);
     }
 }
 

@@ -46,6 +46,7 @@ bool image_view_init(struct image_view *view, struct ir_builder *b, const struct
     if (format->kind == FORMAT_PLANAR || format->kind == FORMAT_SUBSAMPLED || view->key.kind == ABI_IMAGE_BUFFER)
         view->key.mipmapped = false;
     view->key.has_min_lod &= view->key.mipmapped;
+    view->key.wraps &= view->key.tiling == FORMAT_LINEAR && view->key.kind != ABI_IMAGE_BUFFER;
     return is_usable(format, view->key, operation->form);
 }
 
@@ -87,7 +88,10 @@ static void move_to_level(const struct image_view *view, struct image_level *lev
         level->size[axis] = ir_umax_imm(b, ir_ushr(b, level->size[axis], index), 1);
     level->base = address_field(view, offsetof(struct abi_image_descriptor, chain_address));
     level->offset = look_up(view, offsetof(struct abi_level_table, offsets), index);
-    level->row_stride = look_up(view, offsetof(struct abi_level_table, row_strides), index);
+    if (image_wraps(view))
+        level->row_stride = ir_imul_imm(b, ir_iadd_imm(b, level->size[0], 1), view->format->block_bytes);
+    else
+        level->row_stride = look_up(view, offsetof(struct abi_level_table, row_strides), index);
     if (volume)
         level->sheet_stride = look_up(view, offsetof(struct abi_level_table, sheet_strides), index);
 }
@@ -163,7 +167,7 @@ struct ir_address image_tap_address(const struct image_view *view, const struct 
     struct ir_value *row = lower_y_offset(b, view->key.tiling, block_bytes, tap->y, level->row_stride);
     struct ir_value *column = lower_x_offset(b, view->key.tiling, block_bytes, tap->x);
     if (!view->key.huge)
-        return (struct ir_address){.base = base, .offset = ir_iadd(b, ir_iadd(b, start, row), column)};
+        return (struct ir_address){.base = base, .offset = ir_iadd(b, ir_iadd(b, start, column), row)};
 
     base = ir_iadd(b, base, ir_imul_imm(b, ir_zext(b, start), ABI_HUGE_UNIT_BYTES));
     return (struct ir_address){.base = ir_iadd(b, base, ir_zext(b, row)), .offset = column};
@@ -220,35 +224,6 @@ static void load_holes(const struct image_view *view, const struct image_level *
         taps[i].words[0] = ir_select(b, ir_get(b, holes[i]), ir_f32(b, 1), ir_f32(b, 0));
 }
 
-/* The taps have one base. */
-static void load_compressed(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
-                            uint32_t tap_count, struct ir_value *mask)
-{
-    struct ir_builder *b = view->b;
-    struct lower_compressed_tap requests[4];
-    struct ir_value *base = NULL;
-    for (uint32_t i = 0; i < tap_count; i++) {
-        struct lower_block_coord x = lower_split_coord(b, taps[i].x, view->format->block_width);
-        struct lower_block_coord y = lower_split_coord(b, taps[i].y, view->format->block_height);
-        struct image_tap block = {.x = x.block, .y = y.block, .sheet = taps[i].sheet};
-        struct ir_address address = image_tap_address(view, level, &block);
-        base = address.base;
-        requests[i] = (struct lower_compressed_tap){.offset = address.offset, .x = x.within, .y = y.within};
-    }
-    if (mask)
-        base = ir_select(b, mask, base, ir_u64(b, 0));
-    lower_fetch_compressed(b, view->format, base, requests, tap_count);
-    for (uint32_t i = 0; i < tap_count; i++)
-        memcpy(taps[i].words, requests[i].words, sizeof(requests[i].words));
-
-    /* In some formats a block of zeros is not black. */
-    for (uint32_t i = 0; i < tap_count && view->key.tiling >= FORMAT_PAGED; i++) {
-        struct ir_value *hole = is_hole(view, level, taps[i], NULL);
-        for (uint32_t word = 0; word < format_word_count(view->decoded); word++)
-            taps[i].words[word] = ir_select(b, hole, ir_u32(b, 0), taps[i].words[word]);
-    }
-}
-
 /* A view of the luma of a subsampled format has two texels in a block; one of its chroma has one. */
 static bool views_packed_luma(const struct image_view *view)
 {
@@ -266,6 +241,56 @@ static void load_or_zero(const struct image_view *view, const struct image_level
     lower_load_texel(b, view->format->block_bytes, address, words);
     for (uint32_t i = 0; i < format_word_count(view->format); i++)
         words[i] = ir_select(b, mask, words[i], ir_u32(b, 0));
+}
+
+static void load_block(const struct image_view *view, const struct image_level *level, struct ir_address address,
+                       struct ir_value *mask, struct ir_value **words)
+{
+    if (mask && !address.mask)
+        load_or_zero(view, level, address, mask, words);
+    else
+        lower_load_texel(view->b, view->format->block_bytes, address, words);
+}
+
+/* The taps have one base. */
+static void load_compressed(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
+                            uint32_t tap_count, struct ir_value *mask)
+{
+    struct ir_builder *b = view->b;
+    const bool by_cache = !lower_is_s3tc(view->format);
+    struct lower_compressed_tap requests[4];
+    struct ir_address address = {0};
+    for (uint32_t i = 0; i < tap_count; i++) {
+        struct lower_block_coord x = lower_split_coord(b, taps[i].x, view->format->block_width);
+        struct lower_block_coord y = lower_split_coord(b, taps[i].y, view->format->block_height);
+        struct image_tap block = {.x = x.block, .y = y.block, .sheet = taps[i].sheet};
+        address = image_tap_address(view, level, &block);
+        requests[i] = (struct lower_compressed_tap){.offset = address.offset, .x = x.within, .y = y.within};
+        if (by_cache)
+            continue;
+        address.flags = IR_READABLE;
+        load_block(view, level, address, mask, block.words);
+        lower_decode_s3tc(b, view->format, block.words, &requests[i]);
+    }
+    if (by_cache)
+        lower_fetch_compressed(b, view->format, mask ? ir_select(b, mask, address.base, ir_u64(b, 0)) : address.base,
+                               requests, tap_count);
+
+    /* In some formats a block of zeros is not black. */
+    for (uint32_t i = 0; i < tap_count; i++) {
+        struct ir_value *present = mask && !by_cache ? mask : ir_bool(b, true);
+        if (view->key.tiling >= FORMAT_PAGED)
+            present = ir_iand(b, present, ir_inot(b, is_hole(view, level, taps[i], NULL)));
+        for (uint32_t word = 0; word < format_word_count(view->decoded); word++)
+            taps[i].words[word] = ir_select(b, present, requests[i].words[word], ir_u32(b, 0));
+    }
+}
+
+void image_load_pair(const struct image_view *view, const struct image_level *level, struct image_tap pair[2])
+{
+    struct ir_address address = image_tap_address(view, level, &pair[0]);
+    address.flags = IR_READABLE;
+    lower_load_pair(view->b, view->format->block_bytes, address, pair[0].words, pair[1].words);
 }
 
 void image_load_taps(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
@@ -292,10 +317,7 @@ void image_load_taps(const struct image_view *view, const struct image_level *le
             address.limit = ir_imul_imm(view->b, level->size[0], view->format->block_bytes);
             address.flags = flags;
         }
-        if (mask && !address.mask)
-            load_or_zero(view, level, address, mask, taps[i].words);
-        else
-            lower_load_texel(view->b, view->format->block_bytes, address, taps[i].words);
+        load_block(view, level, address, mask, taps[i].words);
     }
 }
 

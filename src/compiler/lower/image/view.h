@@ -18,6 +18,13 @@ struct image_view {
 /* Returns false when the key is null, or one that the operation cannot use. */
 bool image_view_init(struct image_view *view, struct ir_builder *b, const struct image_operation *operation);
 
+/* Whether each row ends in a copy of its first texel. */
+static inline bool image_wraps(const struct image_view *view)
+{
+    const struct format_info *format = view->format;
+    return view->key.wraps && (format->kind == FORMAT_PLAIN || format->kind == FORMAT_SHARED_EXPONENT);
+}
+
 #define IMAGE_FIELD(view, member)                                                                                      \
     ir_load_field((view)->b, IR_U32, (view)->descriptor, offsetof(struct abi_image_descriptor, member))
 
@@ -48,6 +55,9 @@ struct ir_address image_tap_address(const struct image_view *view, const struct 
  * taps of inactive lanes are inside the level. `flags` are added to the loads' own. */
 void image_load_taps(const struct image_view *view, const struct image_level *level, struct image_tap *taps,
                      uint32_t tap_count, struct ir_value *mask, uint32_t flags);
+
+/* Loads the first tap of an image that wraps, and for the second whatever follows it in the row. */
+void image_load_pair(const struct image_view *view, const struct image_level *level, struct image_tap pair[2]);
 
 /* Zero or one, as a channel of the view. */
 struct ir_value *image_channel_constant(const struct image_view *view, uint32_t value);

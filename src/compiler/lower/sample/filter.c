@@ -118,7 +118,7 @@ struct footprint {
 };
 
 static struct footprint find_footprint(const struct sample_state *state, struct ir_value *level,
-                                       struct ir_value *const coords[3])
+                                       struct ir_value *const coords[3], bool filters)
 {
     struct ir_builder *b = state->b;
     struct footprint footprint = {.level = image_level(&state->view, level)};
@@ -130,7 +130,9 @@ static struct footprint find_footprint(const struct sample_state *state, struct 
         footprint.level.size[0] = footprint.level.size[1] =
             ir_umin(b, footprint.level.size[0], footprint.level.size[1]);
     for (uint32_t axis = 0; axis < state->axes; axis++)
-        footprint.spans[axis] = sample_wrap(state, axis, coords[axis], footprint.level.size[axis]);
+        footprint.spans[axis] = filters && axis == 0
+                                    ? sample_wrap_row(state, coords[0], footprint.level.size[0])
+                                    : sample_wrap(state, axis, coords[axis], footprint.level.size[axis]);
     return footprint;
 }
 
@@ -140,6 +142,20 @@ static struct ir_value *sheet_of_face(const struct sample_state *state, const st
     struct ir_builder *b = state->b;
     struct ir_value *sheet = state->layer ? ir_iadd(b, state->layer, face) : face;
     return ir_umin(b, sheet, ir_isub_imm(b, footprint->level.size[2], 1));
+}
+
+static void load_pair(const struct sample_state *state, const struct footprint *footprint, struct image_tap pair[2])
+{
+    struct ir_builder *b = state->b;
+    const struct format_info *format = state->view.format;
+    image_load_pair(&state->view, &footprint->level, pair);
+    /* An infinity at the far edge of the image would show even without a weight. */
+    if (state->modes[0] != VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE ||
+        (format->numeric != FORMAT_SFLOAT && format->numeric != FORMAT_UFLOAT))
+        return;
+    struct ir_value *unweighted = ir_ieq_imm(b, footprint->spans[0].weight, 0);
+    for (uint32_t i = 0; i < format_word_count(format); i++)
+        pair[1].words[i] = ir_select(b, unweighted, pair[0].words[i], pair[1].words[i]);
 }
 
 /* `count` texels from `first` on, of the 2x2 square in one of the footprint's two sheets. */
@@ -155,7 +171,10 @@ static void load_square(const struct sample_state *state, const struct footprint
     }
     /* The first texel alone, from a single level, is how a pass reads the pixels of the pass before. */
     uint32_t flags = first + count == 1 && !state->view.key.mipmapped ? IR_OFTEN_CONTIGUOUS : 0;
-    image_load_taps(&state->view, &footprint->level, &taps[first], count, NULL, flags);
+    for (uint32_t i = first; spans[0].paired && i < first + count; i += 2)
+        load_pair(state, footprint, &taps[i]);
+    if (!spans[0].paired)
+        image_load_taps(&state->view, &footprint->level, &taps[first], count, NULL, flags);
     if (state->packed) {
         sample_pack_texels(state, &taps[first], count, texels);
         return;
@@ -238,7 +257,7 @@ static void load_seamless_square(const struct sample_state *state, const struct 
 
 void sample_footprint(const struct sample_state *state, struct ir_value *const coords[3], struct sample_color texels[4])
 {
-    struct footprint footprint = find_footprint(state, NULL, coords);
+    struct footprint footprint = find_footprint(state, NULL, coords, false);
     if (state->seamless)
         load_seamless_square(state, &footprint, texels);
     else
@@ -272,6 +291,10 @@ static struct sample_color filter_row_lazily(const struct sample_state *state, c
 {
     struct ir_builder *b = state->b;
     struct sample_color texels[2];
+    if (footprint->spans[0].paired) {
+        load_square(state, footprint, 0, 2 * row, 2, texels);
+        return sample_blend_texels(state, texels[0], texels[1], footprint->spans[0].weight);
+    }
     load_square(state, footprint, 0, 2 * row, 1, &texels[0]);
     struct sample_color variable = sample_color_variable(b, sample_unblended(state, texels[0]));
     sample_push_if_weighted(b, footprint->spans[0].weight);
@@ -298,7 +321,7 @@ static struct sample_color filter_lazily(const struct sample_state *state, const
 struct sample_color sample_filter_level(const struct sample_state *state, struct ir_value *level,
                                         struct ir_value *const coords[3])
 {
-    struct footprint footprint = find_footprint(state, level, coords);
+    struct footprint footprint = find_footprint(state, level, coords, true);
     struct sample_color color;
     if (ir_is_bits(state->linear, false)) {
         load_square(state, &footprint, 0, 0, 1, &color);

@@ -94,7 +94,12 @@ static struct ir_value *level_position(const struct sample_state *state, const s
         return ir_u32(b, 0);
     struct ir_value *last = ir_ishl_imm(b, ir_isub_imm(b, IMAGE_FIELD(&state->view, levels), 1), SAMPLE_WEIGHT_BITS);
     struct ir_value *first = state->view.key.has_min_lod ? IMAGE_FIELD(&state->view, min_lod) : ir_u32(b, 0);
-    struct ir_value *position = ir_iclamp(b, lod->fixed, first, last);
+    first = ir_i2f32(b, first);
+    last = ir_i2f32(b, last);
+    /* The two ranges become one, which all lanes share. */
+    struct ir_value *lowest = ir_fclamp(b, lod->lowest, first, last),
+                    *highest = ir_fclamp(b, lod->highest, first, last);
+    struct ir_value *position = ir_round2i32(b, ir_fclamp(b, lod->biased, lowest, highest));
     if (state->key.mip_linear)
         return position;
     /* A tie goes to the finer level. */
@@ -168,7 +173,7 @@ static void build_sample(struct sample_state *state, const struct sample_lod *lo
     struct ir_builder *b = state->b;
     state->linear = ir_bool(b, state->key.mag_linear);
     if (state->key.min_linear != state->key.mag_linear) {
-        struct ir_value *magnified = ir_ile_imm(b, lod->fixed, 0);
+        struct ir_value *magnified = ir_fle_imm(b, ir_fclamp(b, lod->biased, lod->lowest, lod->highest), 0.5);
         state->linear = state->key.mag_linear ? magnified : ir_inot(b, magnified);
     }
     state->packed = sample_can_pack(state);
@@ -223,7 +228,7 @@ void sample_build(const struct image_view *view, const struct image_operation *o
     struct sample_lod lod = sample_find_lod(&state, operation, &point);
     if (operation->form.op == LOWER_IMAGE_QUERY_LOD) {
         results[0] = ir_fmul_imm(b, ir_i2f32(b, level_position(&state, &lod)), 1.0 / SAMPLE_WEIGHT_ONE);
-        results[1] = lod.biased;
+        results[1] = ir_fmul_imm(b, lod.biased, 1.0 / SAMPLE_WEIGHT_ONE);
     } else {
         build_sample(&state, &lod, &point, results);
     }

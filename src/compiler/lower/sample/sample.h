@@ -52,8 +52,8 @@ struct ir_value *sample_select_face(struct ir_builder *b, struct sample_point *p
 void sample_cross_edge(struct ir_builder *b, struct image_tap *tap, struct ir_value *size);
 
 struct sample_lod {
-    struct ir_value *biased; /* F32, not yet clamped. */
-    struct ir_value *fixed;  /* Clamped to the sampler's range, with SAMPLE_WEIGHT_BITS fractional bits. */
+    /* F32, in which a level is SAMPLE_WEIGHT_ONE: with its bias, and the range that it is to be clamped to. */
+    struct ir_value *biased, *lowest, *highest;
     /* With anisotropy: how many samples to take, as an F32, and the line to spread them over. */
     struct ir_value *count, *line[3];
 };
@@ -67,11 +67,15 @@ struct sample_span {
     struct ir_value *texels[2];
     struct ir_value *outside[2]; /* BOOL: the border replaces the texel. */
     struct ir_value *weight;     /* Of the second, below SAMPLE_WEIGHT_ONE. */
+    bool paired; /* The second is whatever follows the first in memory. At a clamped edge it has no weight. */
 };
 
 /* The texels are inside the level for any input, except on a seamless cube, where they may be one step outside. */
 struct sample_span sample_wrap(const struct sample_state *state, uint32_t axis, struct ir_value *coord,
                                struct ir_value *size);
+
+/* The same along x, for a filter: paired if the image and the address mode allow that. */
+struct sample_span sample_wrap_row(const struct sample_state *state, struct ir_value *coord, struct ir_value *size);
 
 /* The filtered colour in one level; NULL is the first. */
 struct sample_color sample_filter_level(const struct sample_state *state, struct ir_value *level,

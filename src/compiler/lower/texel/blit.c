@@ -112,13 +112,35 @@ static struct words resolve_samples(const struct blit *blit, struct ir_address a
     return samples[0];
 }
 
+/* The lane's column or row. */
+static struct ir_value *place_in_stamp(const struct blit *blit, uint32_t axis)
+{
+    uint32_t places[ABI_LANES];
+    for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
+        places[lane] =
+            lower_blit_goes_by_rows(blit->key) ? lane >> 2 * axis & 3 : (lane >> axis & 1) | (lane >> (axis + 1) & 2);
+    }
+    return ir_lane_constants(blit->b, IR_U32, places);
+}
+
+/* In a linear surface, from the stamp's first texel to the lane's. */
+static struct ir_value *linear_offset(const struct blit *blit, struct ir_value *row_bytes, uint32_t column_bytes)
+{
+    struct ir_builder *b = blit->b;
+    struct ir_value *down = ir_imul(b, place_in_stamp(blit, 1), row_bytes);
+    struct ir_value *offset = ir_iadd(b, down, ir_imul_imm(b, place_in_stamp(blit, 0), column_bytes));
+    return lower_blit_goes_by_rows(blit->key)
+               ? ir_assume(b, offset, (struct ir_shape){FORMAT_STAMP_SIZE, (int32_t)column_bytes})
+               : offset;
+}
+
 /* Where the source's stamps for this one start. There are `scale` of them across for each of the target's. */
 static struct ir_value *source_stamps(const struct blit *blit, struct ir_value *stamp_x, uint32_t scale)
 {
     struct ir_builder *b = blit->b;
     struct ir_value *first_x = ir_iand_imm(b, FIELD(blit, IR_U32, first_x), -FORMAT_STAMP_SIZE);
-    struct ir_value *offset =
-        ir_imul_imm(b, ir_isub(b, stamp_x, first_x), (int64_t)scale * FORMAT_STAMP_SIZE * blit->source->block_bytes);
+    const int64_t rows = blit->key->source_tiling == FORMAT_TILED ? FORMAT_STAMP_SIZE : 1;
+    struct ir_value *offset = ir_imul_imm(b, ir_isub(b, stamp_x, first_x), rows * scale * blit->source->block_bytes);
     struct ir_value *first_stamp = FIELD(blit, IR_U64, source_rows);
     return ir_iadd(b, first_stamp, ir_zext(b, offset));
 }
@@ -130,7 +152,7 @@ static struct words read_same_stamp(const struct blit *blit, struct ir_value *st
 }
 
 /* In quad order, the upper eight lanes of a stamp read eight consecutive quads, and the lower eight those below. */
-static struct words read_halved(const struct blit *blit, struct ir_value *stamp_x)
+static struct words read_halved_stamps(const struct blit *blit, struct ir_value *stamp_x)
 {
     struct ir_builder *b = blit->b;
     const uint32_t bytes = blit->source->block_bytes, quad_bytes = 4 * bytes;
@@ -155,6 +177,20 @@ static struct words read_halved(const struct blit *blit, struct ir_value *stamp_
             address.base = ir_iadd_imm(b, address.base, bytes);
         }
     }
+    return mean(blit, texels, 4);
+}
+
+static struct words read_halved_rows(const struct blit *blit, struct ir_value *stamp_x)
+{
+    struct ir_builder *b = blit->b;
+    const uint32_t bytes = blit->source->block_bytes;
+    struct ir_value *row_stride = FIELD(blit, IR_U32, source_row_stride_bytes);
+    struct ir_value *offset = linear_offset(blit, ir_ishl_imm(b, row_stride, 1), 2 * bytes);
+    struct ir_address address = {source_stamps(blit, stamp_x, 2), offset, .flags = IR_READABLE};
+    struct words texels[4];
+    lower_load_pair(b, bytes, address, texels[0].at, texels[1].at);
+    address.base = ir_iadd(b, address.base, ir_zext(b, row_stride));
+    lower_load_pair(b, bytes, address, texels[2].at, texels[3].at);
     return mean(blit, texels, 4);
 }
 
@@ -188,7 +224,12 @@ static struct words fetch(const struct blit *blit, uint32_t row, struct ir_value
     struct lower_block_coord x = lower_split_coord(blit->b, column, blit->source->block_width);
     struct ir_address block = texel_address(blit, row, x.block);
     struct lower_compressed_tap tap = {block.offset, x.within, LANES(blit, IR_U32, rows_in_block, row % 2)};
-    lower_fetch_compressed(blit->b, blit->source, block.base, &tap, 1);
+    if (lower_is_s3tc(blit->source)) {
+        lower_load_texel(blit->b, blit->source->block_bytes, block, words.at);
+        lower_decode_s3tc(blit->b, blit->source, words.at, &tap);
+    } else {
+        lower_fetch_compressed(blit->b, blit->source, block.base, &tap, 1);
+    }
     return (struct words){{tap.words[0], tap.words[1]}};
 }
 
@@ -227,15 +268,6 @@ static struct words read_filtered(const struct blit *blit, struct ir_value *x)
     return encode(blit, sheets[0]);
 }
 
-/* Bits `low` and `low + 2` of the lane's index: with 0, its column in the stamp, and with 1, its row. */
-static struct ir_value *place_in_stamp(struct ir_builder *b, uint32_t low)
-{
-    uint32_t places[ABI_LANES];
-    for (uint32_t lane = 0; lane < ABI_LANES; lane++)
-        places[lane] = (lane >> low & 1) | (lane >> (low + 1) & 2);
-    return ir_lane_constants(b, IR_U32, places);
-}
-
 static struct ir_address target_address(const struct blit *blit, struct ir_value *stamp_x, struct ir_value *x)
 {
     struct ir_builder *b = blit->b;
@@ -249,9 +281,8 @@ static struct ir_address target_address(const struct blit *blit, struct ir_value
         struct ir_value *first_block = ir_imul_imm(b, stamp_x, FORMAT_STAMP_SIZE);
         address.offset = ir_imul_imm(b, ir_iadd(b, first_block, ir_lane_index(b)), bytes);
     } else {
-        struct ir_value *row_stride = FIELD(blit, IR_U32, target_row_stride_bytes);
-        struct ir_value *down = ir_imul(b, place_in_stamp(b, 1), row_stride);
-        address.offset = ir_iadd(b, down, ir_imul_imm(b, x, bytes));
+        address.base = ir_iadd(b, address.base, ir_zext(b, ir_imul_imm(b, stamp_x, bytes)));
+        address.offset = linear_offset(blit, FIELD(blit, IR_U32, target_row_stride_bytes), bytes);
     }
     if (blit->key->path != LOWER_BLIT_HALVE) {
         struct ir_value *after_first = ir_ule(b, FIELD(blit, IR_U32, first_x), x);
@@ -266,7 +297,9 @@ static struct words read_stamp(const struct blit *blit, struct ir_value *stamp_x
     switch (blit->key->path) {
     case LOWER_BLIT_NEAREST: return read_nearest(blit, x);
     case LOWER_BLIT_SAME_STAMP: return read_same_stamp(blit, stamp_x);
-    case LOWER_BLIT_HALVE: return read_halved(blit, stamp_x);
+    case LOWER_BLIT_HALVE:
+        return blit->key->source_tiling == FORMAT_TILED ? read_halved_stamps(blit, stamp_x)
+                                                        : read_halved_rows(blit, stamp_x);
     default: return read_filtered(blit, x);
     }
 }
@@ -287,7 +320,7 @@ static void build_blit(struct ir_builder *b, const struct lower_job *job)
     struct ir_for stamps;
     struct ir_value *first_x = ir_iand_imm(b, FIELD(&blit, IR_U32, first_x), -FORMAT_STAMP_SIZE);
     struct ir_value *stamp_x = ir_push_for(b, &stamps, first_x, FIELD(&blit, IR_U32, end_x), FORMAT_STAMP_SIZE);
-    struct ir_value *x = ir_iadd(b, stamp_x, place_in_stamp(b, 0));
+    struct ir_value *x = ir_iadd(b, stamp_x, place_in_stamp(&blit, 0));
     struct words texel = read_stamp(&blit, stamp_x, x);
     lower_store_texel(b, blit.target->block_bytes, target_address(&blit, stamp_x, x), texel.at);
     ir_pop_for(b, &stamps);

@@ -1,5 +1,5 @@
 /* The routine behind blits and resolves. One call fills a run of 4x4 stamps of the target, with a lane for each texel
- * of a stamp in quad order. The caller works out all that depends on the row, so the routine only moves along x. */
+ * of a stamp. The caller works out all that depends on the row, so the routine only moves along x. */
 #pragma once
 #include "compiler/lower/recipe.h"
 #include "format/layout.h"
@@ -10,7 +10,7 @@ enum lower_blit_path {
     LOWER_BLIT_BILINEAR,
     LOWER_BLIT_TRILINEAR,
     LOWER_BLIT_SAME_STAMP, /* They are one stamp of a tiled source. */
-    LOWER_BLIT_HALVE,      /* Each texel is the mean of one quad, from 2x2 stamps of a tiled source. */
+    LOWER_BLIT_HALVE,      /* Each texel is the mean of one quad, from 2x2 stamps of the source. */
 };
 
 UTIL_BYTES_BEGIN
@@ -24,6 +24,13 @@ struct lower_blit_key {
 UTIL_BYTES_END
 UTIL_ASSERT_FITS(LOWER_BLIT_HALVE, 8);
 UTIL_ASSERT_FITS(FORMAT_TILING_COUNT - 1, 8);
+
+/* Lanes are in quad order, unless the target is linear and the source does not ask for that. */
+static inline bool lower_blit_goes_by_rows(const struct lower_blit_key *key)
+{
+    const bool reads_quads = key->path >= LOWER_BLIT_SAME_STAMP && key->source_tiling == FORMAT_TILED;
+    return key->target_tiling == FORMAT_LINEAR && !reads_quads;
+}
 
 struct lower_blit_arguments {
     /* The addresses of column 0 in each lane's source rows: by near and far sheet, then upper and lower row. The paths

@@ -9,6 +9,9 @@
 
 /* Any texel size. Bounds are checked for each piece of up to 16 bytes; each piece that is out of bounds reads zero. */
 void lower_load_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_address address, struct ir_value **words);
+/* A texel and the one after it, of an access without bounds. */
+void lower_load_pair(struct ir_builder *b, uint32_t block_bytes, struct ir_address address, struct ir_value **first,
+                     struct ir_value **second);
 void lower_store_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_address address,
                        struct ir_value *const *words);
 
@@ -61,7 +64,17 @@ struct lower_compressed_tap {
     struct ir_value *words[2]; /* The result: the texel's words in the format's `decoded` format. */
 };
 
-/* Reads up to four taps with one call, so ask for a filter's footprint at once. `base` is a U64 that may differ
- * between lanes. Every active lane's blocks must be readable, unless its base is zero: it then reads zero. */
+/* BC1 to BC5 are decoded where they are read, from the words of the tap's block. */
+static inline bool lower_is_s3tc(const struct format_info *format)
+{
+    return format->codec >= FORMAT_CODEC_BC1_RGB && format->codec <= FORMAT_CODEC_BC5;
+}
+
+void lower_decode_s3tc(struct ir_builder *b, const struct format_info *format, struct ir_value *const *block,
+                       struct lower_compressed_tap *tap);
+
+/* For the other formats. Reads up to four taps with one call, so ask for a filter's footprint at once. `base` is a U64
+ * that may differ between lanes. Every active lane's blocks must be readable, unless its base is zero: it then reads
+ * zero. */
 void lower_fetch_compressed(struct ir_builder *b, const struct format_info *format, struct ir_value *base,
                             struct lower_compressed_tap *taps, uint32_t tap_count);

@@ -36,6 +36,26 @@ void lower_load_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_addr
     }
 }
 
+void lower_load_pair(struct ir_builder *b, uint32_t block_bytes, struct ir_address address, struct ir_value **first,
+                     struct ir_value **second)
+{
+    if (!format_loads_in_pairs(block_bytes)) {
+        lower_load_texel(b, block_bytes, address, first);
+        lower_load_texel(b, block_bytes, piece_address(b, address, block_bytes), second);
+        return;
+    }
+    struct ir_value *both[2 * FORMAT_MAX_PAIRED_BYTES / 4];
+    lower_load_texel(b, 2 * block_bytes, address, both);
+    if (block_bytes < 4) {
+        first[0] = ir_ubits(b, both[0], 0, 8 * block_bytes);
+        second[0] = ir_ushr_imm(b, both[0], INT64_C(8) * block_bytes);
+    }
+    for (uint32_t i = 0; i < block_bytes / 4; i++) {
+        first[i] = both[i];
+        second[i] = both[block_bytes / 4 + i];
+    }
+}
+
 void lower_store_texel(struct ir_builder *b, uint32_t block_bytes, struct ir_address address,
                        struct ir_value *const *words)
 {

@@ -3,4 +3,5 @@ core_sources += files(
   'format.c',
   'holes.c',
   'memory.c',
+  's3tc.c',
 )
