@@ -85,7 +85,8 @@ static VkFormatFeatureFlags2 color_features(const struct format_info *info)
 static VkFormatFeatureFlags2 buffer_features(const struct format_info *info)
 {
     if (has_wide_channels(info) && has_atomics(info))
-        return FEATURE(STORAGE_TEXEL_BUFFER) | FEATURE(STORAGE_TEXEL_BUFFER_ATOMIC) | WITHOUT_FORMAT;
+        return FEATURE(UNIFORM_TEXEL_BUFFER) | FEATURE(STORAGE_TEXEL_BUFFER) | FEATURE(STORAGE_TEXEL_BUFFER_ATOMIC) |
+               WITHOUT_FORMAT;
     if (info->ycbcr || info->kind == FORMAT_COMPRESSED || has_wide_channels(info))
         return 0;
     if (is_scaled(info))

@@ -105,8 +105,7 @@ static bool supports_usage(VkFormatFeatureFlags2 features, VkImageUsageFlags usa
 static bool supports_sparse(const VkPhysicalDeviceImageFormatInfo2 *info)
 {
     if (info->flags & VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT)
-        return vk_can_be_paged(info->format, info->type, info->tiling) &&
-               !(info->flags & (VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT | VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT));
+        return vk_can_be_paged(info->format, info->type, info->tiling);
     return info->tiling != VK_IMAGE_TILING_DRM_FORMAT_MODIFIER_EXT && !(info->flags & VK_IMAGE_CREATE_DISJOINT_BIT);
 }
 

@@ -308,6 +308,7 @@ static const struct vk_properties constant_properties = {
     .nativeUnalignedPerformance = true,
     .maxVertexAttribDivisor = UINT32_MAX,
     .supportsNonZeroFirstInstance = true,
+    .image2DViewOf3DSparse = true,
     .defaultVertexAttributeValue = VK_DEFAULT_VERTEX_ATTRIBUTE_VALUE_ZERO_ZERO_ZERO_ZERO_KHR,
     .maxMultiDrawCount = UINT32_MAX,
     .maxMultiviewViewCount = VIEW_COUNT,

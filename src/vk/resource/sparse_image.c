@@ -8,7 +8,7 @@ bool vk_can_be_paged(VkFormat format, VkImageType type, VkImageTiling tiling)
 {
     const struct format_info *info = format_info(format);
     return tiling == VK_IMAGE_TILING_OPTIMAL && type != VK_IMAGE_TYPE_1D &&
-           info->aspects == VK_IMAGE_ASPECT_COLOR_BIT && (!info->ycbcr || info->kind == FORMAT_SUBSAMPLED) &&
+           info->aspects == VK_IMAGE_ASPECT_COLOR_BIT && info->plane_count == 1 &&
            util_is_power_of_two(info->block_bytes) && info->block_bytes <= 4 * sizeof(uint32_t);
 }
 

@@ -130,9 +130,8 @@ static struct footprint find_footprint(const struct sample_state *state, struct 
         footprint.level.size[0] = footprint.level.size[1] =
             ir_umin(b, footprint.level.size[0], footprint.level.size[1]);
     for (uint32_t axis = 0; axis < state->axes; axis++)
-        footprint.spans[axis] = filters && axis == 0
-                                    ? sample_wrap_row(state, coords[0], footprint.level.size[0])
-                                    : sample_wrap(state, axis, coords[axis], footprint.level.size[axis]);
+        footprint.spans[axis] =
+            (filters ? sample_wrap_to_filter : sample_wrap)(state, axis, coords[axis], footprint.level.size[axis]);
     return footprint;
 }
 

@@ -74,8 +74,9 @@ struct sample_span {
 struct sample_span sample_wrap(const struct sample_state *state, uint32_t axis, struct ir_value *coord,
                                struct ir_value *size);
 
-/* The same along x, for a filter: paired if the image and the address mode allow that. */
-struct sample_span sample_wrap_row(const struct sample_state *state, struct ir_value *coord, struct ir_value *size);
+/* The same for a filter, to which a texel without a weight does not matter. Along x, the span may be paired. */
+struct sample_span sample_wrap_to_filter(const struct sample_state *state, uint32_t axis, struct ir_value *coord,
+                                         struct ir_value *size);
 
 /* The filtered colour in one level; NULL is the first. */
 struct sample_color sample_filter_level(const struct sample_state *state, struct ir_value *level,

@@ -34,10 +34,13 @@ static struct ir_value *scale_of(const struct sample_state *state, struct ir_val
     return state->key.unnormalized ? ir_f32(state->b, 1) : ir_i2f32(state->b, size);
 }
 
-/* An F32, in which a texel is SAMPLE_WEIGHT_ONE. */
-static struct ir_value *from_first_centre(struct ir_builder *b, struct ir_value *coord, struct ir_value *scale)
+/* An F32, in which a texel is SAMPLE_WEIGHT_ONE. That factor goes with what is the same for most samples. */
+static struct ir_value *from_first_centre(const struct sample_state *state, struct ir_value *coord,
+                                          struct ir_value *scale)
 {
-    return ir_ffma(b, ir_fmul_imm(b, coord, SAMPLE_WEIGHT_ONE), scale, ir_f32(b, -0.5F * SAMPLE_WEIGHT_ONE));
+    struct ir_builder *b = state->b;
+    struct ir_value *shared = state->key.first_level_only ? scale : coord, *other = shared == scale ? coord : scale;
+    return ir_ffma(b, ir_fmul_imm(b, shared, SAMPLE_WEIGHT_ONE), other, ir_f32(b, -0.5F * SAMPLE_WEIGHT_ONE));
 }
 
 /* The first texel, and the weight of the second. A conversion that overflows gives the lowest integer, so only the
@@ -53,7 +56,7 @@ static struct ir_value *first_texel(const struct sample_state *state, struct ir_
         nearest = ir_fclamp(b, nearest, ir_f32(b, -FAR_TEXELS), ir_f32(b, FAR_TEXELS));
     nearest = ir_f2i32(b, ir_ffloor(b, nearest));
 
-    struct ir_value *position = from_first_centre(b, coord, scale);
+    struct ir_value *position = from_first_centre(state, coord, scale);
     if (unbounded)
         position = ir_fmin_imm(b, position, FAR_TEXELS * SAMPLE_WEIGHT_ONE);
     position = ir_round2i32(b, position);
@@ -106,27 +109,28 @@ struct sample_span sample_wrap(const struct sample_state *state, uint32_t axis, 
     return span;
 }
 
-/* Clamping the position, and not its two texels, leaves no weight beyond an edge. */
+/* Clamping the position, and not its two texels, leaves no weight beyond an edge. Without one the two are the same. */
 static struct sample_span clamp_position(const struct sample_state *state, struct ir_value *coord,
                                          struct ir_value *size)
 {
     struct ir_builder *b = state->b;
     struct ir_value *last = ir_ffma(b, ir_i2f32(b, size), ir_f32(b, SAMPLE_WEIGHT_ONE), ir_f32(b, -SAMPLE_WEIGHT_ONE));
-    struct ir_value *position = from_first_centre(b, coord, scale_of(state, size));
+    struct ir_value *position = from_first_centre(state, coord, scale_of(state, size));
     position = ir_round2i32(b, ir_fclamp(b, position, ir_f32(b, 0), last));
     struct sample_span span = {.outside = {ir_bool(b, false), ir_bool(b, false)}};
-    span.texels[0] = span.texels[1] = ir_ushr_imm(b, position, SAMPLE_WEIGHT_BITS);
+    span.texels[0] = ir_ushr_imm(b, position, SAMPLE_WEIGHT_BITS);
+    span.texels[1] = ir_ushr_imm(b, ir_iadd_imm(b, position, SAMPLE_WEIGHT_ONE - 1), SAMPLE_WEIGHT_BITS);
     span.weight = ir_iand_imm(b, position, SAMPLE_WEIGHT_ONE - 1);
     return span;
 }
 
-struct sample_span sample_wrap_row(const struct sample_state *state, struct ir_value *coord, struct ir_value *size)
+struct sample_span sample_wrap_to_filter(const struct sample_state *state, uint32_t axis, struct ir_value *coord,
+                                         struct ir_value *size)
 {
-    const bool can_pair =
-        image_wraps(&state->view) && !state->view.residency && !state->seamless && !ir_is_bits(state->linear, false);
-    const bool clamps = can_pair && state->modes[0] == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE && !state->offsets[0] &&
-                        ir_is_bits(state->linear, true);
-    struct sample_span span = clamps ? clamp_position(state, coord, size) : sample_wrap(state, 0, coord, size);
-    span.paired = clamps || (can_pair && state->modes[0] == VK_SAMPLER_ADDRESS_MODE_REPEAT);
+    const bool clamps = state->modes[axis] == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE && !state->seamless &&
+                        !state->offsets[axis] && ir_is_bits(state->linear, true);
+    const bool repeats = state->modes[axis] == VK_SAMPLER_ADDRESS_MODE_REPEAT && !ir_is_bits(state->linear, false);
+    struct sample_span span = clamps ? clamp_position(state, coord, size) : sample_wrap(state, axis, coord, size);
+    span.paired = axis == 0 && (clamps || repeats) && image_wraps(&state->view) && !state->view.residency;
     return span;
 }
