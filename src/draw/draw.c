@@ -213,7 +213,7 @@ static void release_bins(struct draw_context *draw)
 /* Other threads wrote the bins, so they are asked for a few batches ahead. */
 static void hand_over(struct raster *raster, const struct draw_binned *binned)
 {
-    enum { AHEAD = 4, LINE_BYTES = 64 };
+    enum { AHEAD = 12, LINE_BYTES = 64 };
     const struct draw_binned *ahead = binned;
     for (uint32_t lead = 0; binned; binned = binned->next, lead--) {
         for (; ahead && lead < AHEAD; ahead = ahead->next, lead++) {

@@ -153,6 +153,8 @@ static struct draw_linkage *link_stages(struct util_arena *arena, const struct d
     UTIL_FOR_EACH_BIT(stage, shader_stages_at(SHADER_BIND_GRAPHICS)) {
         linkage->shaders[stage] = bindings->shaders[stage];
         linkage->infos[stage] = bindings->shaders[stage] ? program_shader_info(bindings->shaders[stage]) : NULL;
+        linkage->uses_images |=
+            stage != SHADER_FRAGMENT && bindings->shaders[stage] && program_shader_site_count(bindings->shaders[stage]);
     }
 
     if (linkage->infos[SHADER_MESH]) {
@@ -282,7 +284,9 @@ struct draw_pipeline *draw_pipeline_create(const struct draw_linker *linker, con
         pipeline->resources = util_arena_copy(linker->arena, bindings->resources, sizeof(*bindings->resources));
     if (!pipeline->linkage || !pipeline->resources)
         return NULL;
-    if (dirty & (STATE_DIRTY_LINKAGE | DRAW_DIRTY_RESOURCES) && !find_routines(linker->programs, pipeline))
+    const bool finds_anew =
+        dirty & STATE_DIRTY_LINKAGE || (dirty & DRAW_DIRTY_RESOURCES && pipeline->linkage->uses_images);
+    if (finds_anew && !find_routines(linker->programs, pipeline))
         return NULL;
 
     pipeline->counters = bindings->counters;

@@ -24,6 +24,7 @@ struct draw_linkage {
     struct draw_topology topology;
     struct draw_domain domain;
     uint32_t primitives_per_batch; /* Of the input. */
+    bool uses_images; /* Before the fragment stage. Otherwise those routines do not depend on the resources. */
 
     /* What the last stage gives. */
     const struct shader_info *last_stage;
