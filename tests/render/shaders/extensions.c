@@ -212,3 +212,30 @@ TEST_EACH_TIER(image_atomics_carry_into_the_high_word)
     EXPECT_EQ(texels[0], 5 + 6400 * UINT64_C(0x80000001));
     EXPECT_EQ(texels[1], UINT64_C(6399) << 40);
 }
+
+TEST_EACH_TIER(a_uniform_texel_buffer_gives_both_words_of_a_long)
+{
+    const struct test_buffer *longs =
+        test_buffer_new(t, sizeof(uint64_t[2]), (uint64_t[]){1, UINT64_C(0x1122334455667788)});
+    const struct test_buffer *seen = test_buffer_new(t, sizeof(uint64_t), NULL);
+    test_dispatch(
+        t, &(struct test_dispatch){
+               "OpCapability Shader OpCapability Int64 OpCapability SampledBuffer OpCapability Int64ImageEXT\n"
+               "OpExtension \"SPV_EXT_shader_image_int64\" OpMemoryModel Logical GLSL450\n"
+               "OpEntryPoint GLCompute %main \"main\" %longs %seen OpExecutionMode %main LocalSize 1 1 1\n"
+               "OpDecorate %longs DescriptorSet 0 OpDecorate %longs Binding 0 OpDecorate %seen DescriptorSet 0\n"
+               "OpDecorate %seen Binding 1 OpDecorate %Seen Block OpMemberDecorate %Seen 0 Offset 0\n"
+               "%void = OpTypeVoid %fn = OpTypeFunction %void %uint = OpTypeInt 32 0 %one = OpConstant %uint 1\n"
+               "%long = OpTypeInt 64 0 %four = OpTypeVector %long 4 %Longs = OpTypeImage %long Buffer 0 0 0 1 Unknown\n"
+               "%to_longs = OpTypePointer UniformConstant %Longs %longs = OpVariable %to_longs UniformConstant\n"
+               "%Seen = OpTypeStruct %long %to_seen = OpTypePointer StorageBuffer %Seen %seen = OpVariable %to_seen "
+               "StorageBuffer\n"
+               "%main = OpFunction %void None %fn %entry = OpLabel %buffer = OpLoad %Longs %longs\n"
+               "%texel = OpImageFetch %four %buffer %one %red = OpCompositeExtract %long %texel 0\n"
+               "%result = OpCompositeConstruct %Seen %red OpStore %seen %result OpReturn OpFunctionEnd\n",
+               .groups = {1},
+               .bindings = {{VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+                             .buffer_view = test_buffer_view_new(t, longs, VK_FORMAT_R64_UINT)},
+                            {.buffer = seen}}});
+    EXPECT_EQ(*(const uint64_t *)seen->data, UINT64_C(0x1122334455667788));
+}

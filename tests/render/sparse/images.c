@@ -12,7 +12,8 @@ static struct test_image *image_new(struct test *t, bool is_volume, VkExtent3D *
                                  VK_IMAGE_ASPECT_COLOR_BIT};
     const VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                     NULL,
-                                    VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT,
+                                    VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT |
+                                        (is_volume ? VK_IMAGE_CREATE_2D_VIEW_COMPATIBLE_BIT_EXT : 0),
                                     is_volume ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
                                     image->desc.format,
                                     {image->desc.width, image->desc.height, image->desc.depth},
@@ -110,4 +111,60 @@ TEST(a_draw_leaves_unbound_blocks_at_zero)
         void main() { color = uint(gl_FragCoord.y) * 256 + uint(gl_FragCoord.x) + 5; })
         });
     expect_texels(image, block, test_read(&target), 5, 0);
+}
+
+TEST_EACH_TIER(a_2d_view_of_a_volume_reaches_its_own_sheet)
+{
+    VkExtent3D block;
+    const struct test_image *image = image_new(t, true, &block);
+    const uint32_t width = image->desc.width, sheet_texels = width * image->desc.height, sheet = block.depth + 3;
+    const VkImageView view =
+        test_view_new(image, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D,
+                                                     .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, sheet, 1}});
+    test_image_write(image, 0, 0, test_alloc(t, (size_t)sheet_texels * image->desc.depth * sizeof(uint32_t)));
+    test_dispatch(
+        t, &(struct test_dispatch) {
+            GLSL(
+            layout(binding = 0, r32ui) uniform uimage2D sheet;
+            void main() { imageStore(sheet, ivec2(gl_WorkGroupID), uvec4(7)); }),
+                 .groups = {width, image->desc.height}, .bindings = {
+                     {.image = image, .view = view}
+                 }
+        });
+    const uint32_t *texels = test_image_read(image, 0, 0);
+    for (uint32_t i = 0; i < sheet_texels * image->desc.depth; i++) {
+        const bool written =
+            i / sheet_texels == sheet && i % width >= block.width && i % sheet_texels / width >= block.height;
+        EXPECT_EQ(texels[i], written ? 7 : 0);
+    }
+}
+
+static uint32_t first_level_in_tail(struct test *t, VkFormat format, VkExtent3D extent, uint32_t levels)
+{
+    const VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                                    NULL,
+                                    VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT,
+                                    extent.depth > 1 ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
+                                    format,
+                                    extent,
+                                    levels,
+                                    1,
+                                    VK_SAMPLE_COUNT_1_BIT,
+                                    .usage = VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+    VkSparseImageMemoryRequirements2 needs = {VK_STRUCTURE_TYPE_SPARSE_IMAGE_MEMORY_REQUIREMENTS_2};
+    uint32_t count = 1;
+    vkGetDeviceImageSparseMemoryRequirements(
+        test_gpu(t)->device,
+        &(VkDeviceImageMemoryRequirements){VK_STRUCTURE_TYPE_DEVICE_IMAGE_MEMORY_REQUIREMENTS, NULL, &info}, &count,
+        &needs);
+    EXPECT_EQ(count, 1);
+    return needs.memoryRequirements.imageMipTailFirstLod;
+}
+
+TEST(the_mip_tail_starts_where_every_side_is_shorter_than_a_block)
+{
+    EXPECT_EQ(first_level_in_tail(t, VK_FORMAT_R32_UINT, (VkExtent3D){512, 16, 1}, 10), 3);
+    EXPECT_EQ(first_level_in_tail(t, VK_FORMAT_R32_UINT, (VkExtent3D){128, 128, 2}, 8), 3);
+    EXPECT_EQ(first_level_in_tail(t, VK_FORMAT_R32_UINT, (VkExtent3D){100, 100, 1}, 7), 0);
+    EXPECT_EQ(first_level_in_tail(t, VK_FORMAT_G8B8G8R8_422_UNORM, (VkExtent3D){256, 2, 1}, 1), 1);
 }
