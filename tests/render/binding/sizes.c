@@ -66,9 +66,16 @@ TEST(a_resource_must_fit_its_memory)
     VkDeviceMemory memory = test_memory_new(t, 1024, &mapping);
     const VkBufferCreateInfo buffer_info = {STYPE(BUFFER_CREATE_INFO), .size = 512,
                                             .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    const VkImageCreateInfo image_info = {
-        STYPE(IMAGE_CREATE_INFO),           NULL, 0, VK_IMAGE_TYPE_2D, VK_FORMAT_R8_UNORM, {32, 16, 1}, 1, 1, 1,
-        .usage = VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+    const VkImageCreateInfo image_info = {STYPE(IMAGE_CREATE_INFO),
+                                          NULL,
+                                          0,
+                                          VK_IMAGE_TYPE_2D,
+                                          VK_FORMAT_R8_UNORM,
+                                          {32, 16, 1},
+                                          1,
+                                          1,
+                                          1,
+                                          .usage = VK_IMAGE_USAGE_TRANSFER_DST_BIT};
     VkBuffer buffer;
     VkImage image;
     EXPECT_VK(vkCreateBuffer(gpu->device, &buffer_info, NULL, &buffer));

@@ -44,7 +44,7 @@ void lower_load_pair(struct ir_builder *b, uint32_t block_bytes, struct ir_addre
         lower_load_texel(b, block_bytes, piece_address(b, address, block_bytes), second);
         return;
     }
-    struct ir_value *both[2 * FORMAT_MAX_PAIRED_BYTES / 4];
+    struct ir_value *both[2 * FORMAT_MAX_PAIRED_BYTES / 4] = {0};
     lower_load_texel(b, 2 * block_bytes, address, both);
     if (block_bytes < 4) {
         first[0] = ir_ubits(b, both[0], 0, 8 * block_bytes);
