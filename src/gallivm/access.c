@@ -188,17 +188,22 @@ LLVMValueRef gallivm_slice_pointers(struct gallivm *g, const struct gallivm_acce
     return gallivm_advance(g, gallivm_advance(g, base_pointer(g, access, 0), item_offset), offsets);
 }
 
-/* `live` is NULL where the dead lanes' addresses do not matter. */
+static bool all_are_live(const struct gallivm_value *live)
+{
+    return live->starts[0] && gallivm_is_all_ones(live->starts[0]);
+}
+
+/* Lanes outside `live` get the address `instead`. Both are NULL where those do not matter. */
 static struct gallivm_addresses spill_whole_addresses(struct gallivm *g, const struct gallivm_access *access,
-                                                      struct gallivm_value *live)
+                                                      struct gallivm_value *live, LLVMValueRef instead)
 {
     struct gallivm_value addresses = {.type = IR_U64, .shape = IR_VARYING};
     GALLIVM_FOR_EACH_SLICE(g, slice) {
         addresses.slices[slice] = slice_addresses(g, access, slice);
-        if (live) {
-            LLVMValueRef zeros = gallivm_splat(g, LLVMBuildPtrToInt(g->b, gallivm_zeros(g), g->i64, ""), g->width);
+        if (live && !all_are_live(live)) {
+            LLVMValueRef others = gallivm_splat(g, LLVMBuildPtrToInt(g->b, instead, g->i64, ""), g->width);
             LLVMValueRef is_live = gallivm_to_condition(g, gallivm_slice(g, live, slice));
-            addresses.slices[slice] = LLVMBuildSelect(g->b, is_live, addresses.slices[slice], zeros, "");
+            addresses.slices[slice] = LLVMBuildSelect(g->b, is_live, addresses.slices[slice], others, "");
         }
     }
     gallivm_spill(g, GALLIVM_ADDRESSES, &addresses);
@@ -208,29 +213,10 @@ static struct gallivm_addresses spill_whole_addresses(struct gallivm *g, const s
 struct gallivm_addresses gallivm_spill_addresses(struct gallivm *g, const struct gallivm_access *access)
 {
     if (!gallivm_is_uniform(access->base))
-        return spill_whole_addresses(g, access, NULL);
+        return spill_whole_addresses(g, access, NULL, NULL);
     gallivm_spill(g, GALLIVM_ADDRESSES, variable_offset(access));
     LLVMValueRef base = base_pointer(g, access, 0);
     return (struct gallivm_addresses){gallivm_advance(g, base, gallivm_u64(g, access->offset->addend))};
-}
-
-struct gallivm_addresses gallivm_spill_readable_addresses(struct gallivm *g, const struct gallivm_access *access,
-                                                          struct gallivm_value *live)
-{
-    if (live->starts[0] && gallivm_is_all_ones(live->starts[0]))
-        return gallivm_spill_addresses(g, access);
-    if (!gallivm_is_uniform(access->base) || !(access->ir.flags & IR_BOUNDED))
-        return spill_whole_addresses(g, access, live);
-
-    /* If any lane is live, the range is real and long enough for an access at its start. */
-    struct gallivm_value offsets = {.type = IR_U32, .shape = IR_VARYING};
-    GALLIVM_FOR_EACH_SLICE(g, slice) {
-        LLVMValueRef all = gallivm_slice(g, access->offset, slice);
-        offsets.slices[slice] = gallivm_keep(g, gallivm_slice(g, live, slice), all);
-    }
-    gallivm_spill(g, GALLIVM_ADDRESSES, &offsets);
-    LLVMValueRef any = gallivm_any(g, live), base = base_pointer(g, access, 0);
-    return (struct gallivm_addresses){LLVMBuildSelect(g->b, any, base, gallivm_zeros(g), "")};
 }
 
 LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef lane)
@@ -241,10 +227,57 @@ LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses ad
                            extend_offset(g, gallivm_spilled_lane(g, GALLIVM_ADDRESSES, g->i32, lane)));
 }
 
-void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES])
+static void spilled_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES])
 {
     for (uint32_t lane = 0; lane < g->slice_count * g->width; lane++)
         pointers[lane] = gallivm_lane_pointer(g, addresses, gallivm_u32(g, lane));
+}
+
+/* Moving two offsets at a time to a general register is a fifth faster on Zen 3 than reading them back one by one. */
+static void extract_pointers(struct gallivm *g, LLVMValueRef base, struct gallivm_value *all_offsets,
+                             LLVMValueRef pointers[ABI_LANES])
+{
+    for (uint32_t lane = 0; lane < g->width * g->slice_count; lane += 2) {
+        LLVMValueRef offsets = gallivm_slice(g, all_offsets, lane / g->width);
+        LLVMValueRef pairs = LLVMBuildBitCast(g->b, offsets, LLVMVectorType(g->i64, g->width / 2), "");
+        LLVMValueRef pair = LLVMBuildExtractElement(g->b, pairs, gallivm_u32(g, lane % g->width / 2), "");
+        pointers[lane] = gallivm_advance(g, base, LLVMBuildAnd(g->b, pair, gallivm_u64(g, UINT32_MAX), ""));
+        pointers[lane + 1] = gallivm_advance(g, base, LLVMBuildLShr(g->b, pair, gallivm_u64(g, 32), ""));
+    }
+}
+
+void gallivm_readable_pointers(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *live,
+                               LLVMValueRef pointers[ABI_LANES])
+{
+    if (!gallivm_is_uniform(access->base) || !(all_are_live(live) || access->ir.flags & IR_BOUNDED)) {
+        spilled_pointers(g, spill_whole_addresses(g, access, live, gallivm_zeros(g)), pointers);
+        return;
+    }
+
+    /* If any lane is live, the range is real and long enough for an access at its start. */
+    LLVMValueRef base = base_pointer(g, access, 0);
+    struct gallivm_value offsets = {.type = IR_U32, .shape = IR_VARYING};
+    GALLIVM_FOR_EACH_SLICE(g, slice) {
+        LLVMValueRef all = gallivm_slice(g, access->offset, slice);
+        offsets.slices[slice] = all_are_live(live) ? all : gallivm_keep(g, gallivm_slice(g, live, slice), all);
+    }
+    if (!all_are_live(live))
+        base = LLVMBuildSelect(g->b, gallivm_any(g, live), base, gallivm_zeros(g), "");
+    if (g->x86_native) {
+        extract_pointers(g, base, &offsets, pointers);
+        return;
+    }
+    gallivm_spill(g, GALLIVM_ADDRESSES, &offsets);
+    spilled_pointers(g, (struct gallivm_addresses){base}, pointers);
+}
+
+void gallivm_writable_pointers(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *live,
+                               LLVMValueRef pointers[ABI_LANES])
+{
+    struct gallivm_addresses addresses = all_are_live(live)
+                                             ? gallivm_spill_addresses(g, access)
+                                             : spill_whole_addresses(g, access, live, gallivm_buffer(g, GALLIVM_ITEMS));
+    spilled_pointers(g, addresses, pointers);
 }
 
 LLVMValueRef gallivm_read(struct gallivm *g, const struct gallivm_access *access, LLVMTypeRef type,
@@ -292,17 +325,4 @@ void gallivm_transpose(struct gallivm *g, LLVMValueRef vectors[4])
     }
     for (uint32_t i = 0; i < 4; i++)
         vectors[i] = gallivm_pick_in_quads(g, first_two[i / 2], last_two[i / 2], pair[i % 2]);
-}
-
-/* Moving two offsets at a time to a general register is a fifth faster on Zen 3 than reading them back one by one. */
-void gallivm_extract_pointers(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointers[ABI_LANES])
-{
-    LLVMValueRef base = base_pointer(g, access, 0);
-    for (uint32_t lane = 0; lane < g->width * g->slice_count; lane += 2) {
-        LLVMValueRef offsets = gallivm_slice(g, access->offset, lane / g->width);
-        LLVMValueRef pairs = LLVMBuildBitCast(g->b, offsets, LLVMVectorType(g->i64, g->width / 2), "");
-        LLVMValueRef pair = LLVMBuildExtractElement(g->b, pairs, gallivm_u32(g, lane % g->width / 2), "");
-        pointers[lane] = gallivm_advance(g, base, LLVMBuildAnd(g->b, pair, gallivm_u64(g, UINT32_MAX), ""));
-        pointers[lane + 1] = gallivm_advance(g, base, LLVMBuildLShr(g->b, pair, gallivm_u64(g, 32), ""));
-    }
 }

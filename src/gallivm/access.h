@@ -47,13 +47,13 @@ struct gallivm_addresses {
     LLVMValueRef base;
 };
 struct gallivm_addresses gallivm_spill_addresses(struct gallivm *g, const struct gallivm_access *access);
-/* The same, with something readable in place of each lane that is not live. */
-struct gallivm_addresses gallivm_spill_readable_addresses(struct gallivm *g, const struct gallivm_access *access,
-                                                          struct gallivm_value *live);
 LLVMValueRef gallivm_lane_pointer(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef lane);
-void gallivm_lane_pointers(struct gallivm *g, struct gallivm_addresses addresses, LLVMValueRef pointers[ABI_LANES]);
-/* Every lane's pointer without a spill, for a uniform base. */
-void gallivm_extract_pointers(struct gallivm *g, const struct gallivm_access *access, LLVMValueRef pointers[ABI_LANES]);
+
+/* Every lane's pointer. Those outside `live` point at something harmless to read, or to write. */
+void gallivm_readable_pointers(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *live,
+                               LLVMValueRef pointers[ABI_LANES]);
+void gallivm_writable_pointers(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *live,
+                               LLVMValueRef pointers[ABI_LANES]);
 /* One slice's pointers to an item, as a vector. */
 LLVMValueRef gallivm_slice_pointers(struct gallivm *g, const struct gallivm_access *access, uint32_t slice,
                                     uint32_t item);

@@ -181,10 +181,7 @@ static void load_unguarded(struct gallivm *g, const struct gallivm_access *acces
         struct gallivm_value live = gallivm_live_lanes(g, access);
         struct gallivm_access scattered = gallivm_scattered(*access);
         LLVMValueRef pointers[ABI_LANES];
-        if (g->x86_native && gallivm_is_uniform(access->base) && live.starts[0] && gallivm_is_all_ones(live.starts[0]))
-            gallivm_extract_pointers(g, access, pointers);
-        else
-            gallivm_lane_pointers(g, gallivm_spill_readable_addresses(g, access, &live), pointers);
+        gallivm_readable_pointers(g, access, &live, pointers);
         read_all_lanes(g, &scattered, pointers, &live, results);
     }
 }

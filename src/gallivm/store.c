@@ -95,14 +95,10 @@ static void store_live_lanes(struct gallivm *g, const struct gallivm_access *acc
 static void store_scattered(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *const *values)
 {
     struct gallivm_value live = gallivm_live_lanes(g, access);
-    struct gallivm_fork fork = gallivm_if(g, gallivm_all(g, &live), IR_EVEN);
     LLVMValueRef pointers[ABI_LANES];
-    gallivm_lane_pointers(g, gallivm_spill_addresses(g, access), pointers);
+    gallivm_writable_pointers(g, access, &live, pointers);
     struct gallivm_access scattered = gallivm_scattered(*access);
     write_all_lanes(g, &scattered, pointers, values, NULL);
-    gallivm_else(g, &fork);
-    store_in_loop(g, access, &live, values);
-    gallivm_end_if(g, &fork);
 }
 
 static void store_unguarded(struct gallivm *g, const struct gallivm_access *access, struct gallivm_value *const *values)

@@ -8,7 +8,7 @@
  *   runs    each run of lanes has a scalar pointer and a constant stride, so one scalar test checks its bounds;
  *   lanes   each lane has a pointer of its own, and the code is unrolled;
  *   loop    the same, in a loop over the lanes that are live. It is short, and right for every access.
- * The first two need every lane to be safe to touch, so they are guarded, and something slower stands behind them.
+ * Runs need every lane to be safe to touch, so they are guarded, and something slower stands behind them.
  * Several words a lane are moved together, and transposed within each quad. */
 #pragma once
 #include "compiler/ir/flat.h"
@@ -58,7 +58,7 @@ enum soa_way {
     SOA_GUESS,      /* The same, where the guard also tests that each quad is contiguous. */
     SOA_MASKED,     /* One masked move for each slice. */
     SOA_GATHER,     /* One masked gather for each slice. */
-    SOA_EVERY_LANE, /* A load points dead lanes at something readable. A store tests that there are none, or loops. */
+    SOA_EVERY_LANE, /* Dead lanes point at something harmless: a loop over the others would mispredict its end. */
     SOA_LOOP,
 };
 

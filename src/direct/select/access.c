@@ -77,6 +77,16 @@ struct direct_pointers direct_lane_pointers(struct direct_selector *s, const str
                                     .base = access->base->starts[0], .addend = offset->addend};
 }
 
+struct direct_pointers direct_live_pointers(struct direct_selector *s, const struct direct_access *access,
+                                            const struct direct_value *live, struct direct_address instead)
+{
+    direct_reg harmless = direct_memory_op(s->list, X86_lea, 8, 0, instead, 0);
+    const struct direct_value *whole =
+        direct_apply(s, IR_OP_iadd, access->base, direct_apply(s, IR_OP_zext, access->offset, NULL));
+    return (struct direct_pointers){IR_VARYING,
+                                    .lanes = direct_pick(s, live, whole, direct_uniform(s, IR_U64, harmless))};
+}
+
 static struct direct_address pointer_from(struct direct_selector *s, const struct direct_pointers *pointers,
                                           struct direct_address stored)
 {

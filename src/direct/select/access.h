@@ -31,6 +31,9 @@ struct direct_pointers {
 struct direct_pointers direct_run_pointers(struct direct_selector *s, const struct direct_access *access,
                                            bool may_start_dead);
 struct direct_pointers direct_lane_pointers(struct direct_selector *s, const struct direct_access *access);
+/* The same, with `instead` for the lanes outside `live`. */
+struct direct_pointers direct_live_pointers(struct direct_selector *s, const struct direct_access *access,
+                                            const struct direct_value *live, struct direct_address instead);
 struct direct_address direct_pointer(struct direct_selector *s, const struct direct_pointers *pointers, uint32_t lane);
 
 /* The pointer of SOA_ONCE, or `instead` if no lane is live. */

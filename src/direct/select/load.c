@@ -235,16 +235,12 @@ static struct direct_pointers readable_pointers(struct direct_selector *s, const
 {
     if (direct_is_true(live))
         return direct_lane_pointers(s, access);
+    if (!direct_is_uniform(access->base) || !(access->ir.flags & IR_BOUNDED || direct_is_uniform(live)))
+        return direct_live_pointers(s, access, live, zeros(s));
+    /* If any lane is live, the range is real and long enough for an access at its start. */
     direct_reg harmless = direct_memory_op(s->list, X86_lea, 8, 0, zeros(s), 0);
-    if (direct_is_uniform(access->base) && (access->ir.flags & IR_BOUNDED || direct_is_uniform(live))) {
-        /* If any lane is live, the range is real and long enough for an access at its start. */
-        direct_reg base = direct_choose(s, direct_vote(s, live, SOA_ANY_LANE), access->base->starts[0], harmless);
-        return (struct direct_pointers){IR_VARYING, .lanes = direct_keep_lanes(s, live, access->offset), .base = base};
-    }
-    const struct direct_value *whole =
-        direct_apply(s, IR_OP_iadd, access->base, direct_apply(s, IR_OP_zext, access->offset, NULL));
-    return (struct direct_pointers){IR_VARYING,
-                                    .lanes = direct_pick(s, live, whole, direct_uniform(s, IR_U64, harmless))};
+    direct_reg base = direct_choose(s, direct_vote(s, live, SOA_ANY_LANE), access->base->starts[0], harmless);
+    return (struct direct_pointers){IR_VARYING, .lanes = direct_keep_lanes(s, live, access->offset), .base = base};
 }
 
 static void load_unguarded(struct direct_selector *s, const struct direct_access *access, item_list items)

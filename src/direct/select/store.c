@@ -118,20 +118,14 @@ static void store_masked(struct direct_selector *s, const struct direct_access *
     }
 }
 
+/* What dead lanes write goes to the frame. */
 static void store_scattered(struct direct_selector *s, const struct direct_access *access,
                             const struct direct_value *live)
 {
-    uint32_t some_are_dead = direct_new_label(s->list, false), done = direct_new_label(s->list, false);
-    if (!direct_is_true(live))
-        direct_branch_if(s, direct_negated(direct_vote(s, live, SOA_ALL_LANES)), some_are_dead);
-    struct direct_pointers pointers = direct_lane_pointers(s, access);
+    struct direct_pointers pointers = direct_is_true(live)
+                                          ? direct_lane_pointers(s, access)
+                                          : direct_live_pointers(s, access, live, direct_row(DIRECT_ITEM_ROWS, 0));
     write_all_lanes(s, access, &pointers);
-    if (direct_is_true(live))
-        return;
-    direct_jump(s->list, done);
-    direct_label(s->list, some_are_dead);
-    store_in_loop(s, access, live);
-    direct_label(s->list, done);
 }
 
 static void store_runs(struct direct_selector *s, const struct direct_access *access)
