@@ -1,16 +1,12 @@
 /* The operations that move values between lanes. */
 #include "gallivm/emit.h"
 
+/* AVX-512 could take the bits as they are. But LLVM 19 moves logic on such masks to the general registers and back,
+ * without end. */
 void gallivm_lane_mask(struct gallivm *g, struct gallivm_value *bits, struct gallivm_value *result)
 {
-    if (gallivm_is_uniform(bits)) {
+    if (gallivm_is_uniform(bits))
         result->lane_bits = LLVMBuildAnd(g->b, bits->starts[0], gallivm_u32(g, ABI_ALL_LANES), "");
-        if (g->slice_count == 1) {
-            LLVMValueRef narrow = LLVMBuildTrunc(g->b, bits->starts[0], g->i16, "");
-            result->slices[0] = LLVMBuildBitCast(g->b, narrow, gallivm_slice_type(g, IR_BOOL), "");
-            return;
-        }
-    }
     GALLIVM_FOR_EACH_SLICE(g, slice) {
         LLVMValueRef words = gallivm_slice(g, bits, slice);
         LLVMValueRef lanes = gallivm_ramp_like(words, (int64_t)slice * g->width, 1);

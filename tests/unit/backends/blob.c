@@ -95,10 +95,10 @@ void blob_set_source(struct blob *blob, uint32_t instr, uint32_t source, uint32_
     blob->sources[instr][source] = value;
 }
 
-void blob_next_block(struct blob *blob)
+uint32_t blob_next_block(struct blob *blob)
 {
     blob_op(blob, IR_OP_jump, IR_VOID, IR_UNIFORM, blob->count + 1, 0);
-    blob_emit(blob, IR_OP_label, IR_VOID, IR_UNIFORM, no_immediate, 0, NULL);
+    return blob_emit(blob, IR_OP_label, IR_VOID, IR_UNIFORM, no_immediate, 0, NULL);
 }
 
 static bool comes_first(const struct ir_flat_instr *instr)

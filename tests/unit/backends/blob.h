@@ -18,8 +18,8 @@ uint32_t blob_load(struct blob *blob, enum ir_type type, struct ir_shape shape, 
 void blob_store(struct blob *blob, size_t offset_bytes, uint32_t value);
 /* For a label that comes later. */
 void blob_set_source(struct blob *blob, uint32_t instr, uint32_t source, uint32_t value);
-/* Jumps to a new block. */
-void blob_next_block(struct blob *blob);
+/* Jumps to a new block, and returns its label. */
+uint32_t blob_next_block(struct blob *blob);
 /* Ends the function. */
 const struct ir_flat *blob_finish(struct blob *blob);
 

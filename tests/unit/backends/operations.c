@@ -270,3 +270,44 @@ TEST_EACH_BACK_END(masks_become_bits_votes_and_the_lanes_of_a_call)
         EXPECT_EQ(votes.returned.wide[9], cases[i] ? 999 + ((uint64_t)cases[i] << 40) : 0);
     }
 }
+
+static uint32_t load_half_word(struct blob *blob, size_t offset_bytes)
+{
+    uint32_t sources[] = {blob_constant(blob, IR_BOOL, 1), BLOB_ARGUMENTS, blob_constant(blob, IR_U32, offset_bytes),
+                          blob_constant(blob, IR_U32, 0)};
+    return blob_emit(blob, IR_OP_load, IR_U32, IR_UNIFORM, (union ir_immediate){.access = {2, 1, IR_READABLE}}, 4,
+                     sources);
+}
+
+/* As a multisampled stamp's coverage does. With casts from bits to masks, LLVM 19 never finishes this. */
+TEST_EACH_BACK_END(bits_and_their_union_all_become_masks)
+{
+    struct coverage {
+        uint16_t bits[2];
+        union row samples, covered;
+    } coverage = {{0x0ff0, 0x8181}};
+    struct blob *blob = blob_new(t);
+    uint32_t zero = blob_constant(blob, IR_U32, 0), bits[2], samples[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        bits[i] = load_half_word(blob, offsetof(struct coverage, bits) + i * sizeof(uint16_t));
+        uint32_t choice[] = {blob_op(blob, IR_OP_lane_mask, IR_BOOL, IR_VARYING, bits[i], 0),
+                             blob_constant(blob, IR_U32, 4 << i), zero};
+        samples[i] = blob_emit(blob, IR_OP_select, IR_U32, IR_VARYING, (union ir_immediate){0}, 3, choice);
+    }
+    uint32_t both = blob_op(blob, IR_OP_ior, IR_U32, IR_UNIFORM, bits[0], bits[1]);
+    uint32_t sample_mask = blob_op(blob, IR_OP_ior, IR_U32, IR_VARYING, samples[0], samples[1]);
+    uint32_t covered = blob_op(blob, IR_OP_lane_mask, IR_BOOL, IR_VARYING, both, 0);
+    uint32_t any[3] = {blob_op(blob, IR_OP_ine, IR_BOOL, IR_UNIFORM, both, zero)};
+    uint32_t branch = blob_emit(blob, IR_OP_branch, IR_VOID, IR_UNIFORM, (union ir_immediate){0}, 3, any);
+    blob_set_source(blob, branch, 1,
+                    blob_emit(blob, IR_OP_label, IR_VOID, IR_UNIFORM, (union ir_immediate){0}, 0, NULL));
+    blob_store(blob, offsetof(struct coverage, samples), sample_mask);
+    blob_store(blob, offsetof(struct coverage, covered), covered);
+    blob_set_source(blob, branch, 2, blob_next_block(blob));
+    blob_run(blob_compile(t, back_end, blob_finish(blob)), &coverage, NULL);
+
+    for (uint32_t lane = 0; lane < ABI_LANES; lane++) {
+        EXPECT_EQ(coverage.samples.words[lane], (0x0ff0 >> lane & 1) * 4 + (0x8181 >> lane & 1) * 8);
+        EXPECT_EQ(coverage.covered.words[lane], 0x8ff1 >> lane & 1);
+    }
+}

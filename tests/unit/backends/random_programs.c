@@ -1,5 +1,5 @@
 /* Seeded programs of flat IR, with branches, loops, calls and accesses, and many more live values than there are
- * registers. The direct back end must leave the same memory as the interpreter. TEST_SEED gives other programs. */
+ * registers. Both generators must leave the same memory as the interpreter. TEST_SEED gives other programs. */
 #include "blob.h"
 
 enum { MAX_VALUES = 4096, MEMORY_BYTES = 2048, MAX_RESULTS = 256, MAX_PHIS = 40, ROW_BYTES = 8 * ABI_LANES };
@@ -358,17 +358,17 @@ static const struct ir_flat *random_program(struct generator *g)
     return blob_finish(g->blob);
 }
 
-static void compare_programs(struct test *t, enum blob_back_end direct)
+static void compare_programs(struct test *t, enum blob_back_end generator, uint32_t count)
 {
-    blob_choose(direct);
+    blob_choose(generator);
     struct generator *g = test_alloc(t, sizeof(*g));
     struct memory *memories = test_alloc(t, 2 * sizeof(*memories));
     struct abi_worker worker = {.services = {[ABI_SERVICE_CLOCK] = mixing_service}};
     g->t = t;
-    for (uint32_t number = 0; number < 300; number++) {
+    for (uint32_t number = 0; number < count; number++) {
         test_context("program %u", number);
         const struct ir_flat *flat = random_program(g);
-        const struct blob_code *codes[] = {blob_compile(t, BLOB_INTERP, flat), blob_compile(t, direct, flat)};
+        const struct blob_code *codes[] = {blob_compile(t, BLOB_INTERP, flat), blob_compile(t, generator, flat)};
         for (uint32_t round = 0; round < 4; round++) {
             float *words = memset(memories, 0, sizeof(*memories));
             for (size_t i = 0; i < offsetof(struct memory, results) / sizeof(*words); i++) {
@@ -386,10 +386,20 @@ static void compare_programs(struct test *t, enum blob_back_end direct)
 
 TEST(random_programs_agree_with_the_interpreter)
 {
-    compare_programs(t, BLOB_DIRECT);
+    compare_programs(t, BLOB_DIRECT, 300);
 }
 
 TEST(random_programs_agree_with_the_interpreter_on_avx2)
 {
-    compare_programs(t, BLOB_DIRECT_AVX2);
+    compare_programs(t, BLOB_DIRECT_AVX2, 300);
+}
+
+TEST(random_programs_agree_with_the_interpreter_under_llvm)
+{
+    compare_programs(t, BLOB_JIT, 20);
+}
+
+TEST(random_programs_agree_with_the_interpreter_under_llvm_on_avx2)
+{
+    compare_programs(t, BLOB_JIT_AVX2_GATHERS, 10);
 }
