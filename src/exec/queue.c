@@ -176,17 +176,19 @@ void exec_do_execute(struct exec_queue *queue, const struct exec_cmd_execute *co
     run_stream(queue, command->secondary);
 }
 
-/* What an earlier stream bound may have been destroyed since. */
+/* What an earlier stream bound may have been destroyed since. Field by field, since clearing the state before it is
+ * copied would add a twentieth to a small submission. */
 static void forget_bindings(struct exec_queue *queue)
 {
     memset((void *)queue->shaders, 0, sizeof(queue->shaders));
     memset(queue->resources, 0, sizeof(queue->resources));
-    queue->graphics = (struct draw_bindings){
-        .dirty = DRAW_DIRTY_ALL,
-        .state = state_defaults,
-        .resources = &queue->resources[SHADER_BIND_GRAPHICS],
-        .shaders = queue->shaders,
-    };
+    queue->graphics.dirty = DRAW_DIRTY_ALL;
+    queue->graphics.state = state_defaults;
+    queue->graphics.resources = &queue->resources[SHADER_BIND_GRAPHICS];
+    queue->graphics.shaders = queue->shaders;
+    memset(queue->graphics.vertex_buffers, 0, sizeof(queue->graphics.vertex_buffers));
+    queue->graphics.counters = NULL;
+    queue->graphics.feedback = NULL;
     queue->indices = (struct exec_cmd_bind_index_buffer){0};
     queue->feedback = (struct draw_feedback){0};
     queue->rays = NULL;
